@@ -1,9 +1,9 @@
-// What accessors and transfers call in host code. In device code plugin/passes/transfers.c replaces the
-// calls.
+// What accessors and transfers call in host code. In device code plugin/compiler/passes/lower/transfers.c
+// replaces the calls.
 #include "accessors/misuse.h"
-#include "libofl/errors.h"
-#include "libofl/public.h"
-#include "plugin/passes/transfers.h"
+#include "libofl/abi/public.h"
+#include "libofl/base/errors.h"
+#include "plugin/compiler/passes/lower/transfers.h"
 
 #include <stdlib.h>
 

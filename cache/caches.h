@@ -1,7 +1,7 @@
 // The caches that a kernel can be built for. Adding one takes a .cl file and a row in caches.c.
 #pragma once
 
-#include "libofl/run.h"
+#include "libofl/execute/run.h"
 
 struct cache_kind {
     const char *sources[4]; // its device half; the list ends with a null

@@ -15,15 +15,22 @@ CXX_OPTIONS := -std=gnu++17 -fno-rtti -fno-exceptions -isystem $(GCC_PLUGIN)/inc
 RUNTIME_LIBRARIES := -lOpenCL -lffi -lpthread -ldl -lm
 SONAME := libofl.so.$(ABI_VERSION)
 
+# Starts a recipe: prints the step $(1) and its target in one line, in place of the command unless V=1.
+step = $(if $(filter 1,$(V)),,@printf '  %-6s %s\n' $(1) '$(patsubst build/obj/%.o,%,$@)';)
+# Starts its further lines.
+Q := $(if $(filter 1,$(V)),,@)
+
 objects = $(patsubst %,build/obj/%.o,$(1))
 
-COMPILER := $(call objects,$(wildcard plugin/*.c) $(call find,plugin/ir plugin/passes plugin/emit,*.c) \
-    $(call find,plugin/emit,*.cl))
+COMPILER := $(call objects,$(call find,plugin/compiler,*.c) $(call find,plugin/compiler,*.cl))
 PLUGIN := $(call objects,$(call find,plugin/gcc,*.cc))
 # The plugin compiles these, so that their IR is in libofl.
 DEVICE_LIBRARY := $(call objects,$(call find,libofl/device_library accessors/device,*.c))
-RUNTIME := $(filter-out $(DEVICE_LIBRARY),$(call objects,$(call find,libofl cache accessors,*.c) \
-    $(call find,cache,*.cl) $(call find,cache,*layout.h)))
+# From the top layer down. A folder may use only those after it; mk/check-layers holds the code to that.
+RUNTIME_LAYERS := accessors $(addprefix libofl/,algorithms stream launch report build link ffi execute kernel) cache \
+    $(addprefix libofl/,device base abi)
+RUNTIME := $(filter-out $(DEVICE_LIBRARY),$(call objects,$(call find,$(RUNTIME_LAYERS),*.c) \
+    $(call find,$(RUNTIME_LAYERS),*.cl) $(call find,libofl/abi,*layout.h)))
 TOOLS := $(patsubst tools/%.c,build/%,$(wildcard tools/*.c))
 
 all: build/ofl.so build/libofl.so build/libofl.a build/libinternal.a build/ofl-uninstalled.pc $(TOOLS)
@@ -41,11 +48,11 @@ build/obj/toolchain: always
 
 build/obj/%.c.o: %.c build/obj/toolchain
 	@mkdir -p $(@D)
-	$(LAUNCHER) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	$(call step,CC) $(LAUNCHER) $(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 $(DEVICE_LIBRARY): build/obj/%.o: % build/ofl.so
 	@mkdir -p $(@D)
-	$(CC) -fplugin=build/ofl.so $(C_OPTIONS) -O2 -fno-builtin -fno-strict-aliasing -fexceptions \
+	$(call step,OFL) $(CC) -fplugin=build/ofl.so $(C_OPTIONS) -O2 -fno-builtin -fno-strict-aliasing -fexceptions \
 	    -fno-stack-protector -U_FORTIFY_SOURCE -c $< -o $@
 
 # GCC's headers take most of the time of each of the plugin's files, so they are precompiled.
@@ -54,17 +61,17 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_f
 
 $(PRECOMPILED): plugin/gcc/gcc.h build/obj/toolchain
 	@mkdir -p $(@D)
-	cp $< $(@D)
-	$(LAUNCHER) $(CXX) $(CXX_OPTIONS) $(CPPFLAGS) $(CXXFLAGS) -xc++-header -c $< -o $@
+	$(Q)cp $< $(@D)
+	$(call step,CXX) $(LAUNCHER) $(CXX) $(CXX_OPTIONS) $(CPPFLAGS) $(CXXFLAGS) -xc++-header -c $< -o $@
 
 build/obj/%.cc.o: %.cc $(PRECOMPILED)
 	@mkdir -p $(@D)
-	$(LAUNCHER) $(CXX) -Ibuild/obj/precompiled $(CXX_OPTIONS) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+	$(call step,CXX) $(LAUNCHER) $(CXX) -Ibuild/obj/precompiled $(CXX_OPTIONS) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
 
-# cache/paged.cl becomes `const char embedded_cache_paged_cl[]`.
+# cache/paged/paged.cl becomes `const char embedded_cache_paged_paged_cl[]`.
 define embed
 	@mkdir -p $(@D)
-	{ echo 'const char embedded_$(subst /,_,$(subst .,_,$<))[] = {'; \
+	$(call step,EMBED) { echo 'const char embedded_$(subst /,_,$(subst .,_,$<))[] = {'; \
 	    od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } | $(CC) -fPIC -fvisibility=hidden -xc -c - -o $@
 endef
 build/obj/%.cl.o: %.cl
@@ -73,42 +80,42 @@ build/obj/%.h.o: %.h
 	$(embed)
 
 build/libcompiler.a: $(COMPILER)
-	rm -f $@ && $(AR) rcsT $@ $^
+	$(call step,AR) rm -f $@ && $(AR) rcsT $@ $^
 
 # Another release of GCC lacks some of this one's symbols. They are made weak, so that the plugin still loads
 # there and can say what is wrong. A first link shows which they are: those that no library gives a version.
 build/ofl.so: $(PLUGIN) build/libcompiler.a
-	$(CXX) -r -nostdlib $^ -o build/obj/plugin.o
-	$(CXX) -shared $(LDFLAGS) build/obj/plugin.o -o build/obj/plugin.so
-	nm -D -u build/obj/plugin.so | awk '$$2 !~ /@/ { print $$2 }' > build/obj/plugin.symbols
-	$(OBJCOPY) --weaken-symbols=build/obj/plugin.symbols build/obj/plugin.o
-	$(CXX) -shared $(LDFLAGS) build/obj/plugin.o -o $@
+	$(call step,LINK) $(CXX) -r -nostdlib $^ -o build/obj/plugin.o
+	$(Q)$(CXX) -shared $(LDFLAGS) build/obj/plugin.o -o build/obj/plugin.so
+	$(Q)nm -D -u build/obj/plugin.so | awk '$$2 !~ /@/ { print $$2 }' > build/obj/plugin.symbols
+	$(Q)$(OBJCOPY) --weaken-symbols=build/obj/plugin.symbols build/obj/plugin.o
+	$(Q)$(CXX) -shared $(LDFLAGS) build/obj/plugin.o -o $@
 
 # It has threads and fork handlers, so dlclose must not unmap it.
 build/$(SONAME): $(RUNTIME) $(DEVICE_LIBRARY) build/libcompiler.a mk/libofl.map
-	$(CC) -shared -Wl,-soname,$(SONAME),--version-script,mk/libofl.map,-z,nodelete,--build-id $(LDFLAGS) \
+	$(call step,LINK) $(CC) -shared -Wl,-soname,$(SONAME),--version-script,mk/libofl.map,-z,nodelete,--build-id $(LDFLAGS) \
 	    $(filter-out %.map,$^) $(RUNTIME_LIBRARIES) -o $@
 
 build/libofl.so: build/$(SONAME)
-	ln -sf $(SONAME) $@
+	$(Q)ln -sf $(SONAME) $@
 
 # One object whose internal names are local, so that they cannot clash with a program's.
 build/libofl.a: $(RUNTIME) $(DEVICE_LIBRARY) $(COMPILER)
-	$(CC) -r -nostdlib -Wl,--force-group-allocation,--strip-debug $^ -o build/obj/libofl.o
-	$(OBJCOPY) --localize-hidden build/obj/libofl.o
-	rm -f $@ && $(AR) rcs $@ build/obj/libofl.o
+	$(call step,AR) $(CC) -r -nostdlib -Wl,--force-group-allocation,--strip-debug $^ -o build/obj/libofl.o
+	$(Q)$(OBJCOPY) --localize-hidden build/obj/libofl.o
+	$(Q)rm -f $@ && $(AR) rcs $@ build/obj/libofl.o
 
 # For the unit tests, which call what libofl hides.
 build/libinternal.a: $(RUNTIME) $(DEVICE_LIBRARY) $(COMPILER)
-	rm -f $@ && $(AR) rcsT $@ $^
+	$(call step,AR) rm -f $@ && $(AR) rcsT $@ $^
 
 $(call objects,$(wildcard tools/*.c)): build/obj/%.o: % build/ofl.so
 	@mkdir -p $(@D)
-	$(CC) -fplugin=build/ofl.so $(C_OPTIONS) -DOFL_VERSION='"$(VERSION)"' $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	$(call step,OFL) $(CC) -fplugin=build/ofl.so $(C_OPTIONS) -DOFL_VERSION='"$(VERSION)"' $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 # A tool finds libofl beside it, or in the lib folder next to its own once it is installed.
 $(TOOLS): build/%: build/obj/tools/%.c.o build/libofl.so
-	$(CC) $(LDFLAGS) $< -Lbuild -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib' -lofl $(RUNTIME_LIBRARIES) -o $@
+	$(call step,LINK) $(CC) $(LDFLAGS) $< -Lbuild -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib' -lofl $(RUNTIME_LIBRARIES) -o $@
 
 # pkg-config wants a backslash before each space of a path.
 space := $() $()

@@ -1,6 +1,6 @@
 // ofl-info: lists the devices, says which is the default and why, and tests the one in use for a second.
-#include "libofl/clock.h"
-#include "libofl/describe.h"
+#include "libofl/base/clock.h"
+#include "libofl/report/describe.h"
 
 #include <inttypes.h>
 #include <ofl.h>

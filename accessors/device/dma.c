@@ -2,11 +2,11 @@
 //
 // On the device a get whose source is not yet in the cache asks for it and returns, and the wait makes the
 // copy. So the iteration works, or starts more transfers, while the host sends the data. A put only has to
-// reach the cache, which writes back in its own time. plugin/passes/transfers.c checks the tags there, and
-// provides the queue.
+// reach the cache, which writes back in its own time. plugin/compiler/passes/lower/transfers.c checks the
+// tags there, and provides the queue.
 #include "accessors/misuse.h"
-#include "libofl/public.h"
-#include "plugin/passes/transfers.h"
+#include "libofl/abi/public.h"
+#include "plugin/compiler/passes/lower/transfers.h"
 
 #include <stdbool.h>
 

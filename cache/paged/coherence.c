@@ -3,9 +3,9 @@
 // A lane may be about to store through an entry that the host has just withdrawn. So a page stays dirty until
 // a moment when no lane of the run is running.
 
-#include "cache/numbers.h"
-#include "cache/paged/host_memory.h"
 #include "cache/paged/state.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/base/sizes.h"
 
 enum {
     // Comparing a page with its twin costs about this many times less than a miss. So a view compares its

@@ -3,9 +3,9 @@
 // Both gather what is wanted into a list, and then: fetch the pages that the frames lack, refresh those that
 // are not fresh, and grant access to what the host turned out to have.
 
-#include "cache/numbers.h"
-#include "cache/paged/host_memory.h"
 #include "cache/paged/state.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>

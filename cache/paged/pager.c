@@ -1,9 +1,9 @@
 // Makes the pager, and hands out its frames and views.
 
-#include "cache/executor.h"
-#include "cache/numbers.h"
-#include "cache/paged/host_memory.h"
 #include "cache/paged/state.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/base/sizes.h"
+#include "libofl/execute/executor.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 // A range's frames are shared by every view. Its first and last pages also hold other data, which follows the
 // ordinary rules in the same frames, so that no byte is ever on the device twice for one run.
 
-#include "cache/executor.h"
-#include "cache/numbers.h"
 #include "cache/paged/state.h"
+#include "libofl/base/sizes.h"
+#include "libofl/execute/executor.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // Moves spans between host memory, twins and frames.
 
-#include "cache/numbers.h"
-#include "cache/paged/host_memory.h"
 #include "cache/paged/state.h"
-#include "libofl/trace.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/base/sizes.h"
+#include "libofl/base/trace.h"
 
 #include <stdlib.h>
 #include <string.h>

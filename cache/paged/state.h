@@ -13,9 +13,9 @@
 // from the twin on one side is what that side has written.
 #pragma once
 
-#include "cache/numbers.h"
-#include "cache/paged/crew.h"
-#include "cache/pager.h"
+#include "cache/paged/copy_threads.h"
+#include "cache/paged/pager.h"
+#include "libofl/base/sizes.h"
 
 #include <pthread.h>
 

@@ -3,8 +3,8 @@
 //
 // Only the host writes the tables. They are open-addressed, and lines leave them only all together.
 
-#include "cache/numbers.h"
 #include "cache/paged/state.h"
+#include "libofl/base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 // give how long its loops are and which way it branches, from which come the estimates.
 
 #include "cache/ranges/extents.h"
-#include "cache/layout.h"
-#include "cache/numbers.h"
 #include "cache/ranges/intervals.h"
+#include "libofl/abi/layout.h"
+#include "libofl/base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The memory that a run's ranges can touch: see struct kernel_access.
 #pragma once
 
-#include "libofl/run.h"
+#include "libofl/execute/run.h"
 
 // What is known of one range. Both ends are 0 if the run cannot make any of its accesses.
 struct extent {

@@ -1,7 +1,7 @@
 // Operands have at most 64 bits, so nothing overflows before interval_of wraps it.
 
 #include "cache/ranges/intervals.h"
-#include "cache/numbers.h"
+#include "libofl/base/sizes.h"
 
 static wide least(wide a, wide b) {
     return a < b ? a : b;

@@ -1,7 +1,7 @@
 // Arithmetic on sets of integers. A result holds every value that the device could compute from the operands.
 #pragma once
 
-#include "plugin/compile.h"
+#include "plugin/compiler/compile.h"
 
 __extension__ typedef __int128 wide;
 

@@ -5,7 +5,7 @@
 // call, so a launch whose delegate has failed can still end.
 #include "libofl/device_library/libstdcxx.h"
 #include "libofl/device_library/tables.h"
-#include "libofl/guard.h"
+#include "libofl/link/static_guard.h"
 
 #include <ofl/portable.h>
 #include <stdbool.h>

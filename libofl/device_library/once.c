@@ -15,7 +15,7 @@ struct once_request {
     void *call;
 };
 
-// On the device this is the lane's copy of those variables: see plugin/passes/call_once.c.
+// On the device this is the lane's copy of those variables: see plugin/compiler/passes/lower/call_once.c.
 struct once_request __offload_once_request;
 
 OFL_OUTER_CALL static int run_once_on_host(pthread_once_t *control, void (*routine)(void),

@@ -4,7 +4,7 @@
 // and one thread serves many iterations. So between calls the lock names the lane instead, and the serving
 // thread stands in for the lane only while it is inside glibc.
 #include "libofl/device_library/tables.h"
-#include "libofl/run.h"
+#include "libofl/execute/run.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 // Each replica claims the next position when it is free, so uneven work balances itself.
 #include "libofl/stream/stage.h"
 
-#include "libofl/pool.h"
+#include "libofl/base/pool.h"
 
 #include <stdlib.h>
 

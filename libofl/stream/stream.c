@@ -5,16 +5,16 @@
 // What travels is a batch of items. The source keeps only a window of batches in flight, which holds it back
 // behind a slow stage. An exception stops the stream at its item: the earlier ones still finish, as they
 // would have in a plain loop, and the later ones are only destroyed.
-#include "libofl/public.h"
+#include "libofl/abi/public.h"
 
-#include "cache/numbers.h"
-#include "libofl/clock.h"
-#include "libofl/exceptions.h"
-#include "libofl/pool.h"
-#include "libofl/settings.h"
+#include "libofl/base/clock.h"
+#include "libofl/base/exceptions.h"
+#include "libofl/base/pool.h"
+#include "libofl/base/settings.h"
+#include "libofl/base/sizes.h"
+#include "libofl/base/trace.h"
 #include "libofl/stream/stage.h"
 #include "libofl/stream/visit.h"
-#include "libofl/trace.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

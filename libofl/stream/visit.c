@@ -3,9 +3,9 @@
 // An item that comes to a Pure loop among the stage's other statements waits there by giving the next item
 // its turn, deeper on the same stack. The last launches the loops of all, and they go on in the reverse
 // order.
-#include "libofl/public.h"
+#include "libofl/abi/public.h"
 
-#include "libofl/exceptions.h"
+#include "libofl/base/exceptions.h"
 #include "libofl/stream/visit.h"
 
 // How much of the thread's stack the waiting items may hold.

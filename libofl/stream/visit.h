@@ -1,7 +1,7 @@
 // One stage's work on one batch of items.
 #pragma once
 
-#include "libofl/stream/abi.h"
+#include "libofl/abi/stream.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 // Starts the host code of a program's own global operator new and operator delete with a call of libofl,
-// which serves the OpenCL driver's requests itself (libofl/driver_heap.c):
+// which serves the OpenCL driver's requests itself (libofl/device/driver_heap.c):
 //
 //   if (&__offload_driver_new && (block = __offload_driver_new(bytes, alignment)))  return block;
 //   if (&__offload_driver_delete && __offload_driver_delete(block))                 return;

@@ -5,8 +5,8 @@
 
 void register_function_attributes(const Options &options);
 
-// Whether `function` is the offload_entry (see libofl/abi.h) of a block or loop. Its DECL_SOURCE_LOCATION is
-// the keyword's.
+// Whether `function` is the offload_entry (see libofl/abi/abi.h) of a block or loop. Its DECL_SOURCE_LOCATION
+// is the keyword's.
 bool is_entry(const_tree function);
 
 // Whether the statements of `function` are the text of a block or loop. In C that is the entry itself, and in

@@ -7,7 +7,7 @@ use File::Basename qw(basename);
 use Ofl;
 use Test::More;
 
-my @sources = glob('libofl/*.c libofl/stream/*.c cache/*.c cache/*/*.c');
+my @sources = grep { !m{^libofl/(?:device_library|dataflow)/} } glob('{libofl,cache}/{,*/,*/*/}*.c');
 my @device_library = glob('build/obj/{libofl/device_library,accessors/device}/*.o');
 
 # Returns what to link a program with.

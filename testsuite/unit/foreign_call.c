@@ -1,5 +1,5 @@
 // Calls through signatures, against functions that GCC compiled: every way that the ABI passes a value.
-#include "libofl/foreign_call.h"
+#include "libofl/ffi/foreign_call.h"
 #include "tap.h"
 
 #include <complex.h>

@@ -1,7 +1,7 @@
 // Which host calls become intrinsics, and which parts of the device's library those bring into a kernel.
-#include "plugin/emit/library.h"
-#include "plugin/ir/forms.h"
-#include "plugin/passes/arithmetic.h"
+#include "plugin/compiler/emit/library.h"
+#include "plugin/compiler/ir/forms.h"
+#include "plugin/compiler/passes/lower/arithmetic.h"
 #include "tap.h"
 
 #include <string.h>

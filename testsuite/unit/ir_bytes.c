@@ -1,8 +1,8 @@
 // The encoder and the decoder agree, and damaged bytes give an error.
 #include "ir_sample.h"
-#include "plugin/ir/builder.h"
-#include "plugin/ir/format.h"
-#include "plugin/ir/forms.h"
+#include "plugin/compiler/ir/builder.h"
+#include "plugin/compiler/ir/format.h"
+#include "plugin/compiler/ir/forms.h"
 #include "tap.h"
 
 #include <stdlib.h>

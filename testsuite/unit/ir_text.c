@@ -1,6 +1,6 @@
 // The printer and the parser agree, and the parser says what is wrong with bad text.
 #include "ir_sample.h"
-#include "plugin/ir/forms.h"
+#include "plugin/compiler/ir/forms.h"
 #include "tap.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // The verifier accepts good functions, and names the fault in each bad one.
 #include "ir_sample.h"
-#include "plugin/ir/builder.h"
-#include "plugin/ir/forms.h"
+#include "plugin/compiler/ir/builder.h"
+#include "plugin/compiler/ir/forms.h"
 #include "tap.h"
 
 #include <string.h>

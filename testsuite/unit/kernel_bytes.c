@@ -1,5 +1,5 @@
 // A kernel survives the trip to bytes and back, and no shorter piece of those bytes passes for one.
-#include "libofl/kernel_bytes.h"
+#include "libofl/build/kernel_bytes.h"
 #include "tap.h"
 
 int main(void) {

@@ -1,6 +1,6 @@
 // The clean-up passes, from text to text.
-#include "plugin/passes/passes.h"
-#include "plugin/ir/forms.h"
+#include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/ir/forms.h"
 
 #include "tap.h"
 

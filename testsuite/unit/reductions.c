@@ -1,5 +1,5 @@
 // The host's identities and combinations, for each type and operator.
-#include "libofl/launch.h"
+#include "libofl/launch/launch.h"
 #include "tap.h"
 
 static uint32_t word(enum offload_operator operation, enum offload_type type) {

@@ -1,6 +1,6 @@
 // Which way a shared loop is run, given invented times for each way.
-#include "libofl/sharing_plans.h"
-#include "libofl/clock.h"
+#include "libofl/base/clock.h"
+#include "libofl/launch/multi_device_history.h"
 #include "tap.h"
 
 enum { PROCESSORS = 2, ITERATIONS = 1000000, LAUNCHES = 2000 };

@@ -1,7 +1,7 @@
-// A block or loop as GIMPLE has it: a call of __offload_launch (see libofl/abi.h).
+// A block or loop as GIMPLE has it: a call of __offload_launch (see libofl/abi/abi.h).
 #pragma once
 
-#include "libofl/abi.h"
+#include "libofl/abi/abi.h"
 #include "plugin/gcc/gcc.h"
 
 class Launch {

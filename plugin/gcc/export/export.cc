@@ -5,6 +5,7 @@
 // of. Under -flto the end of the file comes before the host's code is made, and lto/ carries them instead.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/export/addresses.h"
 #include "plugin/gcc/export/lto/carry.h"
@@ -14,7 +15,6 @@
 #include "plugin/gcc/passes.h"
 #include "plugin/gcc/translate/keys.h"
 #include "plugin/gcc/translate/names.h"
-#include "plugin/ir/forms.h"
 
 namespace {
 

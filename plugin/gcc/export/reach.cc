@@ -2,7 +2,7 @@
 // away, so that the errors are the same at every -O. The compiler that libofl uses finds what is reached.
 #include "plugin/gcc/gcc.h"
 
-#include "plugin/compile.h"
+#include "plugin/compiler/compile.h"
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/export/reach.h"
 #include "plugin/gcc/export/unit.h"

@@ -9,11 +9,11 @@
 // has optimised away cannot break the link.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/export/assembly.h"
 #include "plugin/gcc/export/records.h"
 #include "plugin/gcc/export/selection.h"
 #include "plugin/gcc/translate/names.h"
-#include "plugin/ir/forms.h"
 
 #include <cinttypes>
 

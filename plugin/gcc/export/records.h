@@ -1,4 +1,4 @@
-// Writes a unit into the object file, as the records and index of libofl/abi.h.
+// Writes a unit into the object file, as the records and index of libofl/abi/abi.h.
 #pragma once
 
 #include "plugin/gcc/export/unit.h"

@@ -1,8 +1,8 @@
 // A function is indexed if it has host code that others can find. Its record leads to those of its callees.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/export/selection.h"
-#include "plugin/ir/forms.h"
 
 #include <cinttypes>
 

@@ -1,9 +1,9 @@
 // Translates functions as they are named, and decides which of their callees this file has the last word on.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/export/unit.h"
 #include "plugin/gcc/translate/names.h"
-#include "plugin/ir/forms.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // Checks the variables and functions that a launch names, and builds the call of __offload_launch.
 #include "plugin/gcc/gcc.h"
 
-#include "libofl/abi.h"
+#include "libofl/abi/abi.h"
 #include "plugin/gcc/keywords/builtins.h"
 
 namespace {

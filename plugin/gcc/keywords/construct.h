@@ -1,7 +1,7 @@
 // A block or loop between its tokens and its replacement, and the steps that take it from one to the other.
 #pragma once
 
-#include "libofl/abi.h"
+#include "libofl/abi/abi.h"
 #include "plugin/gcc/keywords/syntax.h"
 
 // The parenthesis of an __offload_for.

@@ -4,7 +4,7 @@
 // type that C would compare it in. A pointer or an iterator counts from 0 to its distance from the bound.
 #include "plugin/gcc/gcc.h"
 
-#include "libofl/abi.h"
+#include "libofl/abi/abi.h"
 #include "plugin/gcc/keywords/builtins.h"
 
 namespace {

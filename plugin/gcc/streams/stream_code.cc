@@ -1,4 +1,4 @@
-// Writes the code of a stream, which calls the functions of libofl/stream/abi.h.
+// Writes the code of a stream, which calls the functions of libofl/abi/stream.h.
 //
 //   [[spar::ToStream]] for (init; test; step) { SOURCE  [[spar::Stage, spar::Input(x)]] S }
 //
@@ -17,7 +17,7 @@
 // to what is outside it, so those of the first round serve for all.
 #include "plugin/gcc/gcc.h"
 
-#include "libofl/stream/abi.h"
+#include "libofl/abi/stream.h"
 #include "plugin/gcc/keywords/builtins.h"
 #include "plugin/gcc/keywords/outline.h"
 #include "plugin/gcc/streams/names.h"

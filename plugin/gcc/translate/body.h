@@ -10,8 +10,8 @@
 
 #include "plugin/gcc/translate/translate.h"
 
+#include "plugin/compiler/ir/builder.h"
 #include "plugin/gcc/translate/types.h"
-#include "plugin/ir/builder.h"
 
 using Values = std::vector<ir_value *>;
 

@@ -1,10 +1,10 @@
-// Calls, with their arguments and results passed as plugin/ir/signature.h says.
+// Calls, with their arguments and results passed as plugin/compiler/ir/signature.h says.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/signature.h"
 #include "plugin/gcc/translate/body.h"
 #include "plugin/gcc/translate/keys.h"
 #include "plugin/gcc/translate/names.h"
-#include "plugin/ir/signature.h"
 
 namespace {
 

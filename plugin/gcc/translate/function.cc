@@ -2,11 +2,11 @@
 // Going in that order defines every value before its uses, and leaves out what lies behind a refusal.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/flow.h"
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/translate/body.h"
 #include "plugin/gcc/translate/keys.h"
 #include "plugin/gcc/translate/names.h"
-#include "plugin/ir/flow.h"
 
 namespace {
 

@@ -2,8 +2,8 @@
 // static table of labels gets a twin that holds those numbers.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/translate/body.h"
-#include "plugin/ir/forms.h"
 
 namespace {
 

@@ -6,7 +6,7 @@
 
 #include "plugin/gcc/gcc.h"
 
-#include "plugin/ir/ir.h"
+#include "plugin/compiler/ir/ir.h"
 
 // What one of the IR's symbols stands for.
 struct Reference {

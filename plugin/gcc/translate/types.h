@@ -3,7 +3,7 @@
 
 #include "plugin/gcc/gcc.h"
 
-#include "plugin/ir/ir.h"
+#include "plugin/compiler/ir/ir.h"
 
 // IR_VOID if no single IR value holds the type.
 ir_type scalar_type(const_tree type);
@@ -13,7 +13,7 @@ bool is_signed_integer(const_tree type);
 tree element_type(tree type);
 unsigned element_count(const_tree type);
 
-// How an argument or a result travels; see plugin/ir/signature.h.
+// How an argument or a result travels; see plugin/compiler/ir/signature.h.
 struct Passing {
     ir_type type = IR_VOID; // of the operand
     bool is_signed = false;

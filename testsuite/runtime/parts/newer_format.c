@@ -1,5 +1,5 @@
 // Stands for an object file from a later release: it registers a record by hand, and launches it.
-#include "libofl/abi.h"
+#include "libofl/abi/abi.h"
 
 static void entry(void) {}
 

@@ -7,11 +7,11 @@
 // The entries keep all of that alive. If the link does load the plugin, prune.cc lets go of what it can.
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/export/lto/carry.h"
 #include "plugin/gcc/export/lto/symbols.h"
 #include "plugin/gcc/export/selection.h"
 #include "plugin/gcc/translate/names.h"
-#include "plugin/ir/forms.h"
 
 namespace {
 

@@ -1,8 +1,0 @@
-// Under a software cache, a local address points to host memory that holds the lane's stack only while the
-// lane is in a host call. Both functions take a list of calls.
-#pragma once
-
-#include "cache/calls.h"
-
-void locals_to_host(struct execution *execution, struct call *calls);
-void locals_to_device(struct execution *execution, struct call *calls);

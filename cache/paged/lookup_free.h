@@ -1,0 +1,35 @@
+// The memory of a run whose kernel is sealed. It needs no view, since it cannot miss.
+//
+// Ranges that overlap make one piece. A piece lies within a resident range, or has frames in a row to itself
+// for as long as the run lasts.
+#pragma once
+
+#include "libofl/execute/run.h"
+
+struct piece {
+    uint64_t begin;
+    uint64_t end;
+    uint64_t written_begin; // both 0 if the run only reads it
+    uint64_t written_end;
+    uint32_t first_frame;
+    bool is_read;
+    bool is_overwritten; // each byte between the two bounds above, so they need no twin
+    bool is_resident;
+};
+
+struct seal {
+    struct run *run;
+    struct pager *pager;
+    struct seal *next; // among those that are open
+    struct piece pieces[KERNEL_MOST_RANGES];
+    uint32_t piece_count;
+};
+
+// Places all of the kernel's ranges, and gives their distances as in struct ofl_window. Returns false if the
+// run has failed, or if some range cannot be placed or is not worth it.
+bool seal_open(struct seal *seal, struct run *run, uint64_t *distances);
+// Writes back. The kernel must have ended.
+void seal_close(struct seal *seal);
+// How many iterations come before the first whose store is likely to start a line of a GPU's own cache.
+uint32_t seal_rotation(const struct seal *seal);
+cl_mem seal_frames(const struct seal *seal);

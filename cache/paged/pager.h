@@ -1,0 +1,52 @@
+// The host half of the `paged` cache. docs/caches.md describes the protocol, and paged/state.h the parts.
+//
+// A device has one pager, which owns the frames. Each run has a view: the tables through which its lanes
+// reach frames. Only the run's own thread uses it. A function that fails records why in the run.
+#pragma once
+
+#include "libofl/abi/layout.h"
+#include "libofl/execute/run.h"
+
+struct view_buffers {
+    cl_mem table;
+    cl_mem frames;
+    cl_mem spill;
+};
+
+// In each of a view's two tables; a power of two.
+uint32_t pager_table_entries(const struct device *device, const struct run_settings *settings);
+// For before and after a run that does not go through the pager, but straight to host memory.
+void pager_step_aside(struct run *run);
+
+// Null on failure.
+struct view *view_open(struct run *run, uint32_t lanes);
+// Writes back. The kernel must have ended.
+void view_close(struct view *view);
+struct view_buffers view_buffers(const struct view *view);
+
+// Sends the kernel's ranges ahead, before the first slice. Returns a bit for each that is placed, and gives
+// its distance as in struct ofl_window. Both hold until view_make_room evicts.
+uint32_t view_place(struct view *view, uint64_t *distances);
+// Fills in at most OFL_WINDOWS, and returns how many.
+uint32_t view_windows(struct view *view, struct ofl_window *windows);
+
+// Gives an answer for each miss. They should be in order of address.
+void view_serve(struct view *view, struct ofl_request *const *misses, uint32_t *answers, uint32_t count);
+// Fetches what the last misses suggest, while their lanes run on.
+void view_read_ahead(struct view *view);
+
+// Fetches these lines, as far as there is room and the host has them.
+void view_prefetch(struct view *view, uint64_t address, uint32_t lines);
+
+// Whether the slice should end, so that view_make_room can evict.
+bool view_is_crowded(const struct view *view);
+// Returns whether it did.
+bool view_make_room(struct view *view);
+
+// Brings the host the writes of every lane that is waiting for an answer.
+void view_release(struct view *view);
+// Brings the lanes the host's writes. A lane on its own must not have run since view_release.
+void view_acquire(struct view *view);
+// The same for a block that the allocator has just given out, by the end of view_finish_renewals.
+void view_renew(struct view *view, uint64_t address, uint64_t bytes);
+void view_finish_renewals(struct view *view);

@@ -1,0 +1,43 @@
+// Failures, and how they reach the user.
+#pragma once
+
+#include "plugin/compiler/ir/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// There is no failure while `code` is 0.
+struct failure {
+    int code;
+    uint32_t line;
+    uint64_t iteration;
+    char file[512]; // empty if unknown
+    char message[1024];
+};
+
+// Cheaper than zeroing it, for the path of every launch.
+static inline void failure_clear(struct failure *failure) {
+    failure->code = 0;
+    failure->line = 0;
+    failure->iteration = 0;
+    failure->file[0] = '\0';
+}
+
+// Sets the code and the message. Returns false, for the caller to return.
+bool fail(struct failure *failure, int code, const char *format, ...) __attribute__((format(printf, 3, 4)));
+bool fail_for_memory(struct failure *failure);
+// Returns what `work` returns, or fails if memory for either arena runs out. `second` may be null.
+bool with_arenas(struct arena *first, struct arena *second, bool (*work)(void *argument), void *argument,
+                 struct failure *failure);
+// Says where it happened, unless `file` is null or the failure has a place already.
+void failure_locate(struct failure *failure, const char *file, uint32_t line);
+
+// Calls the user's handler and returns the code. With no handler, prints the failure and ends the process.
+int report_fatal(const struct failure *failure);
+// The same, for a request that was refused and left everything as it was: the process goes on.
+int report_refusal(const struct failure *failure);
+// Ends the process as report_fatal does, unless there is a handler.
+void end_if_unhandled(const struct failure *failure);
+
+// One line on standard error about something that is not a failure.
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));

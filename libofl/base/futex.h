@@ -1,0 +1,30 @@
+// Threads for the host half, and the means to wait for them without a lock.
+#pragma once
+
+#include "libofl/base/clock.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Runs the task on an idle thread or a new one, so a task may block. Returns false if there is no thread.
+bool start_task(void (*task)(void *), void *argument);
+
+// Returns false once clock_now() has reached the deadline.
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);
+
+// Sleeps while *word is `seen`, for that long at most. It may return early.
+void sleep_on_word(const void *word, uint32_t seen, int64_t nanoseconds);
+void wake_on_word(const void *word);
+// Watches *word for that long at most, and returns whether it changed from `seen`.
+bool spin_on_word(const void *word, uint32_t seen, int64_t nanoseconds);
+
+// Wakes threads that sleep for lack of work. A sleeper reads `rings` before it looks for work.
+struct bell {
+    atomic_uint rings;
+    atomic_uint sleepers;
+};
+
+void bell_ring(struct bell *bell);
+void bell_wait(struct bell *bell, uint32_t rings, int64_t nanoseconds);

@@ -1,0 +1,72 @@
+// Reads the program headers and dynamic sections that the linker has mapped.
+#include "libofl/base/loaded_objects.h"
+
+#include <string.h>
+
+struct object_search {
+    uintptr_t address;
+    struct dl_phdr_info *found;
+};
+
+static int visit_object(struct dl_phdr_info *object, size_t size, void *argument) {
+    (void)size;
+    const struct object_search *search = argument;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            search->address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            *search->found = *object;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+bool object_at(const void *address, struct dl_phdr_info *object) {
+    return dl_iterate_phdr(visit_object, &(struct object_search){(uintptr_t)address, object});
+}
+
+uintptr_t dynamic_entry(const ElfW(Dyn) * section, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn) *entry = section; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *object) {
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    return NULL;
+}
+
+// The head of a DT_GNU_HASH table. After the filter come the buckets, each the number of its first symbol,
+// and then a word for each symbol, which is odd at the end of a bucket.
+struct gnu_hash {
+    uint32_t bucket_count;
+    uint32_t first_symbol;
+    uint32_t filter_words;
+    uint32_t filter_shift;
+    uint64_t filter[];
+};
+
+bool object_exports(const struct dl_phdr_info *object, const char *name) {
+    const ElfW(Dyn) *section = dynamic_section(object);
+    const struct gnu_hash *table = (const void *)dynamic_entry(section, DT_GNU_HASH);
+    const ElfW(Sym) *symbols = (const void *)dynamic_entry(section, DT_SYMTAB);
+    const char *names = (const char *)dynamic_entry(section, DT_STRTAB);
+    if (!symbols || !names || (uintptr_t)table <= object->dlpi_addr || table->bucket_count == 0)
+        return false;
+    uint32_t hash = 5381;
+    for (const char *next = name; *next; next++)
+        hash = hash * 33 + (unsigned char)*next;
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+    const uint32_t *words = buckets + table->bucket_count;
+    for (uint32_t number = buckets[hash % table->bucket_count]; number >= table->first_symbol; number++) {
+        if (strcmp(names + symbols[number].st_name, name) == 0)
+            return true;
+        if (words[number - table->first_symbol] & 1)
+            break;
+    }
+    return false;
+}

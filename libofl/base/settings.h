@@ -1,0 +1,33 @@
+// The OFL_* variables, and ofl_set_option.
+#pragma once
+
+#include "libofl/base/errors.h"
+#include "libofl/execute/run.h"
+
+// A text that is not set is null. Paths are absolute, so that the program may change its directory.
+struct settings {
+    const char *device;
+    bool avoids_opencl; // the device is "host" or "serial"
+    enum offload_cache cache;
+    struct run_settings run;
+    uint64_t host_threads; // 0 for one on each core
+    bool check_dma;
+    bool profile;
+    bool verify;
+    bool ignores_ranges;
+    enum { WORK_GROUPS_DEFAULT, WORK_GROUPS_ON, WORK_GROUPS_OFF } work_groups;
+    const char *stats_file;
+    const char *trace_file;
+    const char *dump_folder;
+    const char *dump_after;
+    const char *program_cache; // null if there is none
+};
+
+// Reads the settings at the first call that succeeds; they never change after it. Returns null if one is bad.
+const struct settings *settings_fix(struct failure *failure);
+// The same for the reports at exit. A bad setting has its default; a child of fork gets null unless it fixed
+// them itself.
+const struct settings *settings_for_reports(void);
+
+// "direct", "paged" and so on.
+const char *cache_name(enum offload_cache cache);

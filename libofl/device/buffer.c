@@ -1,0 +1,125 @@
+// Places each kind of buffer on each kind of device.
+//
+// A device that runs on the host's processor keeps everything in host memory, and the host reads and writes
+// it in place: a command would wait for a core, and every core may be in a kernel that waits for the host.
+
+#include "libofl/device/buffer.h"
+#include "libofl/base/sizes.h"
+#include "libofl/execute/executor.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+// From the cl_nv_create_buffer extension.
+typedef cl_mem create_buffer_nv(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
+enum { LOCATION_HOST_NV = 1 };
+
+void *allocate(size_t bytes, struct run_failure *failure) {
+    void *memory = calloc(1, bytes);
+    if (!memory)
+        record_failure(failure, OFL_ERROR_MEMORY, "the host is out of memory");
+    return memory;
+}
+
+bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, struct run_failure *failure) {
+    if (count < *capacity)
+        return true;
+    size_t wanted = larger(2 * count, 16);
+    void *grown = realloc(*(void **)items, wanted * item_bytes);
+    if (!grown)
+        return record_failure(failure, OFL_ERROR_MEMORY, "the host is out of memory");
+    memcpy(items, &grown, sizeof grown);
+    *capacity = wanted;
+    return true;
+}
+
+void *reserve_memory(size_t bytes, struct run_failure *failure) {
+    void *memory =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory != MAP_FAILED)
+        return memory;
+    record_failure(failure, OFL_ERROR_MEMORY, "the host is out of memory: cannot reserve %zu bytes: %s",
+                   bytes, strerror(errno));
+    return NULL;
+}
+
+void release_memory(void *memory, size_t bytes) {
+    if (memory)
+        munmap(memory, bytes);
+}
+
+static bool create_over_host_memory(struct buffer *buffer, const struct device *device,
+                                    struct run_failure *failure) {
+    buffer->host = reserve_memory(buffer->bytes, failure);
+    if (!buffer->host)
+        return false;
+    cl_int status = CL_SUCCESS;
+    buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, buffer->bytes,
+                                    buffer->host, &status);
+    return check_status(failure, status, "create a buffer");
+}
+
+static bool create_mapped(struct buffer *buffer, const struct device *device, enum buffer_place place,
+                          struct run_failure *failure) {
+    cl_int status = CL_SUCCESS;
+    if (place == BUFFER_SHARED) {
+        create_buffer_nv *create = (create_buffer_nv *)clGetExtensionFunctionAddressForPlatform(
+            device->platform, "clCreateBufferNV");
+        if (!create)
+            return record_failure(failure, OFL_ERROR_DEVICE, "the driver lacks cl_nv_create_buffer");
+        buffer->memory =
+            create(device->context, CL_MEM_READ_WRITE, LOCATION_HOST_NV, buffer->bytes, NULL, &status);
+    } else {
+        buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                        buffer->bytes, NULL, &status);
+    }
+    if (!check_status(failure, status, "create a pinned buffer"))
+        return false;
+    buffer->mapped_by = device->executor->transfers;
+    buffer->host = clEnqueueMapBuffer(buffer->mapped_by, buffer->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                      0, buffer->bytes, 0, NULL, NULL, &status);
+    if (!check_status(failure, status, "map a pinned buffer"))
+        return false;
+    memset(buffer->host, 0, buffer->bytes);
+    return true;
+}
+
+static bool create(struct buffer *buffer, const struct device *device, enum buffer_place place,
+                   struct run_failure *failure) {
+    if (!device->is_nvidia)
+        return create_over_host_memory(buffer, device, failure);
+    if (place != BUFFER_ON_DEVICE)
+        return create_mapped(buffer, device, place, failure);
+    cl_int status = CL_SUCCESS;
+    buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, buffer->bytes, NULL, &status);
+    return check_status(failure, status, "create a buffer");
+}
+
+bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buffer_place place, size_t bytes,
+                    struct run_failure *failure) {
+    if (buffer->memory && bytes <= buffer->bytes)
+        return true;
+    size_t doubled = larger(smaller(2 * buffer->bytes, bytes + 64 * MIB), 64 * KIB);
+    if (buffer->memory) {
+        executor_begin_change(device);
+        buffer_release(buffer);
+        executor_end_change(device);
+    }
+    buffer->bytes = round_up(larger(bytes, smaller(doubled, device->largest_buffer_bytes)), 4 * KIB);
+    if (create(buffer, device, place, failure))
+        return true;
+    buffer_release(buffer);
+    return false;
+}
+
+void buffer_release(struct buffer *buffer) {
+    if (buffer->mapped_by && buffer->host)
+        clEnqueueUnmapMemObject(buffer->mapped_by, buffer->memory, buffer->host, 0, NULL, NULL);
+    if (buffer->memory)
+        clReleaseMemObject(buffer->memory);
+    if (!buffer->mapped_by)
+        release_memory(buffer->host, buffer->bytes);
+    *buffer = (struct buffer){0};
+}

@@ -1,0 +1,32 @@
+// OpenCL buffers that only grow, so that a launch seldom allocates.
+#pragma once
+
+#include "libofl/device/opencl_errors.h"
+
+enum buffer_place {
+    BUFFER_ON_DEVICE,
+    BUFFER_SHARED,  // host memory, which a running kernel sees as it changes
+    BUFFER_STAGING, // host memory, from which transfers are fast
+};
+
+// Empty when zeroed.
+struct buffer {
+    cl_mem memory;
+    char *host; // null if only transfers reach it
+    size_t bytes;
+    cl_command_queue mapped_by;
+};
+
+// Makes the buffer hold at least `bytes`. If it has to grow, its contents are lost, and host memory is
+// zeroed.
+bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buffer_place place, size_t bytes,
+                    struct run_failure *failure);
+void buffer_release(struct buffer *buffer);
+
+// Zeroed memory from malloc, or null.
+void *allocate(size_t bytes, struct run_failure *failure);
+// Makes room for one more item. `items` is the address of the pointer to them, which comes from malloc.
+bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, struct run_failure *failure);
+// Zeroed host memory that costs nothing until it is touched, or null.
+void *reserve_memory(size_t bytes, struct run_failure *failure);
+void release_memory(void *memory, size_t bytes);

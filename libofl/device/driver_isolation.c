@@ -1,0 +1,146 @@
+// POCL and the LLVM inside it take over fifteen signals, and make a division by zero go on silently anywhere
+// in the process. Kernels need none of that, because generated code tests its divisors.
+#include "libofl/device/driver_isolation.h"
+
+#include "libofl/base/files.h"
+#include "libofl/base/loaded_objects.h"
+#include "libofl/base/locks.h"
+#include "libofl/base/pool.h"
+#include "libofl/device/driver_heap.h"
+
+#include <ofl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A block holds one of POCL's threads for as long as it runs or waits in a host call. Every thread wakes for
+// each command, so more of these would slow all launches.
+enum { SPARE_POCL_THREADS = 6 };
+
+static atomic_bool has_ended;
+static atomic_uint visitors;
+static atomic_uint visitors_depth;
+
+static bool pocl_can_use_its_folder(void) {
+    char caches[PATH_MAX];
+    if (!find_user_caches(caches) || !make_folder(caches))
+        return false;
+    char own[PATH_MAX + sizeof "/pocl/kcache"];
+    snprintf(own, sizeof own, "%s/pocl/kcache", caches);
+    return access(access(own, F_OK) == 0 ? own : caches, W_OK) == 0;
+}
+
+// POCL loads code from this folder, so it has to be closed to other users.
+static void give_pocl_a_temporary_folder(void) {
+    const char *temporary = secure_getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/ofl-pocl-%u", temporary && *temporary ? temporary : "/tmp", geteuid());
+    mkdir(path, S_IRWXU);
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+        !(status.st_mode & (S_IRWXG | S_IRWXO)))
+        setenv("POCL_CACHE_DIR", path, false);
+}
+
+static void set_variables(void) {
+    // POCL offers no device at all if it has nowhere to write.
+    if (!getenv("POCL_CACHE_DIR") && !pocl_can_use_its_folder())
+        give_pocl_a_temporary_folder();
+    // Otherwise POCL compiles each kernel twice: for the binary that is stored, and for the launch's sizes.
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
+    // Intel's vectoriser changes the last bits of results, and loops are widened before it sees them.
+    setenv("CL_CONFIG_USE_VECTORIZER", "False", false);
+    char threads[16];
+    snprintf(threads, sizeof threads, "%u", core_count() + SPARE_POCL_THREADS);
+    setenv("POCL_MAX_PTHREAD_COUNT", threads, false);
+}
+
+void driver_configure(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_variables);
+}
+
+// Another thread may install a handler of the program's during a visit, and that one has to stay.
+static bool is_drivers(const struct sigaction *action) {
+    static const char *const libraries[] = {"libpocl",     "libLLVM", "libclang",
+                                            "libintelocl", "libocl_", "libOclCpuBackEnd"};
+    struct dl_phdr_info object;
+    if (!object_at(action->sa_handler, &object))
+        return false;
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
+        if (strncmp(basename(object.dlpi_name), libraries[i], strlen(libraries[i])) == 0)
+            return true;
+    return false;
+}
+
+void driver_enter(struct driver_visit *visit) {
+    visitors_depth = fork_depth();
+    visitors++;
+    driver_heap_enter();
+    memset(visit->actions, 0, sizeof visit->actions);
+    for (int number = 1; number < STANDARD_SIGNALS; number++)
+        sigaction(number, NULL, &visit->actions[number]);
+}
+
+static void note_end(void) {
+    has_ended = true;
+}
+
+bool driver_has_ended(void) {
+    return has_ended;
+}
+
+void driver_leave(const struct driver_visit *visit) {
+    // Exit functions run newest first, so this one comes before any destructor that the visit has added.
+    atexit(note_end);
+    for (int number = 1; number < STANDARD_SIGNALS; number++) {
+        const struct sigaction *before = &visit->actions[number];
+        struct sigaction now;
+        if (sigaction(number, NULL, &now) == 0 && now.sa_handler != before->sa_handler && is_drivers(&now))
+            sigaction(number, before, NULL);
+    }
+    driver_heap_leave();
+    visitors--;
+}
+
+bool driver_is_busy(void) {
+    return visitors > 0 && visitors_depth == fork_depth();
+}
+
+#define NAME(status) \
+    case status:     \
+        return #status
+
+const char *opencl_error_name(cl_int status) {
+    switch (status) {
+        NAME(CL_DEVICE_NOT_FOUND);
+        NAME(CL_DEVICE_NOT_AVAILABLE);
+        NAME(CL_COMPILER_NOT_AVAILABLE);
+        NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        NAME(CL_OUT_OF_RESOURCES);
+        NAME(CL_OUT_OF_HOST_MEMORY);
+        NAME(CL_BUILD_PROGRAM_FAILURE);
+        NAME(CL_MAP_FAILURE);
+        NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        NAME(CL_INVALID_VALUE);
+        NAME(CL_INVALID_DEVICE);
+        NAME(CL_INVALID_CONTEXT);
+        NAME(CL_INVALID_COMMAND_QUEUE);
+        NAME(CL_INVALID_MEM_OBJECT);
+        NAME(CL_INVALID_BINARY);
+        NAME(CL_INVALID_BUILD_OPTIONS);
+        NAME(CL_INVALID_PROGRAM_EXECUTABLE);
+        NAME(CL_INVALID_KERNEL_ARGS);
+        NAME(CL_INVALID_WORK_GROUP_SIZE);
+        NAME(CL_INVALID_OPERATION);
+        NAME(CL_INVALID_BUFFER_SIZE);
+    default:
+        return "an unexpected OpenCL status";
+    }
+}
+
+int opencl_error_code(cl_int status, int otherwise) {
+    bool is_full = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    return is_full ? OFL_ERROR_MEMORY : otherwise;
+}

@@ -1,0 +1,296 @@
+// Runs a built kernel: takes a station, and starts slices of the loop until none is left.
+//
+// A slice ends early when the run is cancelled, when it has held a GPU for long, or when the cache is
+// crowded.
+
+#include "libofl/execute/executor.h"
+#include "cache/paged/lookup_free.h"
+#include "cache/paged/pager.h"
+#include "libofl/base/sizes.h"
+#include "libofl/execute/call_batches.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool create_queue(const struct device *device, cl_command_queue *queue, struct run_failure *failure) {
+    cl_int status = CL_SUCCESS;
+    *queue = clCreateCommandQueue(device->context, device->id, 0, &status);
+    return check_status(failure, status, "create a queue");
+}
+
+static struct executor *create_executor(const struct device *device, struct run_failure *failure) {
+    struct executor *executor = allocate(sizeof *executor, failure);
+    if (!executor || !create_queue(device, &executor->transfers, failure)) {
+        free(executor);
+        return NULL;
+    }
+    pthread_mutex_init(&executor->lock, NULL);
+    pthread_cond_init(&executor->station_returned, NULL);
+    return executor;
+}
+
+struct executor *executor_of(struct device *device, struct run_failure *failure) {
+    if (device->executor)
+        return device->executor;
+    pthread_mutex_lock(&creation_lock);
+    if (!device->executor)
+        device->executor = create_executor(device, failure);
+    pthread_mutex_unlock(&creation_lock);
+    return device->executor;
+}
+
+static struct executor_program *create_kernel(const struct program *program, struct run_failure *failure) {
+    struct executor_program *made = allocate(sizeof *made, failure);
+    if (!made)
+        return NULL;
+    cl_int status = CL_SUCCESS;
+    made->kernel = clCreateKernel(program->built, "ofl_kernel", &status);
+    if (!check_status(failure, status, "create the kernel")) {
+        free(made);
+        return NULL;
+    }
+    if (program->device->is_nvidia && program->kernel.traits.is_sealed)
+        made->staying_kernel = clCreateKernel(program->built, "ofl_staying_kernel", NULL);
+    pthread_mutex_init(&made->lock, NULL);
+    return made;
+}
+
+static bool prepare_program(struct program *program, struct run_failure *failure) {
+    if (program->executor)
+        return true;
+    executor_begin_change(program->device);
+    pthread_mutex_lock(&creation_lock);
+    if (!program->executor)
+        program->executor = create_kernel(program, failure);
+    pthread_mutex_unlock(&creation_lock);
+    executor_end_change(program->device);
+    return program->executor;
+}
+
+uint32_t cell_count(const struct execution *execution) {
+    return OFL_MISS_CELLS +
+           (execution->run->program->kernel.host_calls.count ? plan_lanes(&execution->plan) : 0);
+}
+
+uint64_t chunks_from(const struct execution *execution, uint64_t begin) {
+    return smaller(divide_up(execution->run->end - begin, execution->plan.chunk_size),
+                   execution->plan.most_chunks);
+}
+
+// Only whole bands of rows are tiled, so that the run's iterations stay its own.
+static void describe_tiles(const struct run *run, struct ofl_launch *launch) {
+    uint64_t first = round_up(divide_up(run->begin, run->counts[0]), OFL_TILE_ROWS);
+    uint64_t end = round_down(run->end / run->counts[0], OFL_TILE_ROWS);
+    launch->width_reciprocal = UINT64_MAX / run->counts[0];
+    launch->first_tiled_row = first;
+    launch->tiled_rows = larger(end, first) - first;
+}
+
+static void describe_launch(struct execution *execution) {
+    static const atomic_bool never;
+    const struct run *run = execution->run;
+    const struct station *station = execution->station;
+    bool is_paged = cache_kind(run->program->cache)->is_paged;
+    execution->mailbox = (struct ofl_mailbox *)station->mailbox.host;
+    *execution->mailbox = (struct ofl_mailbox){0};
+    execution->launch =
+        (struct ofl_launch *)(station->launch.host ? station->launch.host : station->image.host);
+    *execution->launch = (struct ofl_launch){
+        .counts = {run->counts[0], run->counts[1], run->counts[2]},
+        .chunk_size = execution->plan.chunk_size,
+        .chain = (uintptr_t)run->chain,
+        .locals = (uintptr_t)(is_paged ? station->locals : station->stacks.host),
+        .locals_bytes = plan_lanes(&execution->plan) * execution->plan.slice_bytes,
+        .slice_bytes = execution->plan.slice_bytes,
+        .cancelled = (uintptr_t)(run->cancelled ? run->cancelled : &never),
+        .reduction_count = run->reduction_count,
+        .cell_count = cell_count(execution),
+    };
+    write_values(run, execution->launch);
+    prepare_server(execution);
+}
+
+static void describe_slice(struct execution *execution, uint64_t begin) {
+    struct ofl_launch *launch = execution->launch;
+    launch->chunk_count = chunks_from(execution, begin);
+    launch->groups = smaller(execution->plan.groups, launch->chunk_count);
+    launch->begin = begin;
+    launch->end = begin + smaller(execution->run->end - begin, launch->chunk_count * launch->chunk_size);
+    launch->progress = (struct ofl_progress){0};
+    execution->mailbox->ended = 0;
+    launch->stop = OFL_STOP_NONE;
+    launch->host_stop = OFL_STOP_NONE;
+    if (execution->view)
+        launch->window_count = view_windows(execution->view, launch->windows);
+}
+
+cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
+                      const struct kernel_arguments *arguments, size_t groups, size_t group_size,
+                      cl_event *event) {
+    cl_kernel kernel = arguments->stays ? program->executor->staying_kernel : program->executor->kernel;
+    size_t lanes = groups * group_size;
+    cl_int status = CL_SUCCESS;
+    pthread_mutex_lock(&program->executor->lock);
+    for (cl_uint k = 0; k < KERNEL_BUFFERS && status == CL_SUCCESS; k++)
+        status = clSetKernelArg(kernel, k, sizeof(cl_mem), &arguments->buffers[k]);
+    if (status == CL_SUCCESS && arguments->copy)
+        status = clSetKernelArg(kernel, KERNEL_BUFFERS, arguments->copy_bytes, arguments->copy);
+    if (status == CL_SUCCESS)
+        status = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &lanes, &group_size, 0, NULL, event);
+    pthread_mutex_unlock(&program->executor->lock);
+    return status;
+}
+
+cl_int enqueue_slice(struct execution *execution, cl_event *event) {
+    const struct station *station = execution->station;
+    bool is_copied = execution->seal && execution->device->is_nvidia;
+    cl_int status = CL_SUCCESS;
+    if (!station->launch.host && !(is_copied && station->has_clear_progress))
+        status = clEnqueueWriteBuffer(station->queue, station->launch.memory, CL_FALSE, 0,
+                                      execution->launch_bytes, execution->launch, 0, NULL, NULL);
+    if (status != CL_SUCCESS)
+        return status;
+    struct view_buffers cache = execution->view ? view_buffers(execution->view) : (struct view_buffers){0};
+    // A sealed kernel has no spill, and gets its orders in that place.
+    if (execution->seal)
+        cache = (struct view_buffers){.frames = seal_frames(execution->seal),
+                                      .spill = station->stay.orders.memory};
+    const struct kernel_arguments arguments = {
+        .buffers = {station->launch.memory, station->mailbox.memory, station->partials.memory,
+                    station->stacks.memory, cache.table, cache.frames, cache.spill},
+        .copy = is_copied ? execution->launch : NULL,
+        .copy_bytes = execution->launch_bytes,
+        .stays = station->stay.is_open,
+    };
+    return enqueue_kernel(execution->run->program, station->queue, &arguments, execution->launch->groups,
+                          execution->plan.group_size, event);
+}
+
+// Reading the lanes' progress back from a GPU takes as long as a launch, so it is done only when it tells
+// something.
+static void read_progress(struct execution *execution) {
+    struct run *run = execution->run;
+    struct ofl_launch *launch = execution->launch;
+    bool has_counts = run->settings->count_hits || cache_kind(run->program->cache)->scratch_lines;
+    uint32_t ended = execution->mailbox->ended;
+    if (execution->station->launch.host)
+        return;
+    if (has_counts || !ended) {
+        struct channel *channel = &execution->station->channel;
+        const char *staged = channel_receive(channel, &execution->station->launch,
+                                             offsetof(struct ofl_launch, progress), sizeof launch->progress);
+        if (channel_check(channel, &run->failure))
+            memcpy(&launch->progress, staged, sizeof launch->progress);
+    }
+    if (ended)
+        launch->progress.tickets = ended - 1;
+}
+
+static void combine_partials(const struct execution *execution, uint64_t chunks) {
+    const struct run *run = execution->run;
+    const uint64_t *partial = (const uint64_t *)execution->station->partials.host;
+    for (uint64_t chunk = 0; chunk < chunks && run->reduction_count; chunk++) {
+        for (uint32_t k = 0; k < run->reduction_count; k++) {
+            _Alignas(16) uint64_t cell[2] = {*partial++, 0};
+            reduction_combine(run->reductions[k], (char *)run->partials + k * sizeof cell, cell);
+        }
+    }
+}
+
+// Returns the number of iterations that ran.
+static uint64_t run_slice(struct execution *execution, uint64_t begin) {
+    struct run *run = execution->run;
+    const struct ofl_launch *launch = execution->launch;
+    describe_slice(execution, begin);
+    serve_slice(execution);
+    execution->station->has_clear_progress =
+        execution->seal && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
+    if (!check_fault(&run->failure, execution->mailbox))
+        return 0;
+    read_progress(execution);
+    run->counters.hits[OFFLOAD_CACHE_PAGED] += launch->progress.hits;
+    run->counters.hits[run->program->cache] += launch->progress.scratch_hits;
+    run->counters.misses[run->program->cache] += launch->progress.scratch_misses;
+    uint64_t chunks = smaller((uint64_t)launch->groups + launch->progress.tickets, launch->chunk_count);
+    combine_partials(execution, chunks);
+    return smaller(chunks * launch->chunk_size, launch->end - begin);
+}
+
+static bool should_go_on(const struct run *run) {
+    return run->counters.iterations < run->end - run->begin && !run->failure.code &&
+           !(run->cancelled && *run->cancelled);
+}
+
+static void run_slices(struct execution *execution) {
+    struct run *run = execution->run;
+    while (should_go_on(run)) {
+        run->counters.iterations += run_slice(execution, run->begin + run->counters.iterations);
+        if (execution->view && should_go_on(run) && view_make_room(execution->view))
+            execution->launch->placed_ranges = 0;
+    }
+}
+
+static void run_sealed(struct execution *execution) {
+    struct run *run = execution->run;
+    struct seal seal;
+    bool is_too_long =
+        run->program->kernel.traits.is_tiled && run->counts[0] * run->counts[1] * run->counts[2] > UINT32_MAX;
+    run->is_declined = is_too_long || !seal_open(&seal, run, execution->launch->distances);
+    if (run->is_declined)
+        return;
+    execution->seal = &seal;
+    if (run->program->kernel.traits.is_tiled)
+        describe_tiles(run, execution->launch);
+    else if (!run->reduction_count)
+        execution->launch->rotation = seal_rotation(&seal);
+    run_slices(execution);
+    seal_close(&seal);
+    execution->seal = NULL;
+}
+
+static void run_unsealed(struct execution *execution) {
+    struct run *run = execution->run;
+    if (cache_kind(run->program->cache)->is_paged &&
+        !(execution->view = view_open(run, plan_lanes(&execution->plan))))
+        return;
+    if (run->program->kernel.host_calls.count)
+        execution->calls = calls_create(execution);
+    if (run->program->kernel.accesses.count)
+        execution->launch->placed_ranges = view_place(execution->view, execution->launch->distances);
+    run_slices(execution);
+    if (execution->view)
+        view_close(execution->view);
+    if (execution->calls && execution->mailbox->fault)
+        calls_choose_exception(execution->calls);
+    if (execution->calls)
+        calls_destroy(execution->calls);
+}
+
+void executor_run(struct run *run) {
+    struct device *device = run->program->device;
+    run->counters = (struct run_counters){0};
+    if (!should_go_on(run) || !executor_of(device, &run->failure) ||
+        !prepare_program(run->program, &run->failure))
+        return;
+    struct execution execution = {.run = run, .device = device, .plan = plan_run(run)};
+    execution.station = take_station(device, &run->failure);
+    if (!execution.station)
+        return;
+    bool is_direct = !cache_kind(run->program->cache)->is_paged;
+    if (is_direct)
+        pager_step_aside(run);
+    if (reserve_buffers(&execution)) {
+        describe_launch(&execution);
+        (run->program->kernel.traits.is_sealed ? run_sealed : run_unsealed)(&execution);
+    }
+    if (is_direct)
+        pager_step_aside(run);
+    // A device that has failed may have left requests behind, or a buffer that it never found room for.
+    if (run->failure.code == OFL_ERROR_DEVICE || run->failure.code == OFL_ERROR_MEMORY) {
+        buffer_release(&execution.station->mailbox);
+        buffer_release(&execution.station->stacks);
+    }
+    return_station(device->executor, execution.station);
+}

@@ -1,0 +1,132 @@
+// Chooses the lanes, chunks and stacks of a run.
+
+#include "libofl/execute/geometry.h"
+#include "libofl/abi/layout.h"
+#include "libofl/base/sizes.h"
+
+#include <math.h>
+
+// What a host thread has, and what holds a path tracer 50 bounces deep several times over.
+#define GENEROUS_STACK (8 * MIB)
+#define LEAST_STACK (64 * KIB)
+
+enum {
+    LANES_A_UNIT = 2048, // that a GPU's multiprocessor can hold
+    USUAL_GROUP = 256,
+    LONE_GROUP = 512,
+    UNEVEN_GROUP = 64,
+    WARP_LANES = 32,
+    SCHEDULERS_A_UNIT = 4,   // each runs one warp at a time
+    MOST_GROUPS_A_UNIT = 16, // that it can hold
+    // In a chunk. Drawing one takes as long as several rounds of a small kernel.
+    MOST_ROUNDS = 16,
+    MOST_SMALL_ROUNDS = 64,
+    // Lanes that start together touch this much between them, or more, before a slice can end.
+    CACHE_BYTES_A_LANE = 512,
+};
+
+bool runs_native_code(const struct device *device) {
+    return device->is_pocl && device->shares_memory && !device->is_gpu;
+}
+
+// Lanes of a group wait for each other in the caches, which is known to work only on NVIDIA's GPUs.
+bool uses_groups(const struct device *device, const struct kernel_traits *traits) {
+    return device->is_nvidia || traits->is_grouped;
+}
+
+uint32_t largest_group(const struct device *device, const struct cache_kind *kind,
+                       const struct kernel_traits *traits) {
+    if (!uses_groups(device, traits))
+        return 1;
+    uint64_t most = device->is_nvidia ? USUAL_GROUP : 4;
+    uint64_t scratch_bytes = kind->scratch_lines * kind->scratch_line_bytes;
+    if (scratch_bytes)
+        most = smaller(most, power_of_two_below(device->scratch_bytes / 2 / scratch_bytes));
+    return most;
+}
+
+static uint64_t stack_budget(const struct device *device) {
+    uint64_t share = device->is_gpu ? device->memory_bytes / 16 : device->memory_bytes;
+    return smaller(share, device->largest_buffer_bytes);
+}
+
+static uint64_t slice_bytes(const struct run *run, uint64_t lanes) {
+    const struct device *device = run->program->device;
+    const struct kernel_traits *traits = &run->program->kernel.traits;
+    uint64_t bytes = traits->stack_bytes;
+    if (traits->stack_is_unbounded && run->settings->stack_bytes) {
+        bytes = larger(bytes, smaller(run->settings->stack_bytes, UINT64_C(1) << 46));
+    } else if (traits->stack_is_unbounded) {
+        uint64_t share = smaller(stack_budget(device) / 2, device->is_gpu ? 256 * MIB : UINT64_MAX) / lanes;
+        bytes += clamp(share, LEAST_STACK, GENEROUS_STACK);
+    }
+    // A host call's first two operands are read whether or not it has them. Slices of an odd number of cache
+    // lines do not all fall in one set of the processor's cache.
+    bytes += run->program->kernel.host_calls.count ? OFL_LANE_STATE_BYTES : 0;
+    return ((divide_up(bytes, OFL_LANE_STATE_BYTES) + 1) | 1) * OFL_LANE_STATE_BYTES;
+}
+
+static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t slice_bytes) {
+    lanes = smaller(lanes, stack_budget(run->program->device) / slice_bytes);
+    if (cache_kind(run->program->cache)->is_paged && run->settings->cache_bytes)
+        lanes = smaller(lanes, run->settings->cache_bytes / CACHE_BYTES_A_LANE);
+    return larger(lanes, 1);
+}
+
+// Drawing a chunk costs the same whatever its size, and the last one is time that other lanes spend idle. The
+// square root of the count keeps both small.
+static struct plan plan_single_lanes(const struct run *run, uint64_t count) {
+    const struct device *device = run->program->device;
+    uint64_t units = larger(device->compute_units, 1);
+    // Part of a vector on each core beats whole vectors on a few.
+    uint64_t width = clamp(divide_up(count, units), 1, run->program->kernel.traits.vector_lanes);
+    uint64_t lanes = smaller(units, divide_up(count, width));
+    struct plan plan = {.group_size = 1, .slice_bytes = slice_bytes(run, lanes)};
+    plan.groups = most_lanes(run, lanes, plan.slice_bytes);
+    uint64_t size = smaller(larger(2 * (uint64_t)sqrt((double)count), count / plan.groups / 64),
+                            count / plan.groups / 16);
+    plan.chunk_size = round_up(clamp(size, 1, 1 << 16), width);
+    return plan;
+}
+
+// A short loop gets small groups, so that its iterations diverge in warps of their own.
+static struct plan plan_groups(const struct run *run, uint64_t count) {
+    const struct program *program = run->program;
+    const struct kernel_traits *traits = &program->kernel.traits;
+    uint64_t units = program->device->compute_units;
+    uint64_t size = largest_group(program->device, cache_kind(program->cache), traits);
+    uint64_t a_scheduler = count / (units * SCHEDULERS_A_UNIT);
+    if (!traits->is_grouped)
+        size = smaller(size, power_of_two_below(a_scheduler < WARP_LANES ? a_scheduler : count / units));
+    // A large kernel's iterations differ in length, and a group waits for the longest after each chunk.
+    if (!traits->is_grouped && traits->size == KERNEL_LARGE)
+        size = smaller(size, UNEVEN_GROUP);
+    // A group that has a multiprocessor to itself may as well be large, unless its lanes share a budget.
+    if (traits->is_grouped && size == USUAL_GROUP && count <= units && !traits->stack_is_unbounded)
+        size = LONE_GROUP;
+    uint64_t iterations_a_round = traits->is_grouped ? 1 : size;
+    uint64_t groups = units * smaller(LANES_A_UNIT / size, MOST_GROUPS_A_UNIT);
+    groups = smaller(groups, divide_up(count, iterations_a_round));
+
+    struct plan plan = {.slice_bytes = slice_bytes(run, groups * size)};
+    uint64_t lanes = most_lanes(run, groups * size, plan.slice_bytes);
+    plan.group_size = smaller(size, power_of_two_below(lanes));
+    plan.groups = lanes / plan.group_size;
+
+    // The host combines a partial result for each chunk, so a reduction wants few.
+    iterations_a_round = smaller(iterations_a_round, plan.group_size);
+    uint64_t rounds = divide_up(count, plan.groups * iterations_a_round);
+    uint64_t most_rounds = traits->size == KERNEL_SMALL ? MOST_SMALL_ROUNDS : MOST_ROUNDS;
+    rounds = run->reduction_count ? smaller(rounds, 256) : clamp(rounds / 8, 1, most_rounds);
+    plan.chunk_size = iterations_a_round * (run->settings->cache_bytes ? 1 : rounds);
+    return plan;
+}
+
+struct plan plan_run(const struct run *run) {
+    uint64_t count = run->end - run->begin;
+    bool has_groups = uses_groups(run->program->device, &run->program->kernel.traits);
+    struct plan plan = has_groups ? plan_groups(run, count) : plan_single_lanes(run, count);
+    plan.groups = smaller(plan.groups, divide_up(count, plan.chunk_size));
+    plan.most_chunks = run->reduction_count ? 1 << 14 : 1 << 30;
+    return plan;
+}

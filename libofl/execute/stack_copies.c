@@ -1,0 +1,134 @@
+// Copies the stacks of calling lanes between the device and the addresses that their locals appear to have.
+//
+// A lane's stack is its own, and is copied whole. A work-group's variables are at the start of its first
+// lane's stack, where other lanes and their calls may be changing them, so only the bytes that changed are
+// copied.
+
+#include "libofl/execute/stack_copies.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/base/sizes.h"
+
+#include <string.h>
+
+// Offsets, which are the same in the device's buffer, in the host's range and in its twin.
+struct extent {
+    size_t begin;
+    size_t end;
+};
+
+enum arrival_kind { ARRIVAL_OWN, ARRIVAL_GROUP, ARRIVAL_GROUP_IN_USE };
+enum { MOST_ARRIVALS = 256 };
+
+struct arrival {
+    enum arrival_kind kind;
+    size_t offset;
+    const char *staged;
+    size_t bytes;
+};
+
+struct arrivals {
+    struct execution *execution;
+    size_t count;
+    struct arrival items[MOST_ARRIVALS];
+};
+
+static size_t lane_of(const struct execution *execution, const struct call *call) {
+    return call->request - cells_of(execution) - OFL_MISS_CELLS;
+}
+
+static struct call *first_of_group(const struct execution *execution, struct call *call) {
+    return call - lane_of(execution, call) % execution->plan.group_size;
+}
+
+static struct extent group_variables(const struct execution *execution, const struct call *call) {
+    const struct kernel_traits *traits = &execution->run->program->kernel.traits;
+    size_t first_lane = round_down(lane_of(execution, call), execution->plan.group_size);
+    size_t begin = first_lane * execution->plan.slice_bytes + OFL_LANE_STATE_BYTES;
+    return (struct extent){begin, begin + (traits->is_grouped ? traits->stack_bytes : 0)};
+}
+
+static struct extent own_stack(const struct execution *execution, const struct call *call) {
+    size_t slice = lane_of(execution, call) * execution->plan.slice_bytes;
+    size_t begin = larger(slice + OFL_LANE_STATE_BYTES, group_variables(execution, call).end);
+    size_t top = round_up(call->request->extent - execution->launch->locals, sizeof(uint64_t));
+    return (struct extent){begin, clamp(top, begin, slice + execution->plan.slice_bytes)};
+}
+
+static char *twin_at(const struct execution *execution, size_t offset) {
+    return execution->station->locals + execution->launch->locals_bytes + offset;
+}
+
+static void deliver(struct arrivals *arrivals) {
+    struct execution *execution = arrivals->execution;
+    channel_finish(&execution->station->channel);
+    for (const struct arrival *item = arrivals->items; item < arrivals->items + arrivals->count; item++) {
+        char *locals = execution->station->locals + item->offset;
+        if (item->kind == ARRIVAL_GROUP_IN_USE)
+            store_changes(locals, item->staged, twin_at(execution, item->offset), item->bytes);
+        else
+            memcpy(locals, item->staged, item->bytes);
+        if (item->kind != ARRIVAL_OWN)
+            memcpy(twin_at(execution, item->offset), item->staged, item->bytes);
+        execution->run->counters.bytes_to_host += item->bytes;
+    }
+    arrivals->count = 0;
+}
+
+static void receive(struct arrivals *arrivals, struct extent extent, enum arrival_kind kind) {
+    struct station *station = arrivals->execution->station;
+    for (size_t at = extent.begin; at < extent.end; at += CHANNEL_BYTES) {
+        size_t bytes = smaller(extent.end - at, CHANNEL_BYTES);
+        if (arrivals->count == MOST_ARRIVALS || !channel_has_room(&station->channel, bytes))
+            deliver(arrivals);
+        const char *staged = channel_receive(&station->channel, &station->stacks, at, bytes);
+        arrivals->items[arrivals->count++] = (struct arrival){kind, at, staged, bytes};
+    }
+}
+
+void locals_to_host(struct execution *execution, struct call *calls) {
+    struct arrivals arrivals = {.execution = execution};
+    uint32_t batch = ++execution->call_batches;
+    for (struct call *call = calls; call; call = call->next) {
+        struct call *first = first_of_group(execution, call);
+        if (first->group_batch != batch)
+            receive(&arrivals, group_variables(execution, call),
+                    first->group_calls ? ARRIVAL_GROUP_IN_USE : ARRIVAL_GROUP);
+        first->group_batch = batch;
+        first->group_calls++;
+        receive(&arrivals, own_stack(execution, call), ARRIVAL_OWN);
+    }
+    deliver(&arrivals);
+    channel_check(&execution->station->channel, &execution->run->failure);
+}
+
+static void send(struct execution *execution, size_t offset, const char *from, size_t bytes) {
+    channel_send(&execution->station->channel, &execution->station->stacks, offset, from, bytes);
+    execution->run->counters.bytes_to_device += bytes;
+}
+
+// Each byte is read once, since another call may be writing it.
+static void send_changes(struct execution *execution, struct extent extent) {
+    const volatile char *locals = execution->station->locals;
+    char *twin = twin_at(execution, 0);
+    for (size_t at = extent.begin; at < extent.end; at++) {
+        size_t begin = at;
+        for (char byte; at < extent.end && (byte = locals[at]) != twin[at]; at++)
+            twin[at] = byte;
+        if (at > begin)
+            send(execution, begin, twin + begin, at - begin);
+    }
+}
+
+void locals_to_device(struct execution *execution, struct call *calls) {
+    uint32_t batch = ++execution->call_batches;
+    for (struct call *call = calls; call; call = call->next) {
+        struct call *first = first_of_group(execution, call);
+        if (first->group_batch != batch)
+            send_changes(execution, group_variables(execution, call));
+        first->group_batch = batch;
+        first->group_calls--;
+        struct extent stack = own_stack(execution, call);
+        send(execution, stack.begin, execution->station->locals + stack.begin, stack.end - stack.begin);
+    }
+    channel_check(&execution->station->channel, &execution->run->failure);
+}

@@ -1,0 +1,288 @@
+// What every kernel has, whatever its cache: the context, values and failures.
+//
+// docs/internals/kernel_interface.md says what each name means, and prelude.c defines the OFL_ switches. A
+// function that is not inlined must not be static, or POCL loses its __local memory, and must not ask for its
+// work-item's number, or POCL inlines all of its callers.
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+#define OFL_INLINE static inline __attribute__((always_inline))
+#define OFL_OUTLINE __attribute__((noinline))
+#define OFL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define OFL_LIVE(type, place) (*(volatile __global type *)&(place))
+#define OFL_NO_CHUNK (~0ul)
+
+// For cold functions that others call. Each level of calls costs a GPU registers in the whole kernel.
+#if OFL_NVIDIA
+#define OFL_NESTED OFL_INLINE
+#else
+#define OFL_NESTED OFL_OUTLINE
+#endif
+
+#if OFL_GROUPS
+#define OFL_GROUP_SPACE __local
+#else
+#define OFL_GROUP_SPACE __private
+#endif
+
+// A sealed kernel on NVIDIA gets a copy of its launch as a parameter, which saves a transfer and many loads.
+#define OFL_LAUNCH_IS_COPIED (OFL_SEALED && OFL_NVIDIA)
+#if OFL_LAUNCH_IS_COPIED
+#define OFL_LAUNCH_SPACE __private
+#else
+#define OFL_LAUNCH_SPACE __global
+#endif
+
+// Drivers turn the arithmetic of pointers in a loop into steps, but not that of numbers.
+#if OFL_DIRECT || OFL_SEALED
+typedef __global char *ofl_pointer;
+#else
+typedef ulong ofl_pointer;
+#endif
+
+// The kernel's parameters, and what the lanes of a work-group share.
+struct ofl_group {
+    __global struct ofl_launch *launch;
+    __global struct ofl_mailbox *mailbox;
+    __global ulong *partials;
+    __global char *stacks;
+    __global uint2 *table;
+    __global char *frames;
+    __global char *spill;
+#if OFL_GROUPS
+    uint chunk;
+    ulong cells[OFL_MOST_WARPS];
+#endif
+};
+
+struct ofl_lane_state {
+    int error_number;
+    uint stopped;
+    ofl_pointer exception;
+    uint number;
+};
+
+// All that a cold path needs. It is small because it stays in registers throughout the kernel.
+typedef struct {
+    OFL_GROUP_SPACE struct ofl_group *group;
+    __global struct ofl_lane_state *state;
+    ulong iteration;
+} ofl_lane;
+
+typedef struct {
+    ofl_lane lane;
+    const OFL_LAUNCH_SPACE struct ofl_launch *launch; // only for what does not change
+#if !OFL_DIRECT
+    __global char *locals; // plus a local address gives the place on the device
+#endif
+#if OFL_INLINE_LOOKUPS || OFL_SEALED
+    const __global uint2 *table;
+    __global char *frames;
+#endif
+#if OFL_SCRATCH_LINES
+    __local struct ofl_scratch *scratch;
+#endif
+} ofl_context;
+
+#if OFL_NATIVE
+// Assembly that calls the function in rax, below the red zone and on an aligned stack; and the registers that
+// this changes, apart from those of the first two operands.
+#define OFL_NATIVE_CALL "mov %%rsp, %%rbx; sub $128, %%rsp; and $-16, %%rsp; call *%%rax; mov %%rbx, %%rsp"
+#define OFL_NATIVE_CLOBBERS                                                                                \
+    "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
+        "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc"
+
+// Calls `void function(first, second)` in the host program.
+OFL_OUTLINE void ofl_call_native(ulong function, ulong first, ulong second) {
+    __asm__ volatile(OFL_NATIVE_CALL
+                     : "+a"(function), "+D"(first), "+S"(second)
+                     :
+                     : "xmm0", "xmm1", OFL_NATIVE_CLOBBERS, "memory");
+}
+
+#define ofl_libm(cx, number) (((__global const ulong *)(cx).launch->libm)[number])
+#endif
+
+// On NVIDIA a fence also empties the multiprocessor's first-level cache.
+#if OFL_NVIDIA
+#define ofl_fence() __asm__ volatile("membar.gl;" ::: "memory")
+#define ofl_fence_with_host() __asm__ volatile("membar.sys;" ::: "memory")
+#elif OFL_NATIVE
+#define ofl_fence() __asm__ volatile("lock orl $0, -4(%%rsp)" ::: "cc", "memory")
+#define ofl_fence_with_host() ofl_fence()
+#else
+#define ofl_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#define ofl_fence_with_host() ofl_fence()
+#endif
+
+// On NVIDIA a lane can end where it stands, so its callers have nothing to check.
+#if OFL_NVIDIA
+#define ofl_stop(lane) __asm__ volatile("exit;" ::: "memory")
+#define ofl_is_stopped(lane) 0
+#define ofl_lane_number(lane) ((uint)get_global_id(0))
+#else
+#define ofl_stop(lane) ((lane).state->stopped = 1)
+#define ofl_is_stopped(lane) OFL_UNLIKELY((lane).state->stopped)
+#define ofl_lane_number(lane) ((lane).state->number)
+#endif
+
+#define ofl_cell(lane, number) \
+    ((volatile __global struct ofl_request *)((lane).group->mailbox + 1) + (number))
+
+OFL_NESTED void ofl_fail(ofl_lane lane, uint fault, uint site, ulong detail) {
+    __global struct ofl_launch *launch = lane.group->launch;
+    if (!(atomic_or(&launch->progress.ended_groups, OFL_FAILED) & OFL_FAILED)) {
+        volatile __global struct ofl_mailbox *mailbox = lane.group->mailbox;
+        mailbox->site = site;
+        mailbox->detail = detail;
+        mailbox->iteration = lane.iteration;
+        mailbox->fault = fault;
+    }
+#if OFL_HOST_CALLS
+    if (fault == OFL_FAULT_EXCEPTION) {
+        volatile __global struct ofl_request *cell = ofl_cell(lane, OFL_MISS_CELLS + ofl_lane_number(lane));
+        cell->kind = OFL_REQUEST_THROWN;
+        cell->exception = detail;
+        cell->values[0] = lane.iteration;
+    }
+#endif
+    // An exception has unwound its iteration, so the others can safely finish theirs.
+    atomic_max(&launch->stop, (uint)(fault == OFL_FAULT_EXCEPTION ? OFL_STOP_PAUSE : OFL_STOP_HALT));
+    ofl_stop(lane);
+}
+
+#if OFL_SEALED
+#define ofl_fail_in_kernel ofl_fail
+#else
+OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane lane, uint fault, uint site, ulong detail) {
+    ofl_fail(lane, fault, site, detail);
+}
+#endif
+
+// Both words at once.
+#define ofl_stops(launch) OFL_LIVE(ulong, (launch)->stop)
+#define ofl_is_halted(launch) (ofl_stops(launch) & OFL_STOP_HALT * 0x100000001ul)
+
+#define OFL_CHECK()                  \
+    do {                             \
+        if (ofl_is_stopped(cx.lane)) \
+            goto stop;               \
+    } while (0)
+#define OFL_FAIL(fault, site, detail)                              \
+    do {                                                           \
+        if ((fault) == OFL_FAULT_EXCEPTION)                        \
+            OFL_CACHE_SYNCHRONIZE();                               \
+        ofl_fail_in_kernel(cx.lane, fault, site, (ulong)(detail)); \
+        goto stop;                                                 \
+    } while (0)
+// For an access that may be part of a wait for another lane, which would never end if that lane had failed.
+// The test comes last, so that its load and the access take their time together.
+#define OFL_MAY_WAIT(may_wait, access)                               \
+    do {                                                             \
+        bool ofl_must_stop = (may_wait) && ofl_is_halted(cx.launch); \
+        access;                                                      \
+        if (OFL_UNLIKELY(ofl_must_stop)) {                           \
+            ofl_stop(cx.lane);                                       \
+            goto stop;                                               \
+        }                                                            \
+    } while (0)
+
+#define ofl_value(cx, k) (((const OFL_LAUNCH_SPACE ulong *)((cx).launch + 1))[k])
+#define ofl_count(cx, dimension) ((cx).launch->counts[dimension])
+#define ofl_chain(cx) ((ofl_pointer)(cx).launch->chain)
+#define ofl_slot(cx, k) ((ofl_pointer)ofl_value(cx, k))
+#define ofl_argument(cx, k) ofl_value(cx, OFL_SLOTS + OFL_DOMAINS + (k))
+
+OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer function) {
+    ulong table = ofl_value(cx, OFL_SLOTS + domain);
+    for (uint probe = OFL_DOMAIN_HASH((ulong)function);; probe++) {
+        ulong entry = ofl_value(cx, (table >> 32) + (probe & (uint)table));
+        if (entry == 0)
+            return UINT_MAX;
+        if (entry >> OFL_DOMAIN_POSITION_BITS == (ulong)function)
+            return (uint)entry & ((1 << OFL_DOMAIN_POSITION_BITS) - 1);
+    }
+}
+
+#if OFL_DIRECT
+#define ofl_errno_address(cx) ((ofl_pointer)(cx).lane.state)
+#else
+#define ofl_errno_address(cx) ((ofl_pointer)((ulong)(cx).lane.state - (ulong)(cx).locals))
+#endif
+#define ofl_stack_base(cx) (ofl_errno_address(cx) + OFL_LANE_STATE_BYTES)
+#define ofl_stack_limit(cx) (ofl_errno_address(cx) + (cx).launch->slice_bytes)
+
+// Only a host call can raise an exception.
+#define ofl_exception(cx) (OFL_HOST_CALLS ? (cx).lane.state->exception : (ofl_pointer)0)
+#define ofl_set_exception(cx, value) ((cx).lane.state->exception = (value))
+
+#define OFL_SET_ITERATION(i) (cx.lane.iteration = (i))
+
+// Whether the kernel's text is a function of its own: see workforce.cl.
+#define OFL_LANE_FUNCTION (OFL_NATIVE && !OFL_GROUPS && !OFL_SCRATCH_LINES)
+#if OFL_LANE_FUNCTION
+#define OFL_OWN_LANE ofl_in_lane
+#define ofl_first_chunk(cx) ((ulong)ofl_in_lane)
+#else
+#define OFL_OWN_LANE get_global_id(0)
+#define ofl_first_chunk(cx) ((ulong)get_group_id(0))
+#endif
+
+#define OFL_KERNEL_PARAMETERS                                                                        \
+    __global struct ofl_launch *ofl_in_launch, __global struct ofl_mailbox *ofl_in_mailbox,          \
+        __global ulong *ofl_in_partials, __global char *ofl_in_stacks, __global uint2 *ofl_in_table, \
+        __global char *ofl_in_frames, __global char *ofl_in_spill
+
+// Every lane of a group stores the same values, so none has to wait for another.
+OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPACE struct ofl_group *group,
+                          ulong lane) {
+    group->launch = ofl_in_launch;
+    group->mailbox = ofl_in_mailbox;
+    group->partials = ofl_in_partials;
+    group->stacks = ofl_in_stacks;
+    group->table = ofl_in_table;
+    group->frames = ofl_in_frames;
+    group->spill = ofl_in_spill;
+
+    cx->lane.group = group;
+    cx->lane.iteration = 0;
+    cx->lane.state = (__global struct ofl_lane_state *)(ofl_in_stacks + lane * cx->launch->slice_bytes);
+#if OFL_HOST_CALLS || !OFL_NVIDIA
+    *cx->lane.state = (struct ofl_lane_state){.number = lane};
+#endif
+#if OFL_GROUPS
+    if (get_local_id(0) == 0)
+        group->chunk = 0;
+#endif
+#if !OFL_DIRECT
+    cx->locals = ofl_in_stacks - cx->launch->locals;
+#endif
+#if OFL_INLINE_LOOKUPS || OFL_SEALED
+    cx->table = ofl_in_table;
+    cx->frames = ofl_in_frames;
+#endif
+}
+
+#if OFL_LAUNCH_IS_COPIED
+struct ofl_copied_launch {
+    struct ofl_launch launch;
+    ulong values[OFL_SLOTS + OFL_ARGUMENTS + 1];
+};
+#define OFL_OWN_LAUNCH (&ofl_in_copy.launch)
+#else
+#define OFL_OWN_LAUNCH ofl_in_launch
+#endif
+
+#define OFL_DECLARE_CONTEXT()                       \
+    OFL_GROUP_SPACE struct ofl_group ofl_own_group; \
+    ofl_context cx
+#define OFL_START_CONTEXT(own_launch)                                                           \
+    cx.launch = own_launch;                                                                     \
+    ofl_begin(&cx, ofl_in_launch, ofl_in_mailbox, ofl_in_partials, ofl_in_stacks, ofl_in_table, \
+              ofl_in_frames, ofl_in_spill, &ofl_own_group, OFL_OWN_LANE)
+#define OFL_KERNEL_BEGIN()             \
+    OFL_DECLARE_CONTEXT();             \
+    OFL_START_CONTEXT(OFL_OWN_LAUNCH); \
+    OFL_CACHE_BEGIN()
+#define OFL_KERNEL_END() \
+    OFL_CACHE_END();     \
+    ofl_end(cx)

@@ -1,0 +1,59 @@
+// Makes the loads that a kernel leaves to the host: see struct kernel_fetch.
+#include "libofl/base/host_memory.h"
+#include "libofl/launch/launch.h"
+#include "libofl/launch/residency.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE_BYTES = 4096, REMEMBERED_PAGES = 8 };
+
+// A probe is a system call, and most of a kernel's fetches are from two or three pages.
+struct readable_pages {
+    uint64_t numbers[REMEMBERED_PAGES];
+    uint32_t count;
+};
+
+static bool is_readable(struct readable_pages *known, uint64_t address) {
+    uint64_t page = address / PAGE_BYTES;
+    for (uint32_t i = 0; i < known->count && i < REMEMBERED_PAGES; i++)
+        if (known->numbers[i] == page)
+            return true;
+    if (!can_read_host(address))
+        return false;
+    known->numbers[known->count++ % REMEMBERED_PAGES] = page;
+    return true;
+}
+
+static uint64_t base_of(const struct launch *launch, const struct kernel_fetch *fetch,
+                        const uint64_t *words) {
+    switch (fetch->base) {
+    case KERNEL_FETCH_CHAIN:
+        return (uintptr_t)launch->chain;
+    case KERNEL_FETCH_PLACE:
+        return launch_places(launch)[fetch->index];
+    default:
+        return words[fetch->index];
+    }
+}
+
+uint64_t *fetch_arguments(const struct launch *launch, const struct kernel *kernel, size_t *bytes) {
+    size_t copied = (launch->shape.parameter_bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+    *bytes = (copied + kernel->fetches.count) * sizeof(uint64_t);
+    uint64_t *words = calloc(1, *bytes);
+    if (!words)
+        return NULL;
+    memcpy(words, launch->parameters, launch->shape.parameter_bytes);
+    struct readable_pages known = {0};
+    for (uint32_t k = 0; k < kernel->fetches.count; k++) {
+        const struct kernel_fetch *fetch = &kernel->fetches.items[k];
+        uint64_t address = base_of(launch, fetch, words) + (uint64_t)(int64_t)fetch->offset;
+        if (!is_readable(&known, address) || !is_readable(&known, address + fetch->bytes - 1) ||
+            residency_overlaps((const void *)address, fetch->bytes)) {
+            free(words);
+            return NULL;
+        }
+        memcpy(&words[copied + k], (const void *)address, fetch->bytes);
+    }
+    return words;
+}

@@ -1,0 +1,158 @@
+// Hands a slice to the executor, and puts what stopped it into the user's terms.
+#include "libofl/launch/launch.h"
+#include "libofl/link/blocks.h"
+#include "libofl/link/registry.h"
+
+#include <inttypes.h>
+#include <ofl.h>
+#include <stdlib.h>
+
+static bool is_listed(const struct launch *launch, uint64_t address) {
+    for (uint32_t i = 0; i < launch->clause_count; i++) {
+        const struct clause *clause = &launch->clauses[i];
+        if (OFFLOAD_CLAUSE_KIND(clause->word) == OFFLOAD_DOMAIN && (uintptr_t)clause->address == address)
+            return true;
+    }
+    return false;
+}
+
+static void explain_domain_miss(const struct launch *launch, uint64_t address, struct failure *failure) {
+    if (address == 0) {
+        fail(failure, OFL_ERROR_ADDRESS, "a call through a null pointer");
+        return;
+    }
+    char name[512];
+    registry_name((const void *)address, true, name, sizeof name);
+    if (is_listed(launch, address))
+        fail(failure, OFL_ERROR_DOMAIN, "'%s' is in the block's domain, but is called here with another type",
+             name);
+    else
+        fail(failure, OFL_ERROR_DOMAIN, "'%s' is called but is not in the block's domain; add it to the list",
+             name);
+}
+
+static void explain_stack_overflow(uint64_t detail, struct failure *failure) {
+    uint64_t bytes = detail >> 32;
+    fail(failure, OFL_ERROR_STACK,
+         "the device ran out of stack: a lane has %" PRIu64 " bytes, and needs at least %" PRIu64
+         "; unless a recursion is endless, raise OFL_STACK",
+         bytes, bytes + (uint32_t)detail);
+}
+
+static void explain(const struct run *run, const char *site_message, struct failure *failure) {
+    const struct run_failure *stop = &run->failure;
+    switch (stop->fault) {
+    case KERNEL_FAULT_TRAP:
+        fail(failure, OFL_ERROR_TRAP, "%s", site_message ? site_message : "a trap");
+        break;
+    case KERNEL_FAULT_STACK_OVERFLOW:
+        explain_stack_overflow(stop->detail, failure);
+        break;
+    case KERNEL_FAULT_DOMAIN_MISS:
+        explain_domain_miss(run->launch, stop->detail, failure);
+        break;
+    case KERNEL_FAULT_UNSUPPORTED:
+        fail(failure, OFL_ERROR_UNSUPPORTED, "%s cannot run on the device; declare its function __outer_call",
+             site_message ? site_message : "this statement");
+        break;
+    case KERNEL_FAULT_DMA_RACE:
+        fail(failure, OFL_ERROR_RACE, "%s",
+             site_message ? site_message : "a buffer was touched while its DMA transfer was pending");
+        break;
+    default:
+        fail(failure, stop->code ? stop->code : OFL_ERROR_DEVICE, "%s", stop->message);
+    }
+}
+
+static void fail_launch(const struct run *run) {
+    const struct kernel *kernel = &run->program->kernel;
+    struct kernel_site site = {0};
+    if (run->failure.site < kernel->sites.count)
+        site = kernel->sites.items[run->failure.site];
+    struct failure failure = {.iteration = run->failure.iteration};
+    failure_locate(&failure, site.file, site.line);
+    explain(run, site.message, &failure);
+    launch_fail(run->launch, &failure);
+}
+
+struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t limits) {
+    struct build_request request = {
+        .settings = launch->settings,
+        .closure = launch->closure,
+        .shape = &launch->shape,
+        .facts = facts,
+        .has_one_iteration = launch->iteration_count == 1,
+        .limits = limits,
+    };
+    struct failure failure;
+    failure_clear(&failure);
+    struct build *build = build_for(&request, &failure);
+    if (!build)
+        launch_fail(launch, &failure);
+    return build;
+}
+
+struct attempt {
+    uint64_t iterations;
+    uint32_t limit; // if nothing ran: the build_limit that the next attempt needs
+};
+
+static struct attempt execute(struct launch *launch, struct build *build, struct slice slice,
+                              const void *parameters, size_t parameter_bytes) {
+    struct run run = {
+        .program = &build->program,
+        .settings = &launch->settings->run,
+        .parameters = parameters,
+        .parameter_bytes = parameter_bytes,
+        .chain = launch->chain,
+        .places = launch_places(launch),
+        .counts = {launch->counts[0], launch->counts[1], launch->counts[2]},
+        .begin = slice.begin,
+        .end = slice.end,
+        .reductions = launch->shape.reductions,
+        .reduction_count = launch->shape.reduction_count,
+        .cancelled = &launch->is_stopped,
+        .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,
+        .launch = launch,
+        .partials = slice.cells,
+    };
+    uint64_t *own_places = NULL;
+    if (needs_guard_stand_ins(launch)) {
+        run.places = own_places = places_with_guard_stand_ins(launch);
+        if (!own_places)
+            return (struct attempt){0};
+    }
+    executor_run(&run);
+    if (own_places)
+        free_guard_stand_ins(launch, own_places);
+    statistics_count_traffic(build->block, &run.counters);
+    if (run.failure.fault == KERNEL_FAULT_EXCEPTION)
+        launch_throw(launch, (void *)run.failure.detail, run.failure.iteration);
+    else if (run.failure.fault || (run.failure.code && run.failure.code != OFL_CANCELLED))
+        fail_launch(&run);
+    return (struct attempt){run.counters.iterations,
+                            run.is_declined && !run.failure.code ? BUILD_WITHOUT_SEAL : 0};
+}
+
+static struct attempt try_build(struct launch *launch, struct build *build, struct slice slice) {
+    if (build->program.kernel.fetches.count == 0)
+        return execute(launch, build, slice, launch->parameters, launch->shape.parameter_bytes);
+    size_t bytes;
+    uint64_t *arguments = fetch_arguments(launch, &build->program.kernel, &bytes);
+    if (!arguments)
+        return (struct attempt){.limit = BUILD_WITHOUT_FETCHES};
+    struct attempt attempt = execute(launch, build, slice, arguments, bytes);
+    free(arguments);
+    return attempt;
+}
+
+uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct build *build,
+                       struct slice slice) {
+    for (uint32_t limits = 0; build; build = build_for_launch(launch, facts, limits)) {
+        struct attempt attempt = try_build(launch, build, slice);
+        if (!attempt.limit)
+            return attempt.iterations;
+        limits |= attempt.limit;
+    }
+    return 0;
+}

@@ -1,0 +1,27 @@
+// What libofl remembers of each block or loop in the source.
+#pragma once
+
+#include "libofl/launch/multi_device_history.h"
+#include "libofl/link/closure.h"
+#include "libofl/report/statistics.h"
+
+// It lives as long as the process, so the profile covers libraries that were unloaded too.
+struct block {
+    char *name;
+    char *file;
+    uint32_t line;
+    struct block *next;
+
+    _Atomic uint64_t launches;
+    _Atomic uint64_t nanoseconds; // running, without building
+    struct totals totals;
+    _Atomic(const char *) sharing_obstacle;
+    _Atomic uint64_t shared_launches;
+    struct sharing_history history;
+};
+
+// The block's closure in the program as it is now, with a reference for the caller; or null.
+struct closure *block_closure(const struct closure_request *request, struct failure *failure);
+
+// The newest block. Following `next` from it needs no lock.
+struct block *blocks_newest(void);

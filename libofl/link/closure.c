@@ -1,0 +1,365 @@
+// Walks the records from a block's entry. Functions and places are numbered in the order that the walk meets
+// them, which depends on no address, so a closure hashes alike in every run.
+#include "libofl/link/closure.h"
+
+#include "libofl/base/host_memory.h"
+#include "libofl/base/symbols.h"
+#include "libofl/device_library/replacements.h"
+#include "libofl/link/registry.h"
+
+#include <ofl.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    NEAR_BYTES = 256, // few enough that a variable's count seldom depends on where the linker put it
+};
+
+// A record that the walk has met.
+struct member {
+    const struct offload_record *record;
+    struct ir_summary summary;
+    struct compile_symbol *symbols;
+    uint32_t function; // COMPILE_NONE if it must run on the host
+};
+
+// A function that the linker left null, such as one that only device code calls.
+struct missing_function {
+    uint32_t place;
+    const char *name;
+};
+
+struct linker {
+    const struct closure_request *request;
+    struct closure *closure;
+    struct failure *failure;
+    struct catalogue *catalogue;
+    struct arena arena;
+    struct table members;         // by record
+    struct table places;          // by address; the value is the place plus one
+    struct table named_functions; // the addresses of the functions that the closure names
+    struct table domain;          // by function and address
+    struct table called_key_set;
+    ir_string_list called_keys;
+    LIST(struct member *) reached;
+    uint32_t resolved_count;
+    LIST(struct missing_function) missing;
+};
+
+// What device code reads in place of __libc_single_threaded: iterations run at once even in such a program.
+static const char never_single_threaded = 0;
+
+// Returns whether the key is new.
+static bool add_to_set(struct linker *linker, struct table *set, uint64_t key) {
+    if (table_find(set, key))
+        return false;
+    table_put_or_jump(&linker->arena, set, key, linker);
+    return true;
+}
+
+static uint32_t place_with_key(struct linker *linker, uint64_t key, const void *address) {
+    uintptr_t known = (uintptr_t)table_find(&linker->places, key);
+    if (known)
+        return (uint32_t)known - 1;
+    struct closure *closure = linker->closure;
+    LIST_PUSH(&closure->arena, closure->places, (uintptr_t)address);
+    table_put_or_jump(&linker->arena, &linker->places, key, (void *)(uintptr_t)closure->places.count);
+    return closure->places.count - 1;
+}
+
+static uint32_t place_at(struct linker *linker, const void *address) {
+    return place_with_key(linker, (uintptr_t)address, address);
+}
+
+static void add_function(struct linker *linker, struct member *member) {
+    struct closure *closure = linker->closure;
+    const struct offload_record *record = member->record;
+    member->function = closure->functions.count;
+    member->symbols = ARENA_NEW(&closure->arena, struct compile_symbol, record->symbol_count);
+    struct compile_function function = {
+        .code = arena_copy(&closure->arena, record->code, record->code_size),
+        .code_size = record->code_size,
+        .symbols = member->symbols,
+        .symbol_count = record->symbol_count,
+        .domain_place = COMPILE_NONE,
+    };
+    LIST_PUSH(&closure->arena, closure->functions, function);
+    LIST_PUSH(&linker->arena, linker->reached, member);
+    closure->hash = ir_hash(closure->hash, &record->hash, sizeof record->hash);
+}
+
+static struct member *reach(struct linker *linker, const struct offload_record *record) {
+    struct member *member = table_find(&linker->members, (uintptr_t)record);
+    if (member)
+        return member;
+    member = ARENA_NEW(&linker->arena, struct member, 1);
+    member->record = record;
+    member->function = COMPILE_NONE;
+    table_put_or_jump(&linker->arena, &linker->members, (uintptr_t)record, member);
+    bool is_readable = record_summarise(&linker->arena, record, &member->summary, linker->failure);
+    if (is_readable && !(member->summary.flags & IR_FUNCTION_OUTER_CALL))
+        add_function(linker, member);
+    return member;
+}
+
+static const struct offload_record *record_at(const struct linker *linker, const void *address) {
+    const struct definition *definition = address ? catalogue_find(linker->catalogue, address) : NULL;
+    return definition ? definition->record : NULL;
+}
+
+static const struct offload_record *own_code(const struct linker *linker,
+                                             const struct offload_symbol *bound) {
+    return bound->callee ? bound->callee : record_at(linker, bound->address);
+}
+
+static uint32_t place_function(struct linker *linker, const char *name, const struct offload_symbol *bound) {
+    if (bound->address) {
+        add_to_set(linker, &linker->named_functions, (uintptr_t)bound->address);
+        return place_at(linker, bound->address);
+    }
+    if (bound->callee)
+        return place_at(linker, bound->callee);
+    uint32_t known = linker->closure->places.count;
+    uint32_t place = place_with_key(linker, table_text_key(name), NULL);
+    if (place == known)
+        LIST_PUSH(&linker->arena, linker->missing,
+                  (struct missing_function){place, arena_string(&linker->arena, name)});
+    return place;
+}
+
+// Each file has its own function to locate a variable, so the address that it gives here is the identity.
+static uint32_t place_thread_local(struct linker *linker, const struct offload_symbol *bound) {
+    struct closure *closure = linker->closure;
+    void *(*locate)(void) = (void *(*)(void))bound->address;
+    uint32_t known = closure->places.count;
+    uint32_t place = place_at(linker, locate());
+    if (place == known)
+        LIST_PUSH(&closure->arena, closure->thread_locals, (struct thread_local_place){place, locate});
+    return place;
+}
+
+static uint32_t place_guard(struct linker *linker, const void *address) {
+    struct closure *closure = linker->closure;
+    uint32_t known = closure->places.count;
+    uint32_t place = place_at(linker, address);
+    if (place == known)
+        LIST_PUSH(&closure->arena, closure->guards, place);
+    return place;
+}
+
+static uint32_t place_symbol(struct linker *linker, const struct ir_symbol *symbol,
+                             const struct offload_symbol *bound) {
+    if (symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL)
+        return place_function(linker, symbol->name, bound);
+    if (strcmp(symbol->name, "__libc_single_threaded") == 0)
+        return place_at(linker, &never_single_threaded);
+    if (!bound->address)
+        return place_with_key(linker, table_text_key(symbol->name), NULL);
+    if (symbol->kind == IR_SYMBOL_THREAD_LOCAL)
+        return place_thread_local(linker, bound);
+    if (strncmp(symbol->name, "_ZGVZ", strlen("_ZGVZ")) == 0)
+        return place_guard(linker, bound->address);
+    return place_at(linker, bound->address);
+}
+
+static uint32_t count_readable_bytes(const struct ir_symbol *symbol, uint64_t address) {
+    if (!address || symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL)
+        return 0;
+    uint32_t in_page = PAGE_BYTES - address % PAGE_BYTES;
+    return in_page >= NEAR_BYTES || can_read_host(address + in_page) ? NEAR_BYTES : in_page;
+}
+
+static uint32_t find_code(struct linker *linker, const struct ir_symbol *symbol,
+                          const struct offload_symbol *bound) {
+    if (symbol->kind != IR_SYMBOL_FUNCTION)
+        return COMPILE_NONE;
+    const struct offload_record *record = own_code(linker, bound);
+    if (!record)
+        record = record_at(linker, device_replacement(symbol->name));
+    return record ? reach(linker, record)->function : COMPILE_NONE;
+}
+
+static void resolve_member(struct linker *linker, struct member *member) {
+    const struct ir_summary *summary = &member->summary;
+    for (uint32_t i = 0; i < summary->symbols.count; i++) {
+        const struct ir_symbol *symbol = &summary->symbols.items[i];
+        const struct offload_symbol *bound = &record_symbols(member->record)[i];
+        member->symbols[i].place = place_symbol(linker, symbol, bound);
+        member->symbols[i].function = find_code(linker, symbol, bound);
+        member->symbols[i].readable_bytes =
+            count_readable_bytes(symbol, linker->closure->places.items[member->symbols[i].place]);
+        linker->closure->loops_with_privates += strcmp(symbol->name, "__offload_private") == 0;
+    }
+    for (uint32_t i = 0; i < summary->called_keys.count; i++)
+        if (add_to_set(linker, &linker->called_key_set, table_text_key(summary->called_keys.items[i])))
+            LIST_PUSH(&linker->arena, linker->called_keys, summary->called_keys.items[i]);
+}
+
+static void resolve_reached(struct linker *linker) {
+    while (linker->resolved_count < linker->reached.count)
+        resolve_member(linker, linker->reached.items[linker->resolved_count++]);
+}
+
+static void add_to_domain(struct linker *linker, const struct definition *definition) {
+    const uint64_t identity[] = {definition->record->hash, (uintptr_t)definition->address};
+    if (!add_to_set(linker, &linker->domain, ir_hash(0, identity, sizeof identity)))
+        return;
+    uint32_t number = reach(linker, definition->record)->function;
+    if (number == COMPILE_NONE)
+        return;
+    struct closure *closure = linker->closure;
+    struct compile_function function = closure->functions.items[number];
+    bool has_another_address = function.domain_place != COMPILE_NONE;
+    function.domain_place = place_at(linker, definition->address);
+    function.cast_keys = (ir_string_list){0};
+    for (uint32_t i = 0; i < definition->cast_keys.count; i++)
+        LIST_PUSH(&closure->arena, function.cast_keys,
+                  arena_string(&closure->arena, definition->cast_keys.items[i]));
+    if (has_another_address)
+        LIST_PUSH(&closure->arena, closure->functions, function);
+    else
+        closure->functions.items[number] = function;
+}
+
+// A function that several libraries define, inline or hidden, is listed at each of its addresses.
+static bool is_listed(const struct linker *linker, const struct offload_record *record) {
+    for (uint32_t i = 0; i < linker->request->listed_count; i++) {
+        const struct definition *listed = catalogue_find(linker->catalogue, linker->request->listed[i]);
+        for (; listed; listed = listed->same_address)
+            if (listed->record->hash == record->hash)
+                return true;
+    }
+    return false;
+}
+
+static bool is_thunk_of_listed(const struct linker *linker, const struct definition *definition) {
+    if (!(definition->summary.flags & IR_FUNCTION_THUNK) || definition->record->symbol_count == 0)
+        return false;
+    const struct offload_record *target = own_code(linker, record_symbols(definition->record));
+    return target && is_listed(linker, target);
+}
+
+static bool belongs_in_domain(const struct linker *linker, const struct definition *definition) {
+    if (linker->request->has_listed_domain)
+        return is_listed(linker, definition->record) || is_thunk_of_listed(linker, definition);
+    return definition->is_address_taken ||
+           table_find(&linker->named_functions, (uintptr_t)definition->address);
+}
+
+static void widen_domain(struct linker *linker) {
+    if (linker->called_keys.count == 0 || !catalogue_summarise(linker->catalogue, linker->failure))
+        return;
+    for (uint32_t k = 0; k < linker->called_keys.count; k++) {
+        const definition_list *targets = catalogue_with_key(linker->catalogue, linker->called_keys.items[k]);
+        for (uint32_t i = 0; targets && i < targets->count; i++)
+            if (belongs_in_domain(linker, targets->items[i]))
+                add_to_domain(linker, targets->items[i]);
+    }
+}
+
+// A listed function with no device code is a target that runs on the host.
+static void add_listed_host_functions(struct linker *linker) {
+    for (uint32_t i = 0; i < linker->request->listed_count; i++) {
+        const void *address = linker->request->listed[i];
+        const struct offload_record *record = record_at(linker, address);
+        const struct member *member = table_find(&linker->members, (uintptr_t)record);
+        bool is_on_host = !record || (member && member->function == COMPILE_NONE);
+        if (!address || !is_on_host || !add_to_set(linker, &linker->domain, (uintptr_t)address))
+            continue;
+        struct compile_function function = {.domain_place = place_at(linker, address)};
+        LIST_PUSH(&linker->closure->arena, linker->closure->functions, function);
+    }
+}
+
+static bool reach_entry(struct linker *linker) {
+    const struct offload_record *record = record_at(linker, linker->request->entry);
+    if (!record)
+        return fail(linker->failure, OFL_ERROR_BUILD,
+                    "a block has no device code: link its object file as the plugin wrote it, "
+                    "and launch it only while its library is loaded");
+    const struct ir_summary *summary = &reach(linker, record)->summary;
+    if (linker->failure->code)
+        return false;
+    struct closure *closure = linker->closure;
+    closure->entry_hash = record->hash;
+    closure->name = arena_string(&closure->arena, summary->source_name);
+    closure->location = summary->location;
+    closure->location.file =
+        arena_string(&closure->arena, summary->location.file ? summary->location.file : "");
+    return true;
+}
+
+static bool walk(void *argument) {
+    struct linker *linker = argument;
+    if (!reach_entry(linker))
+        return false;
+    while (!linker->failure->code && linker->resolved_count < linker->reached.count) {
+        resolve_reached(linker);
+        widen_domain(linker);
+    }
+    add_listed_host_functions(linker);
+    return !linker->failure->code;
+}
+
+static void hash_links(struct closure *closure) {
+    for (uint32_t i = 0; i < closure->functions.count; i++) {
+        const struct compile_function *function = &closure->functions.items[i];
+        size_t symbol_bytes = function->symbol_count * sizeof *function->symbols;
+        closure->hash = ir_hash(closure->hash, function->symbols, symbol_bytes);
+        closure->hash = ir_hash(closure->hash, &function->code_size, sizeof function->code_size);
+        closure->hash = ir_hash(closure->hash, &function->domain_place, sizeof function->domain_place);
+        for (uint32_t k = 0; k < function->cast_keys.count; k++)
+            closure->hash = ir_hash(closure->hash, function->cast_keys.items[k],
+                                    strlen(function->cast_keys.items[k]) + 1);
+    }
+}
+
+static void find_missing_functions(const struct linker *linker) {
+    for (uint32_t i = 0; i < linker->missing.count; i++) {
+        const struct missing_function *missing = &linker->missing.items[i];
+        linker->closure->places.items[missing->place] = (uintptr_t)symbol_require(missing->name);
+    }
+}
+
+static bool link_closure(struct linker *linker) {
+    linker->catalogue = registry_open(linker->failure);
+    if (!linker->catalogue)
+        return false;
+    linker->closure->generation = registry_generation();
+    bool linked = with_arenas(&linker->arena, &linker->closure->arena, walk, linker, linker->failure);
+    registry_close();
+    if (!linked)
+        return false;
+    find_missing_functions(linker);
+    hash_links(linker->closure);
+    return true;
+}
+
+struct closure *closure_link(const struct closure_request *request, struct failure *failure) {
+    struct closure *closure = calloc(1, sizeof *closure);
+    if (!closure) {
+        fail_for_memory(failure);
+        return NULL;
+    }
+    atomic_init(&closure->references, 1);
+    struct linker linker = {.request = request, .closure = closure, .failure = failure};
+    bool linked = link_closure(&linker);
+    table_release(&linker.members);
+    table_release(&linker.places);
+    table_release(&linker.named_functions);
+    table_release(&linker.domain);
+    table_release(&linker.called_key_set);
+    arena_release(&linker.arena);
+    if (linked)
+        return closure;
+    closure_release(closure);
+    return NULL;
+}
+
+void closure_release(struct closure *closure) {
+    if (!closure || --closure->references > 0)
+        return;
+    arena_release(&closure->arena);
+    free(closure);
+}

@@ -1,0 +1,218 @@
+// A row for each block, the slowest first. Under a row stand its host calls by source line, what the compiler
+// and the runtime have to say of it, and what to try next.
+#include "libofl/report/profile.h"
+
+#include "libofl/base/clock.h"
+#include "libofl/base/symbols.h"
+#include "libofl/build/builds.h"
+#include "libofl/link/blocks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PLACE_WIDTH = 28,
+    COLUMN_COUNT = 10,
+    // Below these, a change would not pay for itself.
+    NOTABLE_HOST_CALLS = 100, // in each launch
+    NOTABLE_BYTES = 1 << 20,  // in each launch
+    NOTABLE_MISSES = 1000,
+    NOTABLE_HITS = 1 << 20,
+    REPEATED_LAUNCHES = 3,
+    MANY_LAUNCHES = 1000,
+};
+
+#define SHORT_LAUNCH (20 * MICROSECOND)
+
+// A block's counters, with those of its builds.
+struct row {
+    const struct block *block;
+    const struct build *build; // the widest, or null if it ran only on the host
+    uint64_t nanoseconds;
+    uint64_t build_nanoseconds;
+    uint64_t host_calls;
+    uint64_t hits;   // of the cache that the block asks first
+    uint64_t misses; // likewise
+};
+
+struct figure {
+    char text[16];
+};
+
+static struct figure scaled(double value, double step, const char *const *units, size_t unit_count) {
+    size_t unit = 0;
+    for (; value >= 1000 && unit + 1 < unit_count; unit++)
+        value /= step;
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f%s", unit > 0 && value < 100, value, units[unit]);
+    return figure;
+}
+
+static struct figure as_count(uint64_t count) {
+    static const char *const units[] = {"", "k", "M", "G", "T"};
+    return scaled((double)count, 1000, units, sizeof units / sizeof *units);
+}
+
+static struct figure as_bytes(uint64_t bytes) {
+    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+    return scaled((double)bytes, 1024, units, sizeof units / sizeof *units);
+}
+
+static struct figure as_time(uint64_t nanoseconds) {
+    static const char *const units[] = {" ns", " us", " ms", " s"};
+    return scaled((double)nanoseconds, 1000, units, sizeof units / sizeof *units);
+}
+
+static struct row gather(const struct block *block) {
+    struct row row = {.block = block, .nanoseconds = block->nanoseconds};
+    for (const struct build *build = builds_newest(); build; build = build->next) {
+        if (build->block != block)
+            continue;
+        if (!row.build ||
+            build->program.kernel.traits.vector_lanes > row.build->program.kernel.traits.vector_lanes)
+            row.build = build;
+        row.build_nanoseconds += build->nanoseconds;
+        for (uint32_t i = 0; i < build->program.kernel.host_calls.count; i++)
+            row.host_calls += build->host_calls[i].count;
+    }
+    if (row.build) {
+        row.hits = block->totals.hits[row.build->program.cache];
+        row.misses = block->totals.misses[row.build->program.cache];
+    }
+    return row;
+}
+
+static const char *cache_advice(const struct row *row) {
+    const struct totals *totals = &row->block->totals;
+    const struct program *program = &row->build->program;
+    uint64_t launches = row->block->launches;
+    bool misses_often = row->misses >= NOTABLE_MISSES && row->misses * 8 > row->hits;
+    if (program->cache == OFFLOAD_CACHE_DIRECT)
+        return NULL;
+    if (program->cache == OFFLOAD_CACHE_STREAM && misses_often)
+        return "__cache(assoc) or __cache(paged): the accesses are not sequential";
+    if (program->cache == OFFLOAD_CACHE_ASSOC && misses_often)
+        return "__cache(paged), or ofl::Local<T> for each object: lines are evicted before their next use";
+    if (program->cache == OFFLOAD_CACHE_ASSOC && row->misses >= NOTABLE_MISSES &&
+        row->misses * 40 > row->hits)
+        return "__cache(stream) or ofl::Stream: each line is read about once, as in a scan";
+    if (launches >= REPEATED_LAUNCHES && totals->bytes_to_device / launches >= NOTABLE_BYTES)
+        return "ofl_resident_begin for arrays, or ofl_keep_begin for a scene: each launch fetches anew";
+    if (program->device->shares_memory)
+        return "__cache(direct): this device shares the host's memory";
+    if (totals->iterations == launches && row->hits >= NOTABLE_HITS)
+        return "ofl::Array or ofl::Stream for the arrays that it scans: one lane looks up every access";
+    return NULL;
+}
+
+static const char *advice(const struct row *row) {
+    uint64_t launches = row->block->launches;
+    if (!row->build)
+        return NULL;
+    if (row->host_calls / launches >= NOTABLE_HOST_CALLS)
+        return "moving the host calls out of the loop, or compiling their functions with the plugin";
+    const char *of_cache = cache_advice(row);
+    if (of_cache || launches < MANY_LAUNCHES || row->nanoseconds / launches >= SHORT_LAUNCH)
+        return of_cache;
+    return "fewer and larger launches: starting them takes most of the time";
+}
+
+static void print_host_calls(FILE *file, const struct build *build) {
+    const struct kernel *kernel = &build->program.kernel;
+    for (uint32_t i = 0; i < kernel->host_calls.count; i++) {
+        const struct kernel_host_call *call = &kernel->host_calls.items[i];
+        if (build->host_calls[i].count == 0 || call->site >= kernel->sites.count)
+            continue;
+        const struct kernel_site *site = &kernel->sites.items[call->site];
+        char name[160];
+        symbol_demangle(call->name ? call->name : "function pointers", name, sizeof name);
+        fprintf(file, "    %s:%u: host calls of %s: %s\n", basename(site->file ? site->file : "?"),
+                site->line, name, as_count(build->host_calls[i].count).text);
+    }
+}
+
+static void print_indented(FILE *file, const char *lines) {
+    while (lines && *lines) {
+        size_t length = strcspn(lines, "\n");
+        fprintf(file, "    %.*s\n", (int)length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static void print_sharing(FILE *file, const struct block *block) {
+    const char *obstacle = block->sharing_obstacle;
+    uint64_t shared = block->shared_launches;
+    if (obstacle)
+        fprintf(file, "    stays on one device: %s\n", obstacle);
+    else if (shared > 0 && shared < block->launches)
+        fprintf(file, "    shared in %s launches; in the others one device was faster, or was being timed\n",
+                as_count(shared).text);
+}
+
+static void print_columns(FILE *file, const char *place, const char *const columns[COLUMN_COUNT]) {
+    static const int widths[COLUMN_COUNT] = {6, 8, 8, 8, 10, 6, 6, 9, 9, 10};
+    fprintf(file, "%-*s", PLACE_WIDTH, place);
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        fprintf(file, " %*s", widths[i], columns[i]);
+    fputc('\n', file);
+}
+
+static void print_row(FILE *file, const struct row *row) {
+    const struct block *block = row->block;
+    char place[256];
+    snprintf(place, sizeof place, "%s:%u", basename(block->file), block->line);
+    const struct figure figures[] = {
+        as_time(row->nanoseconds),
+        as_time(row->build_nanoseconds),
+        as_count(block->launches),
+        as_count(block->totals.iterations),
+        as_count(row->hits),
+        as_count(row->misses),
+        as_bytes(block->totals.bytes_to_device),
+        as_bytes(block->totals.bytes_to_host),
+        as_count(row->host_calls),
+    };
+    const char *columns[COLUMN_COUNT] = {row->build ? cache_name(row->build->program.cache) : "host"};
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+        columns[i + 1] = figures[i].text;
+    print_columns(file, place, columns);
+
+    for (const struct build *build = builds_newest(); build; build = build->next)
+        if (build->block == block)
+            print_host_calls(file, build);
+    if (row->build)
+        print_indented(file, row->build->program.kernel.report);
+    print_sharing(file, block);
+    if (advice(row))
+        fprintf(file, "    try %s\n", advice(row));
+}
+
+static int slowest_first(const void *a, const void *b) {
+    uint64_t first = ((const struct row *)a)->nanoseconds;
+    uint64_t second = ((const struct row *)b)->nanoseconds;
+    return (first < second) - (first > second);
+}
+
+void profile_print(FILE *file) {
+    static const char *const headings[COLUMN_COUNT] = {"cache",      "time",      "build",  "launches",
+                                                       "iterations", "hits",      "misses", "to device",
+                                                       "to host",    "host calls"};
+    const struct block *newest = blocks_newest();
+    size_t room = 1;
+    for (const struct block *block = newest; block; block = block->next)
+        room++;
+    struct row *rows = calloc(room, sizeof *rows);
+    if (!rows)
+        return;
+    size_t count = 0;
+    for (const struct block *block = newest; block; block = block->next)
+        if (block->launches > 0)
+            rows[count++] = gather(block);
+    qsort(rows, count, sizeof *rows, slowest_first);
+    const struct processors *processors = processors_if_open();
+    fprintf(file, "ofl: profile on %s\n", processors ? processors->names : "no device");
+    print_columns(file, "block", headings);
+    for (size_t i = 0; i < count; i++)
+        print_row(file, &rows[i]);
+    free(rows);
+}

@@ -1,0 +1,46 @@
+// Which memory an instruction can touch.
+#pragma once
+
+#include "plugin/compiler/ir/ir.h"
+
+// The one service of the runtime with an effect that no access can observe.
+#define SET_ITERATION "OFL_SET_ITERATION"
+
+enum { ADDRESS_TERM_LIMIT = 8 };
+
+// root + terms + constant. A term narrower than 64 bits is sign-extended.
+struct address {
+    struct ir_value *root;
+    struct address_term {
+        struct ir_value *value;
+        uint64_t scale;
+    } terms[ADDRESS_TERM_LIMIT];
+    uint32_t term_count;
+    int64_t constant;
+};
+
+struct address split_address(struct ir_value *pointer);
+bool differ_by_constant(const struct address *one, const struct address *other);
+
+// A load or store that is neither volatile nor atomic.
+bool is_plain_access(const struct ir_value *value);
+// The type that a load or store moves.
+enum ir_type accessed_type(const struct ir_value *access);
+
+// Whether a plain access must keep its order with `other`, which is any instruction.
+bool may_conflict(const struct ir_value *access, const struct ir_value *other);
+
+// By value id.
+bool *find_used_values(const struct ir_function *function);
+
+// What a function and its callees do on the paths that can return.
+struct effects {
+    uint32_t stored_classes;   // a bit for each ir_alias, of stores that are not to slots or accumulators
+    uint32_t captured_classes; // the same for those that may be to a scalar which is flagged IR_CAPTURED
+    // The first instruction that may wait for another iteration or the host, or learn of their writes.
+    const struct ir_value *synchronisation;
+};
+
+// The parameters of `iteration` from number `first_accumulator` on point to memory of its own.
+struct effects find_effects(struct ir_function *iteration, uint32_t first_accumulator);
+bool may_be_stored(const struct effects *effects, const struct ir_value *load);

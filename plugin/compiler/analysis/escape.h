@@ -1,0 +1,8 @@
+// Which slots can be OpenCL arrays, instead of part of the lane's stack in global memory.
+#pragma once
+
+#include "plugin/compiler/ir/ir.h"
+
+// For each value, by id, the slot that it points into, if all pointers into that slot are only offset,
+// compared with each other, and used to load, store, copy and fill. Otherwise null.
+struct ir_value **find_confined_pointers(struct ir_function *function);

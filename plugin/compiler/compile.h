@@ -1,0 +1,233 @@
+// The compiler's one entry point: a block and the functions that it can reach go in, and OpenCL C comes out.
+//
+// libofl calls it at a block's first launch. The plugin calls it with `check_only` to find what a block
+// reaches that cannot run on a device. It has no global state, and sees no host address: each distinct
+// address that the functions name is a *place*, numbered by the caller.
+#pragma once
+
+#include "plugin/compiler/ir/ir.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define COMPILE_NONE UINT32_MAX
+
+struct compile_symbol {
+    uint32_t place;
+    uint32_t function; // its device code, or COMPILE_NONE
+    // From a variable's address on, how many can be read without a fault. It need not count them all.
+    uint32_t readable_bytes;
+};
+
+struct compile_function {
+    const uint8_t *code; // from ir_encode; null for a member of the domain that runs on the host
+    size_t code_size;
+    const struct compile_symbol *symbols; // one for each of the code's
+    uint32_t symbol_count;
+    // Its own host address if it is in the block's domain, else COMPILE_NONE. A function with two addresses
+    // is listed twice.
+    uint32_t domain_place;
+    ir_string_list cast_keys; // beside its own: those of the types that its address is cast to
+};
+
+// Every field is a uint32_t, so that the struct has no padding and can be hashed.
+struct compile_options {
+    uint32_t check_only;
+    uint32_t shares_memory; // the `direct` cache: every address is a device address
+    uint32_t is_gpu;
+    uint32_t is_native;     // it is x86-64 code in this process, and may use ofl_libm
+    uint32_t vector_lanes;  // iterations that one lane should run at once; 1 for none
+    uint32_t scratch_bytes; // scratch-pad that a work-group's variables may use; 0 for no work-groups
+    uint32_t maps_ranges;   // ofl_map_range and ofl_map_bytes are worth trying
+    uint32_t host_fetches;  // the kernel may have kernel_fetches
+    uint32_t finds_ranges;  // and kernel_accesses
+    uint32_t seals;         // it may be sealed, if it has no other outer accesses
+    uint32_t listed_domain; // a call outside the domain fails, instead of running on the host
+    uint32_t is_loop;
+    uint32_t many_iterations; // the loop has at least two
+    uint32_t dimensions;      // 1 to 3
+    uint32_t check_dma;       // OFL_CHECK=dma
+    uint32_t verify;          // runs the verifier after each pass
+};
+
+struct compile_request {
+    const struct compile_function *functions; // the entry is first
+    uint32_t function_count;
+    uint32_t place_count;
+    uint32_t parameter_bytes;   // the size of the launch's copied parameters
+    const uint32_t *reductions; // the clause word of each; see libofl/abi/abi.h
+    uint32_t reduction_count;
+    struct compile_options options;
+    const char *dump_after; // the name of a pass, "all" or null: its result goes to `dump`
+};
+
+// The functions of the host's C library that native code calls. Each has two numbers: for float, and for
+// double.
+// clang-format off
+#define KERNEL_LIBM_FUNCTIONS(X)                                                                             \
+    X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(atan2) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) \
+    X(exp) X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(pow) X(cbrt) X(hypot) X(erf) X(erfc) \
+    X(tgamma) X(fmod) X(remainder) X(round)
+// clang-format on
+
+// Why device code stops a launch.
+enum kernel_fault {
+    KERNEL_FAULT_NONE,
+    KERNEL_FAULT_TRAP,           // the site's message says why
+    KERNEL_FAULT_STACK_OVERFLOW, // detail: the stack's bytes << 32 | the bytes that it lacks, or UINT32_MAX
+    KERNEL_FAULT_DOMAIN_MISS,    // detail: the address called
+    KERNEL_FAULT_EXCEPTION,      // detail: the exception that left the iteration
+    KERNEL_FAULT_UNSUPPORTED,    // the site's message says what
+    KERNEL_FAULT_DMA_RACE,
+    KERNEL_FAULT_RUNTIME, // this and above belong to the device's runtime
+};
+
+// A place in the source that the kernel can name by number. Site 0 is the block itself.
+struct kernel_site {
+    const char *file;
+    uint32_t line;
+    const char *message; // may be null
+};
+
+// The call's area holds 16 bytes for the result and then 16 for each IR operand, in order. So an aggregate is
+// there as its address, and the address for an aggregate result comes before the arguments.
+struct kernel_host_call {
+    const char *name; // null for a call through a pointer
+    const char *signature;
+    uint32_t site;
+};
+
+// An outer domain: ofl_domain_find gives the position in `places` of an address, or any larger number.
+struct kernel_domain {
+    const uint32_t *places;
+    uint32_t place_count;
+};
+
+enum kernel_fetch_base {
+    KERNEL_FETCH_ARGUMENT, // `index` is that of a word of the parameters, or of an earlier fetch's result
+    KERNEL_FETCH_CHAIN,
+    KERNEL_FETCH_PLACE,
+};
+
+// A load that has one value throughout the launch, which the host makes so that the kernel need not wait for
+// a miss. Its result, zero-extended, follows the copied parameters: fetch k is ofl_argument((parameter_bytes
+// + 7) / 8 + k). The kernel might never have made the load. So if the host cannot read the address, or the
+// device may have newer bytes for it, the launch needs a kernel compiled without `host_fetches`.
+struct kernel_fetch {
+    uint32_t base; // a kernel_fetch_base
+    uint32_t index;
+    int32_t offset;
+    uint32_t bytes; // 1 to 8
+};
+
+enum {
+    KERNEL_MOST_TERMS = 512,
+    KERNEL_MOST_COUNTERS = 64,
+    KERNEL_MOST_ACCESSES = 256,
+    KERNEL_MOST_RANGES = 32
+};
+
+// What a term does, if it is not an ir_opcode of integers. Of the leaves, IR_PARAMETER is x, y or z, and
+// IR_UNDEFINED a value that the host cannot know.
+enum kernel_operation {
+    KERNEL_ARGUMENT = IR_OPCODE_COUNT,
+    KERNEL_CHAIN,
+    KERNEL_COUNTER,   // (start, step, bound): of a loop that goes on while `counter predicate bound`
+    KERNEL_TRIP,      // (start, step, counter): how many steps the counter has taken
+    KERNEL_GROWING,   // (start, factor, bound): as a counter, but multiplied at each step
+    KERNEL_SHRINKING, // (start): divided at each step
+};
+
+enum kernel_counter_flag {
+    KERNEL_TESTS_NEXT = 1 << 0, // the loop tests the counter plus the step
+    KERNEL_HAS_PASSED = 1 << 1, // only the trips that pass the test
+    KERNEL_IS_UNSIGNED = 1 << 2,
+};
+
+// An integer of the kernel, as a function of the launch. The first term is 0, and stands for no operand.
+struct kernel_term {
+    uint8_t operation; // a kernel_operation
+    uint8_t bits;
+    uint8_t predicate;
+    uint8_t flags;        // of kernel_counter_flag
+    uint32_t operands[3]; // earlier terms
+    int64_t number;       // a constant, or that of a place, an argument or a counter; x, y and z are 0 to 2
+};
+
+// A load or store whose addresses the host can bound before the launch. Those that differ by small constants
+// make one *range*; see ofl_ranges_are_placed in docs/internals/kernel_interface.md.
+struct kernel_access {
+    uint32_t address;    // a term
+    uint32_t is_reached; // a term that is true if and only if the access is made, unless the launch fails
+    uint16_t range;
+    uint8_t bytes; // and its alignment
+    uint8_t is_write;
+};
+
+enum kernel_size {
+    KERNEL_SMALL, // one short function with no arrays, host calls or guesses
+    KERNEL_MEDIUM,
+    KERNEL_LARGE,
+};
+
+// Every field is a uint32_t, so that the struct can be stored as it is.
+struct kernel_traits {
+    uint32_t stack_bytes;        // that a lane needs; if unbounded, the least that it needs
+    uint32_t stack_is_unbounded; // it has recursion or alloca
+    uint32_t has_atomics;
+    uint32_t outer_accesses; // how many there are in the text
+    uint32_t vector_lanes;   // 1 unless widened; chunks should be multiples of it
+    uint32_t is_grouped;     // each iteration is a work-group
+    uint32_t is_one_group;   // and it is a block, so there is only one
+    uint32_t scratch_bytes;
+    uint32_t needs_many_iterations; // it is wrong for a count of 1: compile again without many_iterations
+    uint32_t needs_double;
+    uint32_t size; // a kernel_size
+    // It has no lookups and asks the host for nothing, so all of its ranges must be placed.
+    uint32_t is_sealed;
+    uint32_t is_tiled;       // it uses ofl_cell_of, and must have fewer than 2^32 iterations
+    uint32_t argument_words; // if it is sealed: the copied parameters and the fetches
+};
+
+struct kernel {
+    const char *name;   // for files and reports; the __kernel function is always `ofl_kernel`
+    const char *source; // to follow the device's runtime: see docs/internals/kernel_interface.md
+    const char *report; // lines for people: what was widened, and what was not and why
+    struct kernel_traits traits;
+    LIST(uint32_t) slots; // ofl_slot(k) must give the address of place slots.items[k]
+    LIST(struct kernel_site) sites;
+    LIST(struct kernel_host_call) host_calls;
+    LIST(struct kernel_domain) domains;
+    LIST(struct kernel_fetch) fetches;
+    LIST(struct kernel_term) terms;
+    LIST(struct kernel_access) accesses;
+};
+
+struct compile_call {
+    struct ir_location location;
+    const char *caller; // source names
+    const char *callee;
+};
+
+struct compile_problem {
+    struct ir_location location;
+    const char *message;
+    LIST(struct compile_call) chain; // from the block down to the function that has the problem
+};
+
+struct compile_result {
+    struct kernel kernel;
+    // With `check_only`: each IR_UNSUPPORTED that direct calls reach, with its name as the message. Otherwise
+    // such a statement fails the launch when it runs, and a problem means that there is no kernel.
+    LIST(struct compile_problem) problems;
+    struct text dump;
+};
+
+// The result lives in `arena`, and may point into the request's code. Returns false if memory ran out.
+bool compile_kernel(struct arena *arena, const struct compile_request *request,
+                    struct compile_result *result);
+
+#ifdef __cplusplus
+}
+#endif

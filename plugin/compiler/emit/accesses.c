@@ -1,0 +1,156 @@
+// Loads, stores, copies and atomics. Memory is untyped: each access moves an unsigned integer.
+#include "plugin/compiler/emit/emitter.h"
+
+// One access of up to eight bytes.
+struct part {
+    const char *address;
+    enum ir_type type;
+};
+
+static bool is_array(const struct ir_value *address) {
+    return address->space == IR_PRIVATE || address->space == IR_SCRATCH;
+}
+
+static const char *space_name(const struct emitter *emitter, const struct ir_value *access) {
+    const struct ir_value *address = access->operands[0];
+    if (access->flags & IR_MAPPED)
+        return "mapped";
+    if (access->flags & IR_RARE)
+        return "rare";
+    if (address->space == IR_LOCAL)
+        return "local";
+    return address->space == IR_EITHER || emitter->module->options->shares_memory ? "either" : "outer";
+}
+
+static const char *variant_suffix(const struct ir_value *access, const struct part *part) {
+    if (access->alignment < ir_type_size(part->type))
+        return "_UNALIGNED";
+    return access->flags & (IR_VOLATILE | IR_ATOMIC) ? "_VOLATILE" : "";
+}
+
+// An access of the lane's own stack cannot fail, nor can any where the device shares the host's memory.
+static uint32_t access_site(struct emitter *emitter, const struct ir_value *access) {
+    if (access->operands[0]->space == IR_LOCAL || access->flags & IR_MAPPED)
+        return 0;
+    emitter->module->kernel->traits.outer_accesses += !(access->flags & IR_RARE);
+    return emitter->module->options->shares_memory ? 0 : stopping_site(emitter, access, NULL);
+}
+
+static const char *array_element(struct emitter *emitter, const struct ir_value *access,
+                                 const struct part *part) {
+    return arena_format(emitter->arena, "*(%s%sofl_any_%s *)(%s)",
+                        access->flags & IR_VOLATILE ? "volatile " : "",
+                        access->operands[0]->space == IR_SCRATCH ? "__local " : "",
+                        scalar_type_name(emitter, part->type), part->address);
+}
+
+// `data` is where a load puts the part, or what a store writes.
+static void emit_part(struct emitter *emitter, const struct ir_value *access, struct part part,
+                      const char *data) {
+    const struct ir_value *address = access->operands[0];
+    bool is_load = access->opcode == IR_LOAD;
+    if (is_array(address)) {
+        const char *element = array_element(emitter, access, &part);
+        emit_line(emitter, "%s = %s;", is_load ? data : element, is_load ? element : data);
+        return;
+    }
+    emit_line(emitter, "OFL_%s%s(%s, %u, %s, %s, %u);", is_load ? "LOAD" : "STORE",
+              variant_suffix(access, &part), space_name(emitter, access), ir_type_bits(part.type),
+              is_load ? data : part.address, is_load ? part.address : data, access_site(emitter, access));
+}
+
+static struct part whole_of(struct emitter *emitter, const struct ir_value *access, enum ir_type type) {
+    return (struct part){operand_text(emitter, access->operands[0]), ir_integer_type(ir_type_size(type))};
+}
+
+static void split_wide(struct emitter *emitter, const struct ir_value *access, enum ir_type type,
+                       struct part *halves) {
+    halves[0] = whole_of(emitter, access, IR_I64);
+    halves[1].address = arena_format(emitter->arena, "%s + 8", halves[0].address);
+    halves[1].type = type == IR_F80 ? IR_I16 : IR_I64;
+}
+
+static void emit_load(struct emitter *emitter, const struct ir_value *load) {
+    const char *result = operand_text(emitter, load);
+    if (ir_type_size(load->type) > 8) {
+        struct part halves[2];
+        split_wide(emitter, load, load->type, halves);
+        const char *high = load->type == IR_F80 ? "bits16" : "bits64";
+        emit_part(emitter, load, halves[0], "bits64");
+        emit_line(emitter, "%s = (ulong2)(bits64);", result);
+        emit_part(emitter, load, halves[1], high);
+        emit_line(emitter, "%s.y = %s;", result, high);
+    } else if (ir_is_integer(load->type)) {
+        emit_part(emitter, load, whole_of(emitter, load, load->type), result);
+    } else {
+        const char *bits = load->type == IR_F32 ? "bits32" : "bits64";
+        emit_part(emitter, load, whole_of(emitter, load, load->type), bits);
+        emit_line(emitter, load->type == IR_PTR ? "%s = (%s)%s;" : "%s = as_%s(%s);", result,
+                  scalar_type_name(emitter, load->type), bits);
+    }
+}
+
+static const char *bits_of(struct emitter *emitter, const struct ir_value *value) {
+    const char *text = operand_text(emitter, value);
+    if (value->type == IR_PTR)
+        return arena_format(emitter->arena, "(ulong)%s", text);
+    if (ir_is_float(value->type))
+        return arena_format(emitter->arena, "as_%s(%s)", value->type == IR_F32 ? "uint" : "ulong", text);
+    return text;
+}
+
+static void emit_store(struct emitter *emitter, const struct ir_value *store) {
+    const struct ir_value *value = store->operands[1];
+    if (ir_type_size(value->type) <= 8) {
+        emit_part(emitter, store, whole_of(emitter, store, value->type), bits_of(emitter, value));
+        return;
+    }
+    struct part halves[2];
+    split_wide(emitter, store, value->type, halves);
+    const char *text = operand_text(emitter, value);
+    emit_part(emitter, store, halves[0], arena_format(emitter->arena, "%s.x", text));
+    emit_part(emitter, store, halves[1],
+              arena_format(emitter->arena, "(%s)%s.y", scalar_type_name(emitter, halves[1].type), text));
+}
+
+static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) {
+    static const char *const updates[IR_UPDATE_COUNT] = {"exchange", "add", "sub", "and",
+                                                         "or",       "xor", "nand"};
+    const char *old = atomic->type == IR_PTR ? "bits64" : operand_text(emitter, atomic);
+    const char *address = operand_text(emitter, atomic->operands[0]);
+    const char *value = bits_of(emitter, atomic->operands[1]);
+    uint32_t bits = ir_type_bits(atomic->type);
+    uint32_t site = stopping_site(emitter, atomic, NULL);
+    bool may_wait = emitter->is_used[atomic->id];
+    if (atomic->opcode == IR_ATOMIC_UPDATE)
+        emit_line(emitter, "OFL_ATOMIC(%s, %d, %u, %s, %s, %s, %u);", updates[atomic->index], may_wait, bits,
+                  old, address, value, site);
+    else
+        emit_line(emitter, "OFL_COMPARE_EXCHANGE(%u, %s, %s, %s, %s, %u);", bits, old, address, value,
+                  bits_of(emitter, atomic->operands[2]), site);
+    if (atomic->type == IR_PTR)
+        emit_line(emitter, "%s = (ofl_pointer)bits64;", operand_text(emitter, atomic));
+}
+
+void emit_access(struct emitter *emitter, const struct ir_value *access) {
+    bool is_update = access->opcode == IR_ATOMIC_UPDATE || access->opcode == IR_COMPARE_EXCHANGE;
+    bool is_atomic = is_update || access->opcode == IR_FENCE || access->flags & IR_ATOMIC;
+    bool is_ordered = is_atomic && !(access->flags & IR_RELAXED);
+    emitter->module->kernel->traits.has_atomics |= is_atomic;
+    if (is_ordered && access->opcode != IR_LOAD && access->opcode != IR_FENCE)
+        emit_line(emitter, "OFL_FENCE();");
+
+    if (access->opcode == IR_LOAD) {
+        emit_load(emitter, access);
+    } else if (access->opcode == IR_STORE) {
+        emit_store(emitter, access);
+    } else if (is_update) {
+        emit_atomic(emitter, access);
+    } else if (access->opcode != IR_FENCE) {
+        const char *operands = operand_list(emitter, access, 0);
+        emit_line(emitter, "OFL_%s(%s, %u);", access->opcode == IR_COPY ? "COPY" : "FILL", operands,
+                  stopping_site(emitter, access, NULL));
+    }
+    if (is_ordered)
+        emit_line(emitter, "OFL_FENCE();");
+}

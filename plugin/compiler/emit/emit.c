@@ -1,0 +1,266 @@
+// Functions, and the kernel around them.
+#include "plugin/compiler/emit/emit.h"
+
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/emit/emitter.h"
+#include "plugin/compiler/emit/library.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+extern const char embedded_plugin_compiler_emit_prelude_cl[];
+extern const char embedded_plugin_compiler_emit_vector_prelude_cl[];
+
+void emit_line(struct emitter *emitter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_append(emitter->arena, &emitter->body, "    ", 4);
+    text_format_list(emitter->arena, &emitter->body, format, arguments);
+    text_append(emitter->arena, &emitter->body, "\n", 1);
+    va_end(arguments);
+}
+
+uint32_t stopping_site(struct emitter *emitter, const struct ir_value *instruction, const char *message) {
+    emitter->can_stop[emitter->function->id] = true;
+    return add_site(emitter->module, instruction->location, message);
+}
+
+// The file's own name, without what could end or extend a comment.
+static const char *file_for_comment(struct emitter *emitter, const char *path) {
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    char *name = arena_string(emitter->arena, slash ? slash + 1 : path ? path : "");
+    for (char *letter = name; *letter; letter++)
+        if (*letter < ' ' || *letter > '~')
+            *letter = '_';
+    return name;
+}
+
+static void mark_source_line(struct emitter *emitter, struct ir_location location) {
+    if (!location.file ||
+        (location.line == emitter->location.line && location.file == emitter->location.file))
+        return;
+    emitter->location = location;
+    emit_line(emitter, "// %s:%u", file_for_comment(emitter, location.file), location.line);
+}
+
+void emit_result(struct emitter *emitter, const struct ir_value *instruction, const char *expression) {
+    if (instruction->type == IR_VOID)
+        emit_line(emitter, "%s;", expression);
+    else
+        emit_line(emitter, "v%u = %s;", instruction->id, expression);
+}
+
+static const char *call_text(struct emitter *emitter, const char *prefix, const char *name,
+                             const struct ir_value *call) {
+    return arena_format(emitter->arena, "%s%s(cx%s%s)", prefix, name, call->operand_count ? ", " : "",
+                        operand_list(emitter, call, 0));
+}
+
+static void emit_invoke(struct emitter *emitter, const struct ir_value *call) {
+    const char *name = arena_format(emitter->arena, "%s%s", emitter->function_names[call->callee->id],
+                                    emitter->is_far[call->callee->id] ? "_far" : "");
+    emit_result(emitter, call, call_text(emitter, "", name, call));
+    if (emitter->can_stop[call->callee->id]) {
+        emitter->can_stop[emitter->function->id] = true;
+        emit_line(emitter, "OFL_CHECK();");
+    }
+}
+
+// A name in capitals is a macro, and may bring its first arguments with it, as "OFL_PUT_PARTIAL(add, f32"
+// does. One that gives a value and has no operands is a constant.
+static void emit_runtime(struct emitter *emitter, const struct ir_value *call) {
+    const char *operands = operand_list(emitter, call, 0);
+    if (islower((unsigned char)call->name[0]))
+        emit_result(emitter, call, call_text(emitter, "ofl_", call->name, call));
+    else if (call->type != IR_VOID && !call->operand_count)
+        emit_result(emitter, call, call->name);
+    else if (call->flags & IR_MAY_STOP)
+        emit_line(emitter, "%s(%s, %u);", call->name, operands, stopping_site(emitter, call, NULL));
+    else
+        emit_result(emitter, call,
+                    arena_format(emitter->arena, "%s%s%s)", call->name, strchr(call->name, '(') ? ", " : "(",
+                                 operands));
+}
+
+static void emit_instruction(struct emitter *emitter, const struct ir_value *instruction) {
+    if (instruction->opcode == IR_PHI) {
+        emit_line(emitter, "v%u = v%u_in;", instruction->id, instruction->id);
+        return;
+    }
+    mark_source_line(emitter, instruction->location);
+    if (ir_is_terminator(instruction))
+        emit_terminator(emitter, instruction);
+    else if (is_vector_instruction(instruction))
+        emit_vector_instruction(emitter, instruction);
+    else if (instruction->opcode == IR_INVOKE)
+        emit_invoke(emitter, instruction);
+    else if (instruction->opcode == IR_RUNTIME)
+        emit_runtime(emitter, instruction);
+    else if (instruction->opcode >= IR_LOAD && instruction->opcode <= IR_FENCE)
+        emit_access(emitter, instruction);
+    else if (ir_is_pure(instruction))
+        emit_result(emitter, instruction, expression_text(emitter, instruction));
+    else
+        add_problem(emitter->module, instruction->location, "internal error: an instruction was not lowered");
+}
+
+// The source's name, the space of each pointer but the stack's, and a number that makes it unique.
+static const char *name_function(struct emitter *emitter, const struct ir_function *function) {
+    static const char *const spaces[] = {"", "_outer", "_local", "_either"};
+    struct text name = {0};
+    text_format(emitter->arena, &name, "%s", identifier_from(emitter, function->source_name));
+    for (uint32_t i = 0; i + 1 < function->parameters.count; i++)
+        text_format(emitter->arena, &name, "%s", spaces[function->parameters.items[i]->space & IR_EITHER]);
+    text_format(emitter->arena, &name, "_f%u", function->id);
+    return name.bytes;
+}
+
+static void write_source_line(struct emitter *emitter, const struct ir_function *function) {
+    text_format(emitter->arena, &emitter->functions, "\n// %s:%u\n",
+                file_for_comment(emitter, function->location.file), function->location.line);
+}
+
+// Functions are not static: POCL miscompiles one that is also noinline.
+static void write_heading(struct emitter *emitter, const struct ir_function *function) {
+    struct text *to = &emitter->functions;
+    write_source_line(emitter, function);
+    bool is_plain = !emitter->module->options->is_gpu && is_huge(function);
+    text_format(emitter->arena, to, "__attribute__((noinline%s)) %s %s(ofl_context cx",
+                is_plain ? ", optnone" : "", scalar_type_name(emitter, function->result),
+                emitter->function_names[function->id]);
+    for (uint32_t i = 0; i < function->parameters.count; i++)
+        text_format(emitter->arena, to, ", %s v%u", type_name_of(emitter, function->parameters.items[i]),
+                    function->parameters.items[i]->id);
+    text_format(emitter->arena, to, ") {\n");
+}
+
+static void write_variables(struct emitter *emitter, const struct ir_function *function) {
+    enum { NAMES_A_LINE = 12 };
+    struct text *to = &emitter->functions;
+    for (uint32_t i = 0; i < function->slots.count; i++) {
+        const struct ir_value *slot = function->slots.items[i];
+        text_format(emitter->arena, to, "    %schar v%u[%" PRIu64 "] __attribute__((aligned(%u))); // %s\n",
+                    slot->space == IR_SCRATCH ? "__local " : "", slot->id, slot->size ? slot->size : 1,
+                    alignment_at(slot->alignment, 64), identifier_from(emitter, slot->name));
+    }
+    text_format(emitter->arena, to, "    ushort bits16;\n    uint bits32;\n    ulong bits64");
+    const char *type = "ulong";
+    uint32_t on_line = 1;
+    IR_FOR_ALL_INSTRUCTIONS (value, function) {
+        if (value->type == IR_VOID)
+            continue;
+        const char *wanted = type_name_of(emitter, value);
+        on_line = strcmp(wanted, type) == 0 && on_line < NAMES_A_LINE ? on_line + 1 : 1;
+        type = wanted;
+        if (on_line == 1)
+            text_format(emitter->arena, to, ";\n    %s v%u", type, value->id);
+        else
+            text_format(emitter->arena, to, ", v%u", value->id);
+        if (value->opcode == IR_PHI)
+            text_format(emitter->arena, to, ", v%u_in", value->id);
+    }
+    text_format(emitter->arena, to, ";\n");
+}
+
+static void write_places(struct emitter *emitter) {
+    for (uint32_t i = 0; i < emitter->places.count; i++) {
+        const struct ir_value *place = emitter->places.items[i];
+        uint32_t slot = emitter->slot_of_place[place->index] - 1;
+        text_format(emitter->arena, &emitter->functions,
+                    "    ofl_pointer place%u = ofl_slot(cx, %u); // %s\n", slot, slot,
+                    identifier_from(emitter, place->name));
+    }
+}
+
+static void write_body(struct emitter *emitter) {
+    write_places(emitter);
+    text_append(emitter->arena, &emitter->functions, emitter->body.bytes, emitter->body.length);
+}
+
+static void write_function(struct emitter *emitter) {
+    const struct ir_function *function = emitter->function;
+    write_heading(emitter, function);
+    write_variables(emitter, function);
+    write_body(emitter);
+    text_format(emitter->arena, &emitter->functions, "    return%s;\n}\n",
+                function->result == IR_VOID ? "" : " 0");
+    if (emitter->is_far[function->id])
+        write_far_entry(emitter);
+}
+
+// `form` starts the names of the macros that make it; see docs/internals/kernel_interface.md.
+static void write_kernel(struct emitter *emitter, const char *form) {
+    write_source_line(emitter, emitter->function);
+    text_format(emitter->arena, &emitter->functions, "%s {\n", form);
+    write_variables(emitter, emitter->function);
+    keep_far_entries(emitter);
+    text_format(emitter->arena, &emitter->functions, "    %s_BEGIN();\n", form);
+    write_body(emitter);
+    text_format(emitter->arena, &emitter->functions, "    %s_END();\n}\n", form);
+}
+
+static void emit_function(struct emitter *emitter, struct ir_function *function) {
+    emitter->function = function;
+    emitter->function_names[function->id] = name_function(emitter, function);
+    emitter->body.length = 0;
+    emitter->places.count = 0;
+    emitter->location = (struct ir_location){0};
+    emitter->is_used = find_used_values(function);
+    ir_analyse_flow(function);
+    IR_FOR_BLOCKS (block, function) {
+        if (block != function->first)
+            text_format(emitter->arena, &emitter->body, "b%u:\n", block->id);
+        IR_FOR_INSTRUCTIONS (value, block)
+            emit_instruction(emitter, value);
+    }
+    text_format(emitter->arena, &emitter->body, "stop:\n");
+    if (function != emitter->module->root) {
+        write_function(emitter);
+        return;
+    }
+    write_kernel(emitter, "OFL_KERNEL");
+    if (emitter->module->kernel->traits.is_sealed && emitter->module->options->is_gpu) {
+        text_format(emitter->arena, &emitter->functions, "\n#ifdef OFL_STAYING_KERNEL");
+        write_kernel(emitter, "OFL_STAYING_KERNEL");
+        text_format(emitter->arena, &emitter->functions, "#endif\n");
+    }
+}
+
+static enum kernel_size size_of(const struct module *module) {
+    enum { LARGEST_SMALL = 400, LARGEST_MEDIUM = 1500 }; // in instructions
+    uint32_t instructions = 0;
+    IR_FOR_FUNCTIONS (function, module)
+        instructions += ir_count_instructions(function);
+    bool is_simple =
+        module->functions.count == 1 && !module->root->slots.count && !module->kernel->host_calls.count;
+    IR_FOR_ALL_INSTRUCTIONS (value, module->root)
+        is_simple &= !is_named(value, IR_RUNTIME, "guess_place");
+    if (is_simple && instructions <= LARGEST_SMALL)
+        return KERNEL_SMALL;
+    return instructions <= LARGEST_MEDIUM ? KERNEL_MEDIUM : KERNEL_LARGE;
+}
+
+void emit_kernel(struct module *module) {
+    struct arena *arena = module->arena;
+    struct emitter emitter = {.module = module, .arena = arena};
+    emitter.function_names = ARENA_NEW(arena, const char *, module->functions.count);
+    emitter.can_stop = ARENA_NEW(arena, bool, module->functions.count);
+    emitter.slot_of_place = ARENA_NEW(arena, uint32_t, module->request->place_count);
+    emitter.place_used_in = ARENA_NEW(arena, uint32_t, module->request->place_count);
+    choose_far_functions(&emitter);
+    IR_FOR_FUNCTIONS (function, module)
+        emit_function(&emitter, function);
+
+    struct text source = {0};
+    text_format(arena, &source, "%s", embedded_plugin_compiler_emit_prelude_cl);
+    if (emitter.has_vectors)
+        text_format(arena, &source, "%s", embedded_plugin_compiler_emit_vector_prelude_cl);
+    emit_library(arena, &source, &emitter.intrinsics);
+    text_append(arena, &source, emitter.functions.bytes, emitter.functions.length);
+    module->kernel->source = source.bytes;
+    module->kernel->traits.size = size_of(module);
+    const char *file = file_for_comment(&emitter, module->root->location.file);
+    module->kernel->name =
+        arena_format(arena, "%s_%u", identifier_from(&emitter, file), module->root->location.line);
+}

@@ -1,0 +1,109 @@
+// Replaces each call through a pointer with a lookup in the block's domain.
+//
+//   %r = call %target(%p)   =>   %index = domain_find %target
+//                                switch %index: 0 -> Ship::move(%p), 1 -> Rock::move(%p), else miss
+//
+// The table of host addresses is the outer domain. The switch is the inner one: duplicate_by_space later
+// gives it a copy for each combination of spaces. A miss is a host call, or a failure if the domain was
+// listed.
+#include "plugin/compiler/passes/link/link.h"
+
+#include <string.h>
+
+static bool has_key(const ir_string_list *keys, const char *key) {
+    for (uint32_t i = 0; i < keys->count; i++)
+        if (!strcmp(keys->items[i], key))
+            return true;
+    return false;
+}
+
+static void summarise_domain(struct linker *linker) {
+    const struct compile_request *request = linker->module->request;
+    linker->summaries = ARENA_NEW(linker->module->arena, struct ir_summary, request->function_count);
+    for (uint32_t i = 0; i < request->function_count; i++) {
+        const struct compile_function *source = &request->functions[i];
+        if (source->domain_place != COMPILE_NONE && source->code &&
+            ir_decode_summary(linker->module->arena, source->code, source->code_size, &linker->summaries[i]))
+            load_function(linker, i); // which reports the damage
+    }
+}
+
+struct targets {
+    LIST(uint32_t) places;
+    ir_function_list functions; // null for one that runs on the host
+};
+
+static struct targets find_targets(struct linker *linker, const char *key) {
+    struct module *module = linker->module;
+    struct targets targets = {0};
+    bool *is_taken = ARENA_NEW(module->arena, bool, module->request->place_count);
+    if (!linker->summaries)
+        summarise_domain(linker);
+    for (uint32_t i = 0; i < module->request->function_count; i++) {
+        const struct compile_function *source = &module->request->functions[i];
+        uint32_t place = source->domain_place;
+        if (place == COMPILE_NONE || is_taken[place])
+            continue;
+        if (source->code && !has_key(&linker->summaries[i].keys, key) && !has_key(&source->cast_keys, key))
+            continue;
+        is_taken[place] = true;
+        LIST_PUSH(module->arena, targets.places, place);
+        LIST_PUSH(module->arena, targets.functions, load_function(linker, i));
+    }
+    return targets;
+}
+
+static void call_on_host(const struct ir_builder *at, const struct ir_value *call) {
+    struct ir_value *host_call = forward_call(at, call);
+    host_call->opcode = IR_HOST_CALL;
+    host_call->name = NULL;
+    host_call->flags &= ~(uint32_t)IR_NO_THROW;
+}
+
+static struct ir_function *make_dispatcher(struct linker *linker, const struct ir_value *call,
+                                           const char *key) {
+    struct module *module = linker->module;
+    struct targets targets = find_targets(linker, key);
+    struct ir_function *dispatcher = new_stand_in(module, call, "dispatch");
+    dispatcher->flags |= IR_FUNCTION_DISPATCHER;
+    struct ir_value *target = dispatcher->parameters.items[0];
+    struct ir_builder at = ir_at_end(dispatcher->first, call->location);
+
+    if (targets.places.count) {
+        struct ir_value *domain = ir_constant(dispatcher, IR_I32, module->kernel->domains.count);
+        LIST_PUSH(module->arena, module->kernel->domains, {targets.places.items, targets.places.count});
+        struct ir_value *index =
+            ir_runtime(&at, "domain_find", IR_I32, IR_PURE, 2, (struct ir_value *[]){domain, target});
+        struct ir_value *choice = ir_switch(&at, index, ir_add_block(dispatcher), targets.places.count);
+        for (uint32_t i = 0; i < targets.places.count; i++) {
+            at.block = ir_add_block(dispatcher);
+            choice->cases[i] = (struct ir_case){i, i};
+            choice->blocks[i + 1] = at.block;
+            if (targets.functions.items[i])
+                call_device_code(module, forward_call(&at, call), targets.functions.items[i]);
+            else
+                call_on_host(&at, call);
+        }
+        at.block = choice->blocks[0];
+    }
+    if (module->options->listed_domain)
+        emit_failure(&at, KERNEL_FAULT_DOMAIN_MISS, NULL, target);
+    else
+        call_on_host(&at, call);
+    return dispatcher;
+}
+
+void call_through_domain(struct linker *linker, struct ir_value *call) {
+    const char *key = call->name ? call->name : "";
+    // A miss in a listed domain is reported at its own call, so there each call has its own dispatcher.
+    for (uint32_t i = 0; i < linker->dispatchers.count && !linker->module->options->listed_domain; i++) {
+        const struct dispatcher *known = &linker->dispatchers.items[i];
+        if (!strcmp(known->key, key) && !strcmp(known->signature, call->signature)) {
+            retarget_call(call, known->function, 0);
+            return;
+        }
+    }
+    struct ir_function *dispatcher = make_dispatcher(linker, call, key);
+    LIST_PUSH(linker->module->arena, linker->dispatchers, {key, call->signature, dispatcher});
+    retarget_call(call, dispatcher, 0);
+}

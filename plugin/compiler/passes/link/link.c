@@ -1,0 +1,146 @@
+// Loads the entry and every function that it can reach, and settles what each call and symbol means.
+//
+//   %r = call @helper(%p)   =>   %r = invoke helper(%p)          if it has device code
+//                                %r = host_call place 3 (%p)     if not
+//
+// ofl_on_device() is folded first, so what it puts out of reach is never loaded. Leaves no IR_CALL,
+// IR_SYMBOL, IR_ON_DEVICE or IR_VARIADIC_AREA.
+#include "plugin/compiler/passes/link/link.h"
+
+#include "plugin/compiler/passes/passes.h"
+
+#include <string.h>
+
+static struct ir_function *decode(struct module *module, const struct compile_function *source) {
+    struct ir_function *function = NULL;
+    const char *error = ir_decode(module->arena, source->code, source->code_size, &function);
+    if (!error && function->symbols.count != source->symbol_count)
+        error = "its symbols do not match its record";
+    if (!error && module->options->verify && function->first)
+        error = ir_verify(function);
+    if (!error)
+        return function;
+    struct ir_location location = module->root ? module->root->location : (struct ir_location){0};
+    add_problem(module, location, arena_format(module->arena, "embedded device code is damaged: %s", error));
+    return NULL;
+}
+
+struct ir_function *load_function(struct linker *linker, uint32_t index) {
+    struct module *module = linker->module;
+    if (index == COMPILE_NONE || !module->request->functions[index].code)
+        return NULL;
+    if (linker->loaded[index])
+        return linker->loaded[index];
+    struct ir_function *function = decode(module, &module->request->functions[index]);
+    if (!function || !function->first)
+        return NULL;
+    // The unnamed arguments arrive as the address of an area: see adapt_call.c.
+    if (strchr(function->signature, '.')) {
+        struct ir_value *area = ir_add_parameter(function, IR_PTR);
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            if (value->opcode == IR_VARIADIC_AREA)
+                ir_replace(value, area);
+    }
+    linker->loaded[index] = function;
+    add_function(module, function);
+    LIST_PUSH(module->arena, linker->unlinked, index);
+    return function;
+}
+
+struct ir_value *forward_call(const struct ir_builder *at, const struct ir_value *call) {
+    struct ir_function *stand_in = at->block->function;
+    struct ir_value *copy = ir_insert(at, ir_copy_value(stand_in, call));
+    for (uint32_t i = 0; i < copy->operand_count; i++)
+        copy->operands[i] = stand_in->parameters.items[i];
+    ir_return(at, copy->type == IR_VOID ? NULL : copy);
+    return copy;
+}
+
+static struct ir_function *load_symbol(struct linker *linker, const struct compile_function *source,
+                                       const struct ir_value *value) {
+    return value->opcode == IR_SYMBOL ? load_function(linker, source->symbols[value->index].function) : NULL;
+}
+
+// Whether the call is to one of the functions that mean something else on the device.
+static bool link_special_call(struct linker *linker, const struct compile_function *source,
+                              struct ir_value *call, const char *name) {
+    bool takes_handle = call->operand_count > 1 && call->operands[1]->type == IR_PTR;
+    if (!strcmp(name, "__offload_launch") && call->operand_count > 2) {
+        run_launch_in_place(linker->module, call, load_symbol(linker, source, call->operands[2]));
+    } else if (takes_handle && (!strcmp(name, "__offload_join") || !strcmp(name, "ofl_cancel"))) {
+        skip_for_finished_handle(linker->module, call, name, 0);
+    } else if (takes_handle && !strcmp(name, "ofl_wait")) {
+        skip_for_finished_handle(linker->module, call, name, 1);
+    } else if (!strcmp(name, "__errno_location")) {
+        struct ir_builder at = ir_before(call);
+        ir_replace(call, ir_runtime(&at, "errno_address", IR_PTR, IR_PURE, 0, NULL));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void link_call(struct linker *linker, const struct compile_function *source, struct ir_value *call) {
+    const struct ir_value *target = call->operands[0];
+    if (target->opcode != IR_SYMBOL) {
+        call_through_domain(linker, call);
+        return;
+    }
+    const struct ir_symbol *symbol = &call->block->function->symbols.items[target->index];
+    if (link_special_call(linker, source, call, symbol->name))
+        return;
+    struct ir_function *callee =
+        symbol->kind == IR_SYMBOL_OUTER_CALL ? NULL : load_symbol(linker, source, target);
+    if (callee) {
+        call_device_code(linker->module, call, callee);
+    } else {
+        call->opcode = IR_HOST_CALL;
+        call->name = symbol->name;
+        // Volatile keeps later passes from knowing better, as they do for <math.h>.
+        call->flags |= symbol->kind == IR_SYMBOL_OUTER_CALL ? IR_VOLATILE : 0;
+    }
+}
+
+static void number_places(struct ir_function *function, const struct compile_function *source) {
+    IR_FOR_ALL_INSTRUCTIONS (value, function) {
+        for (uint32_t i = 0; i < value->operand_count; i++) {
+            struct ir_value *operand = value->operands[i];
+            if (operand->opcode != IR_SYMBOL)
+                continue;
+            operand->opcode = IR_PLACE;
+            operand->name = function->symbols.items[operand->index].name;
+            operand->size = source->symbols[operand->index].readable_bytes;
+            operand->index = source->symbols[operand->index].place;
+        }
+    }
+    function->symbols.count = 0;
+}
+
+static void link_function(struct linker *linker, uint32_t index) {
+    const struct compile_function *source = &linker->module->request->functions[index];
+    struct ir_function *function = linker->loaded[index];
+    IR_FOR_ALL_INSTRUCTIONS (value, function)
+        if (value->opcode == IR_ON_DEVICE)
+            ir_replace(value, ir_constant(function, IR_I32, 1));
+    simplify(function);
+
+    ir_value_list calls = ir_collect(function, IR_CALL);
+    for (uint32_t i = 0; i < calls.count; i++)
+        link_call(linker, source, calls.items[i]);
+    ir_apply_replacements(function);
+    number_places(function, source);
+}
+
+void link_program(struct module *module) {
+    struct linker linker = {.module = module};
+    linker.loaded = ARENA_NEW(module->arena, struct ir_function *, module->request->function_count);
+    module->root = module->request->function_count ? load_function(&linker, 0) : NULL;
+    if (!module->root) {
+        if (!module->result->problems.count)
+            add_problem(module, (struct ir_location){0}, "the block has no device code");
+        return;
+    }
+    add_site(module, module->root->location, NULL);
+    while (linker.unlinked.count)
+        link_function(&linker, linker.unlinked.items[--linker.unlinked.count]);
+}

@@ -1,0 +1,157 @@
+// Runs a block or loop that device code meets where it stands.
+//
+//   call __offload_launch(flags, body, ..., count, ...)   =>   for (x = 0; x < count; x++) body(..., x)
+//
+// The loop's counter is flagged IR_INDEPENDENT, so that later passes may share its iterations among lanes.
+// For them, each reduction's total passes through a `reduce_lanes` that is the identity while the loop is
+// serial. The handle is null, and joining it does nothing.
+#include "plugin/compiler/passes/link/link.h"
+#include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/reduction.h"
+
+// The operands of the call; see libofl/abi/abi.h.
+enum { FLAGS = 1, ENTRY, CHAIN, PARAMETERS, PARAMETER_BYTES, COUNTS, CLAUSE_COUNT = COUNTS + 3, CLAUSES };
+enum { CLAUSE_OPERANDS = 3 };
+
+static bool is_well_formed(const struct ir_value *call) {
+    if (call->operand_count < CLAUSES || (call->operand_count - CLAUSES) % CLAUSE_OPERANDS)
+        return false;
+    for (uint32_t i = CLAUSES; i < call->operand_count; i += CLAUSE_OPERANDS)
+        if (call->operands[i]->opcode != IR_CONSTANT)
+            return false;
+    return call->operands[FLAGS]->opcode == IR_CONSTANT &&
+           call->operands[PARAMETER_BYTES]->opcode == IR_CONSTANT;
+}
+
+struct reduced_variable {
+    uint32_t word;
+    struct ir_value *address;
+    struct ir_value *cell;
+};
+typedef LIST(struct reduced_variable) reduced_list;
+
+static reduced_list start_reductions(const struct ir_builder *at, const struct ir_value *call,
+                                     struct ir_value *partials) {
+    struct ir_function *function = at->block->function;
+    reduced_list variables = {0};
+    for (uint32_t i = CLAUSES; i < call->operand_count; i += CLAUSE_OPERANDS) {
+        uint32_t word = (uint32_t)call->operands[i]->bits[0];
+        if (OFFLOAD_CLAUSE_KIND(word) != OFFLOAD_REDUCE)
+            continue;
+        struct ir_value *cell = ir_offset(at, partials, (int64_t)partials->size);
+        partials->size += REDUCTION_CELL_BYTES;
+        ir_store(at, cell, reduction_identity(function, describe_reduction(word)), REDUCTION_CELL_BYTES);
+        LIST_PUSH(function->arena, variables, {word, function->parameters.items[i + 1], cell});
+    }
+    return variables;
+}
+
+static void finish_reduction(const struct ir_builder *at, const struct reduced_variable *variable) {
+    struct reduction reduction = describe_reduction(variable->word);
+    uint32_t size = ir_type_size(reduction.type);
+    struct ir_value *operands[] = {ir_load(at, reduction.type, variable->cell, size),
+                                   ir_constant(at->block->function, IR_I32, variable->word)};
+    struct ir_value *total = ir_runtime(at, "reduce_lanes", reduction.type, IR_PURE, 2, operands);
+    struct ir_value *before = ir_load(at, reduction.type, variable->address, size);
+    ir_store(at, variable->address, emit_reduction_step(at, reduction, before, total), size);
+}
+
+// A work-group shares one loop, so there the dimensions become one. A single lane does better with a nest.
+static void emit_flat_loop(struct ir_builder *at, struct ir_function *entry, struct ir_value **arguments,
+                           uint32_t dimensions) {
+    struct ir_value *const *counts = at->block->function->parameters.items + COUNTS;
+    struct ir_value *total = counts[0];
+    for (uint32_t i = 1; i < dimensions; i++)
+        total = ir_binary(at, IR_MUL, total, counts[i]);
+    struct counted_loop loop = begin_counted_loop(at, total);
+    loop.counter->flags |= IR_INDEPENDENT;
+    struct ir_value *rest = loop.counter;
+    for (uint32_t i = 0; i + 1 < dimensions; i++) {
+        arguments[2 + i] = ir_binary(at, IR_UREM, rest, counts[i]);
+        rest = ir_binary(at, IR_UDIV, rest, counts[i]);
+    }
+    arguments[1 + dimensions] = rest;
+    invoke_entry(at, entry, arguments);
+    end_counted_loop(at, loop);
+}
+
+static void emit_loop_nest(struct ir_builder *at, struct ir_function *entry, struct ir_value **arguments,
+                           uint32_t dimensions) {
+    struct counted_loop loops[3];
+    for (uint32_t i = dimensions; i-- > 0;) {
+        loops[i] = begin_counted_loop(at, at->block->function->parameters.items[COUNTS + i]);
+        arguments[2 + i] = loops[i].counter;
+    }
+    arguments[2]->flags |= IR_INDEPENDENT;
+    invoke_entry(at, entry, arguments);
+    for (uint32_t i = 0; i < dimensions; i++)
+        end_counted_loop(at, loops[i]);
+}
+
+static void check_counts(struct ir_builder *at, uint32_t dimensions) {
+    struct ir_function *function = at->block->function;
+    struct ir_value *endless = ir_constant(function, IR_I64, OFFLOAD_ENDLESS);
+    for (uint32_t i = 0; i < dimensions; i++)
+        emit_failure_if(at, ir_compare(at, IR_EQ, function->parameters.items[COUNTS + i], endless),
+                        KERNEL_FAULT_TRAP, "the step of the loop never reaches its bound");
+}
+
+void run_launch_in_place(struct module *module, struct ir_value *call, struct ir_function *entry) {
+    if (!entry || !is_well_formed(call)) {
+        add_problem(module, call->location, "this nested block has no device code");
+        return;
+    }
+    struct ir_function *function = new_stand_in(module, call, "nested");
+    function->flags |= IR_FUNCTION_GLUE;
+    struct ir_builder at = ir_at_end(function->first, call->location);
+    struct ir_value *zero = ir_constant(function, IR_I64, 0);
+    struct ir_value *partials = ir_add_slot(function, 0, REDUCTION_CELL_BYTES);
+    struct ir_value *arguments[ENTRY_ARGUMENTS] = {
+        function->parameters.items[PARAMETERS], partials, zero, zero, zero,
+        function->parameters.items[CHAIN]};
+    reduced_list reduced = start_reductions(&at, call, partials);
+
+    uint64_t flags = call->operands[FLAGS]->bits[0];
+    if (flags & OFFLOAD_LOOP) {
+        uint32_t dimensions = flags >> OFFLOAD_DIMENSIONS_SHIFT & 3;
+        entry->flags |= IR_FUNCTION_LOOP_BODY;
+        check_counts(&at, dimensions);
+        (module->options->scratch_bytes ? emit_flat_loop : emit_loop_nest)(&at, entry, arguments,
+                                                                           dimensions ? dimensions : 1);
+    } else {
+        uint64_t bytes = call->operands[PARAMETER_BYTES]->bits[0];
+        struct ir_value *copy = ir_add_slot(function, bytes, 64);
+        ir_copy(&at, copy, arguments[0], bytes, 1);
+        arguments[0] = copy;
+        invoke_entry(&at, entry, arguments);
+    }
+    for (uint32_t i = 0; i < reduced.count; i++)
+        finish_reduction(&at, &reduced.items[i]);
+    ir_return(&at, function->result == IR_VOID ? NULL : ir_constant(function, function->result, 0));
+    retarget_call(call, function, 0);
+}
+
+void skip_for_finished_handle(struct module *module, struct ir_value *call, const char *name,
+                              uint32_t result) {
+    struct ir_function *function = new_stand_in(module, call, name);
+    function->flags |= IR_FUNCTION_GLUE;
+    struct ir_builder at = ir_at_end(function->first, call->location);
+    struct ir_builder finished = ir_at_end(ir_add_block(function), call->location);
+    struct ir_builder pending = ir_at_end(ir_add_block(function), call->location);
+    struct ir_value *handle = function->parameters.items[1];
+    ir_branch(&at, ir_compare(&at, IR_EQ, handle, ir_constant(function, IR_PTR, 0)), finished.block,
+              pending.block);
+    ir_return(&finished,
+              function->result == IR_VOID ? NULL : ir_constant(function, function->result, result));
+    struct ir_value *host_call = forward_call(&pending, call);
+    host_call->opcode = IR_HOST_CALL;
+    host_call->name = name;
+    retarget_call(call, function, 0);
+}
+
+void finish_serial_reductions(struct ir_function *function) {
+    IR_FOR_ALL_INSTRUCTIONS (value, function)
+        if (is_named(value, IR_RUNTIME, "reduce_lanes"))
+            ir_replace(value, value->operands[0]);
+    ir_apply_replacements(function);
+}

@@ -1,0 +1,167 @@
+// Describes the accesses whose addresses follow from the launch's counters and arguments, so that the host
+// can send their memory ahead.
+//
+//   for (k = 0; k < n; k++) load a + 4 * (x + k)   =>   kernel_access: argument 0 + 4 * (x + counter(0, 1,
+//   n))
+//
+// Each such access gets the number of its range, plus one, as its `index`. A kernel that can wait for the
+// host or another iteration gets none, because its memory may be unmapped or replaced while it runs. Needs
+// the root to be `iteration`, with its fixed loads fetched.
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/lookups/lookup_free.h"
+#include "plugin/compiler/passes/lookups/terms.h"
+#include "plugin/compiler/passes/passes.h"
+
+// Past so many blocks, the walks below would take long.
+enum { MOST_BLOCKS = 2000, FARTHEST_IN_RANGE = 4096 };
+
+struct search {
+    struct module *module;
+    struct loops loops;
+    struct terms terms;
+    const bool *is_doomed;
+    uint32_t *reach;    // by block id: a term that is true whenever the block runs
+    uint32_t *visitors; // by block id: one more than the id of the last block whose walk came by
+    LIST(struct address) ranges;
+};
+
+// Whether all that pass the block's dominator, and do not fail, come to it.
+static bool rejoins(const struct search *work, const struct ir_block *block) {
+    ir_block_list pending = {0};
+    LIST_PUSH(work->module->arena, pending, block->dominator);
+    while (pending.count) {
+        const struct ir_block *next = pending.items[--pending.count];
+        if (next == block || work->is_doomed[next->id] || work->visitors[next->id] == block->id + 1)
+            continue;
+        work->visitors[next->id] = block->id + 1;
+        if (next->last->opcode == IR_RETURN)
+            return false;
+        for (uint32_t i = 0; i < next->last->block_count; i++)
+            LIST_PUSH(work->module->arena, pending, next->last->blocks[i]);
+    }
+    return true;
+}
+
+// Whether the loop's counter tells how many trips it makes, and not only how many it could.
+static bool runs_to_its_bound(const struct search *work, const struct loop *loop) {
+    uint32_t exits = 0;
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        const struct ir_value *end = loop->blocks.items[i]->last;
+        for (uint32_t k = 0; k < end->block_count; k++)
+            exits +=
+                !loop_contains(&work->loops, loop, end->blocks[k]) && !work->is_doomed[end->blocks[k]->id];
+    }
+    return exits == 1 && work->terms.is_counted[loop->header->id];
+}
+
+// What else must hold for the block to run, once its dominator has.
+static uint32_t condition_of(struct search *work, const struct ir_block *block) {
+    const struct loop *loop = work->loops.innermost[block->id];
+    if (loop && loop->header == block)
+        return runs_to_its_bound(work, loop) ? TERM_TRUE : TERM_MAYBE;
+    if (rejoins(work, block))
+        return TERM_TRUE;
+    const struct ir_value *way_in = block->dominator->last;
+    if (block->predecessors.count > 1 || way_in->opcode != IR_BRANCH)
+        return TERM_MAYBE;
+    uint32_t condition = condition_term(&work->terms, way_in->operands[0], way_in->block);
+    return way_in->blocks[0] == block ? condition : binary_term(&work->terms, IR_XOR, condition, TERM_TRUE);
+}
+
+static uint32_t reach_of(struct search *work, const struct ir_block *block) {
+    if (!block->dominator)
+        return TERM_TRUE;
+    uint32_t condition = condition_of(work, block);
+    const struct ir_block *above = block->dominator;
+    if (condition != TERM_TRUE)
+        return binary_term(&work->terms, IR_AND, work->reach[above->id], condition);
+    // What follows a loop is as certain as what comes before it.
+    const struct loop *loop = work->loops.innermost[above->id];
+    if (loop && !loop_contains(&work->loops, loop, block))
+        above = loop->preheader;
+    return work->reach[above->id];
+}
+
+// KERNEL_MOST_RANGES if there are too many.
+static uint32_t range_of(struct search *work, struct ir_value *pointer) {
+    struct address address = split_address(pointer);
+    for (uint32_t i = 0; i < work->ranges.count; i++) {
+        uint64_t distance = (uint64_t)address.constant - (uint64_t)work->ranges.items[i].constant;
+        if (differ_by_constant(&work->ranges.items[i], &address) &&
+            distance + FARTHEST_IN_RANGE <= 2 * FARTHEST_IN_RANGE)
+            return i;
+    }
+    if (work->ranges.count == KERNEL_MOST_RANGES)
+        return KERNEL_MOST_RANGES;
+    LIST_PUSH(work->module->arena, work->ranges, address);
+    return work->ranges.count - 1;
+}
+
+// A pure load may yet move to where its block's conditions do not hold.
+static void describe_access(struct search *work, struct ir_value *access) {
+    struct kernel *kernel = work->module->kernel;
+    uint32_t bytes = ir_type_size(accessed_type(access));
+    uint32_t address = term_of(&work->terms, access->operands[0], access->block);
+    if (!address || bytes > 8 || access->alignment < bytes || access->flags & IR_PURE ||
+        kernel->accesses.count == KERNEL_MOST_ACCESSES)
+        return;
+    uint32_t range = range_of(work, access->operands[0]);
+    if (range == KERNEL_MOST_RANGES)
+        return;
+    access->index = range + 1;
+    LIST_PUSH(work->module->arena, kernel->accesses,
+              {address, work->reach[access->block->id], range, bytes, access->opcode == IR_STORE});
+}
+
+// Gives the kernel the terms that its accesses need. If they are too many, it gets no ranges.
+static bool keep_terms(const struct search *work) {
+    struct kernel *kernel = work->module->kernel;
+    struct kernel_access *accesses = kernel->accesses.items;
+    struct kernel_term *terms = work->terms.all.items;
+    uint32_t count = work->terms.all.count;
+    bool *is_needed = ARENA_NEW(work->module->arena, bool, count);
+    uint32_t *positions = ARENA_NEW(work->module->arena, uint32_t, count);
+    for (uint32_t i = 0; i < kernel->accesses.count; i++)
+        is_needed[accesses[i].address] = is_needed[accesses[i].is_reached] = true;
+    for (uint32_t i = count; i-- > 0;)
+        for (uint32_t k = 0; k < 3 && is_needed[i]; k++)
+            is_needed[terms[i].operands[k]] = true;
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t k = 0; k < 3; k++)
+            terms[i].operands[k] = positions[terms[i].operands[k]];
+        positions[i] = kernel->terms.count;
+        if (is_needed[i])
+            LIST_PUSH(work->module->arena, kernel->terms, terms[i]);
+    }
+    for (uint32_t i = 0; i < kernel->accesses.count; i++) {
+        accesses[i].address = positions[accesses[i].address];
+        accesses[i].is_reached = positions[accesses[i].is_reached];
+    }
+    if (kernel->terms.count <= KERNEL_MOST_TERMS)
+        return true;
+    kernel->terms.count = kernel->accesses.count = 0;
+    return false;
+}
+
+void find_ranges(struct module *module) {
+    struct ir_function *iteration = module->root;
+    if (!module->options->finds_ranges || find_effects(iteration, UINT32_MAX).synchronisation)
+        return;
+    simplify(iteration);
+    struct search work = {module, .loops = find_loops(iteration)};
+    if (work.loops.is_irreducible || iteration->last->order > MOST_BLOCKS)
+        return;
+    work.terms = find_terms(iteration, &work.loops);
+    work.is_doomed = find_doomed_blocks(iteration);
+    work.reach = ARENA_NEW(module->arena, uint32_t, iteration->block_count);
+    work.visitors = ARENA_NEW(module->arena, uint32_t, iteration->block_count);
+    IR_FOR_BLOCKS (block, iteration) {
+        if (work.is_doomed[block->id])
+            continue;
+        work.reach[block->id] = reach_of(&work, block);
+        IR_FOR_INSTRUCTIONS (value, block)
+            if (is_plain_access(value))
+                describe_access(&work, value);
+    }
+    module->kernel->traits.is_sealed = keep_terms(&work) && module->options->seals && can_seal(module);
+}

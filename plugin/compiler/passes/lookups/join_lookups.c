@@ -1,0 +1,216 @@
+// Looks an object up in the cache once for several of its members.
+//
+//   %x = load %p              %place = ofl_map_bytes(%p, 12)
+//   %y = load %p + 4     =>   if (%place) three mapped loads from %place
+//   %z = load %p + 8          else        the three loads, out of line
+//
+// If the place is aligned, as that of an object on the heap is, several loads are made as one of sixteen
+// bytes. Within a block, loads move up to the first of their kind, and stores down to the last. Needs spaces
+// inferred.
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/optimise/fold.h"
+#include "plugin/compiler/passes/passes.h"
+
+// Each joined access is there twice, which costs build time.
+enum { WIDEST_OBJECT = 128, MOST_OPEN = 8, MOST_JOINED = 1000, MOST_IN_PIECES = 300, PIECE_BYTES = 16 };
+
+struct cluster {
+    struct ir_value *base;
+    int64_t low;
+    int64_t high;
+    uint32_t alignment;
+    ir_value_list accesses;
+    ir_value_list stores_passed; // since its first load
+};
+
+struct joining {
+    struct arena *arena;
+    LIST(struct cluster *) open;
+    LIST(struct cluster *) all;
+};
+
+static bool is_joinable(const struct ir_value *access) {
+    uint32_t size = ir_type_size(accessed_type(access));
+    enum ir_space space = access->operands[0]->space;
+    bool is_outer = space == IR_OUTER || space == IR_EITHER || access->operands[0]->opcode == IR_PLACE;
+    return is_outer && !(access->flags & IR_MAPPED) && size <= 8 && access->alignment >= size;
+}
+
+static bool conflicts(const struct ir_value *access, const ir_value_list *others) {
+    for (uint32_t i = 0; i < others->count; i++) {
+        enum ir_space one = access->operands[0]->space;
+        enum ir_space other = others->items[i]->operands[0]->space;
+        bool are_apart = one && other && !(one & other);
+        if (!are_apart && may_conflict(access, others->items[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool try_to_add(struct arena *arena, struct cluster *cluster, struct ir_value *access) {
+    int64_t offset = 0;
+    int64_t size = ir_type_size(accessed_type(access));
+    if (strip_offsets(access->operands[0], &offset) != cluster->base || offset != (int32_t)offset ||
+        offset % size)
+        return false;
+    bool is_first = !cluster->accesses.count;
+    int64_t low = is_first || offset < cluster->low ? offset : cluster->low;
+    int64_t high = is_first || offset + size > cluster->high ? offset + size : cluster->high;
+    if (!is_first && (cluster->accesses.items[0]->opcode != access->opcode || high - low > WIDEST_OBJECT ||
+                      conflicts(access, &cluster->stores_passed)))
+        return false;
+    cluster->low = low;
+    cluster->high = high;
+    cluster->alignment = size > cluster->alignment ? (uint32_t)size : cluster->alignment;
+    LIST_PUSH(arena, cluster->accesses, access);
+    return true;
+}
+
+static struct cluster *find_cluster(struct joining *work, struct ir_value *access) {
+    for (uint32_t i = work->open.count; i-- > 0;)
+        if (try_to_add(work->arena, work->open.items[i], access))
+            return work->open.items[i];
+    int64_t offset = 0;
+    struct cluster *cluster = ARENA_NEW(work->arena, struct cluster, 1);
+    cluster->base = strip_offsets(access->operands[0], &offset);
+    if (!try_to_add(work->arena, cluster, access))
+        return NULL;
+    LIST_PUSH(work->arena, work->open, cluster);
+    LIST_PUSH(work->arena, work->all, cluster);
+    return cluster;
+}
+
+static void note_access(struct joining *work, struct ir_value *access) {
+    const struct cluster *own = is_joinable(access) ? find_cluster(work, access) : NULL;
+    // The earlier stores of its cluster move here too.
+    ir_value_list arrived = own ? own->accesses : (ir_value_list){&access, 1, 1};
+    uint32_t kept = 0;
+    for (uint32_t i = work->open.count > MOST_OPEN; i < work->open.count; i++) {
+        struct cluster *cluster = work->open.items[i];
+        bool is_of_stores = cluster->accesses.items[0]->opcode == IR_STORE;
+        for (uint32_t k = 0; k < arrived.count && !is_of_stores && access->opcode == IR_STORE; k++)
+            LIST_PUSH(work->arena, cluster->stores_passed, arrived.items[k]);
+        if (!is_of_stores || cluster == own || !conflicts(access, &cluster->accesses))
+            work->open.items[kept++] = cluster;
+    }
+    work->open.count = kept;
+}
+
+static struct ir_value *copy_access(const struct ir_builder *at, const struct ir_value *access,
+                                    struct ir_value *base, int64_t offset) {
+    struct ir_value *address =
+        ir_binary(at, IR_OFFSET, base, ir_constant(at->block->function, IR_I64, (uint64_t)offset));
+    struct ir_value *copy = ir_insert(at, ir_copy_value(at->block->function, access));
+    address->space = access->operands[0]->space;
+    copy->operands[0] = address;
+    return copy;
+}
+
+static int64_t offset_of(const struct ir_value *access) {
+    int64_t offset = 0;
+    strip_offsets(access->operands[0], &offset);
+    return offset;
+}
+
+// Where the pieces of sixteen bytes start if the base is a multiple of that.
+static int64_t first_piece(const struct cluster *cluster) {
+    return cluster->low & -(int64_t)PIECE_BYTES;
+}
+
+static bool is_worth_pieces(const struct cluster *cluster) {
+    uint32_t pieces = (uint32_t)(cluster->high - first_piece(cluster) + PIECE_BYTES - 1) / PIECE_BYTES;
+    return cluster->accesses.items[0]->opcode == IR_LOAD && pieces + 2 <= cluster->accesses.count;
+}
+
+// `base` is where the cluster's base is mapped. A piece that is aligned lies in the page of any of its bytes.
+static void load_in_pieces(const struct ir_builder *at, const struct cluster *cluster, struct ir_value *base,
+                           struct ir_value **results) {
+    struct ir_value *pieces[WIDEST_OBJECT / PIECE_BYTES + 1] = {0};
+    for (uint32_t i = 0; i < cluster->accesses.count; i++) {
+        const struct ir_value *load = cluster->accesses.items[i];
+        int64_t offset = offset_of(load);
+        struct ir_value **piece = &pieces[(offset - first_piece(cluster)) / PIECE_BYTES];
+        if (!*piece) {
+            struct ir_value *address = ir_offset(at, base, offset & -(int64_t)PIECE_BYTES);
+            *piece = ir_runtime(at, "load_piece", IR_I128, 0, 1, &address);
+        }
+        struct ir_value *operands[] = {
+            *piece, ir_constant(at->block->function, IR_I32, (uint64_t)offset % PIECE_BYTES)};
+        struct ir_value *value =
+            ir_reinterpret(at, ir_runtime(at, "part_of", IR_I64, IR_PURE, 2, operands), load->type);
+        value->space = load->space;
+        ir_add_incoming(results[i], at->block, value);
+    }
+}
+
+// `results` has a phi for each load.
+static void copy_accesses(const struct ir_builder *at, const struct cluster *cluster, struct ir_value *base,
+                          uint32_t flag, struct ir_value **results) {
+    for (uint32_t i = 0; i < cluster->accesses.count; i++) {
+        const struct ir_value *access = cluster->accesses.items[i];
+        struct ir_value *copy = copy_access(at, access, base, offset_of(access));
+        copy->flags |= flag;
+        if (results[i])
+            ir_add_incoming(results[i], at->block, copy);
+    }
+}
+
+static void join(const struct cluster *cluster, bool tries_pieces) {
+    struct ir_value *const *accesses = cluster->accesses.items;
+    bool is_write = accesses[0]->opcode == IR_STORE;
+    struct ir_value *anchor = accesses[is_write ? cluster->accesses.count - 1 : 0];
+    struct ir_function *function = anchor->block->function;
+    struct ir_builder at = ir_at_end(anchor->block, anchor->location);
+    struct ir_block *rest = ir_split_block(anchor);
+    struct ir_value **results = ARENA_NEW(function->arena, struct ir_value *, cluster->accesses.count);
+    for (uint32_t i = 0; i < cluster->accesses.count && !is_write; i++) {
+        results[i] = ir_phi(rest, accesses[i]->type);
+        results[i]->space = accesses[i]->space;
+    }
+
+    int64_t low = cluster->low & -(int64_t)cluster->alignment;
+    struct ir_value *operands[] = {
+        ir_offset(&at, cluster->base, low), ir_constant(function, IR_I32, (uint64_t)(cluster->high - low)),
+        ir_constant(function, IR_I32, cluster->alignment), ir_constant(function, IR_I32, is_write),
+        ir_constant(function, IR_I32, anchor->operands[0]->space == IR_EITHER)};
+    struct ir_value *place = ir_runtime(&at, "map_bytes", IR_PTR, 0, 5, operands);
+    struct ir_builder missed =
+        branch_off_if(&at, ir_compare(&at, IR_EQ, place, ir_constant(function, IR_PTR, 0)));
+    copy_accesses(&missed, cluster, cluster->base, IR_RARE, results);
+    ir_jump(&missed, rest);
+
+    struct ir_value *base = ir_offset(&at, place, -low);
+    if (tries_pieces) {
+        struct ir_value *stray =
+            ir_binary_constant(&at, IR_AND, ir_reinterpret(&at, base, IR_I64), PIECE_BYTES - 1);
+        struct ir_builder aligned =
+            branch_off_if(&at, ir_compare(&at, IR_EQ, stray, ir_constant(function, IR_I64, 0)));
+        load_in_pieces(&aligned, cluster, base, results);
+        ir_jump(&aligned, rest);
+    }
+    copy_accesses(&at, cluster, base, IR_MAPPED, results);
+    ir_jump(&at, rest);
+    for (uint32_t i = 0; i < cluster->accesses.count; i++)
+        ir_replace(accesses[i], results[i]);
+}
+
+void join_lookups(struct module *module) {
+    struct joining work = {.arena = module->arena};
+    uint32_t access_count = 0;
+    IR_FOR_FUNCTIONS (function, module) {
+        IR_FOR_ALL_INSTRUCTIONS (value, function) {
+            if (is_plain_access(value) && module->options->maps_ranges)
+                note_access(&work, value);
+            else if (ir_has_effect(value))
+                work.open.count = 0;
+        }
+    }
+    for (uint32_t i = 0; i < work.all.count && access_count < MOST_JOINED; i++) {
+        if (work.all.items[i]->accesses.count > 1) {
+            access_count += work.all.items[i]->accesses.count;
+            join(work.all.items[i], access_count <= MOST_IN_PIECES && is_worth_pieces(work.all.items[i]));
+        }
+    }
+    IR_FOR_FUNCTIONS (function, module)
+        ir_apply_replacements(function);
+}

@@ -1,0 +1,71 @@
+// Seals a kernel that touches no outer memory but its ranges. It has no lookups at all, and can run only when
+// the host has placed every range.
+//
+//   store %y, (load %x)   =>   mapped store %y + ofl_range_delta(1), (mapped load %x + ofl_range_delta(0))
+//
+// Whether the other accesses are all local is known only once spaces are inferred. So find_ranges guesses,
+// and check_seal may have the kernel compiled again.
+#include "plugin/compiler/passes/lookups/lookup_free.h"
+
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/passes.h"
+
+// A driver may take them as parameters of the kernel, which have little room.
+enum { MOST_VALUES = 256 };
+
+// The only pointer parameters of `iteration` are its accumulators.
+static bool may_be_local(struct ir_value *pointer) {
+    enum ir_opcode root = split_address(pointer).root->opcode;
+    return root == IR_SLOT || root == IR_PARAMETER || root == IR_PHI || root == IR_SELECT;
+}
+
+static bool may_suit_seal(const struct ir_value *value) {
+    if (is_plain_access(value))
+        return value->index || may_be_local(value->operands[0]);
+    if (value->opcode == IR_COPY || value->opcode == IR_FILL)
+        return may_be_local(value->operands[0]) &&
+               (value->opcode == IR_FILL || may_be_local(value->operands[1]));
+    return !ir_has_effect(value) || ir_is_terminator(value);
+}
+
+bool can_seal(const struct module *module) {
+    IR_FOR_ALL_INSTRUCTIONS (value, module->root)
+        if (!may_suit_seal(value))
+            return false;
+    return !module->kernel->domains.count &&
+           argument_words(module) + module->request->place_count <= MOST_VALUES;
+}
+
+void seal_kernel(struct module *module) {
+    if (!module->kernel->traits.is_sealed)
+        return;
+    module->kernel->traits.argument_words = argument_words(module);
+    IR_FOR_ALL_INSTRUCTIONS (access, module->root) {
+        if (!is_plain_access(access) || !access->index)
+            continue;
+        struct ir_builder at = ir_before(access);
+        struct ir_value *range = ir_constant(module->root, IR_I32, access->index - 1);
+        struct ir_value *delta = ir_runtime(&at, "range_delta", IR_I64, IR_PURE, 1, &range);
+        access->operands[0] = ir_binary(&at, IR_OFFSET, access->operands[0], delta);
+        access->flags |= IR_MAPPED;
+    }
+    simplify(module->root);
+    if (module->kernel->accesses.count)
+        add_report(module, module->root->location, "no access needs the cache when the ranges are placed");
+}
+
+static bool keeps_seal(const struct ir_value *value) {
+    if (value->opcode != IR_LOAD && value->opcode != IR_STORE)
+        return !ir_has_effect(value) || ir_is_terminator(value) || value->opcode == IR_RUNTIME;
+    enum ir_space space = value->operands[0]->space;
+    return value->flags & IR_MAPPED || space == IR_PRIVATE || space == IR_SCRATCH ||
+           (space == IR_LOCAL && is_plain_access(value));
+}
+
+void check_seal(struct module *module) {
+    if (!module->kernel->traits.is_sealed)
+        return;
+    module->has_broken_seal = module->functions.count > 1;
+    IR_FOR_ALL_INSTRUCTIONS (value, module->root)
+        module->has_broken_seal |= !keeps_seal(value);
+}

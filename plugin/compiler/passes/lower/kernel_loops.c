@@ -1,0 +1,181 @@
+// Builds the kernel: the loops over chunks and iterations of docs/internals/kernel_interface.md, with
+// `iteration` inlined in them. Where a lane takes consecutive iterations, the innermost loop runs along a row
+// and may be widened.
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/optimise/hoist.h"
+#include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/passes/widen/widen.h"
+#include "plugin/compiler/utilities/reduction.h"
+
+static struct ir_value *ask(const struct ir_builder *at, const char *name, uint32_t flags,
+                            struct ir_value *operand) {
+    return ir_runtime(at, name, IR_I64, flags, operand != NULL, &operand);
+}
+
+// while (variable `predicate` limit) { ...; variable = next; }
+struct while_loop {
+    struct ir_value *variable;
+    struct ir_block *exit;
+};
+
+static struct while_loop begin_while(struct ir_builder *at, struct ir_value *first,
+                                     enum ir_predicate predicate, struct ir_value *limit) {
+    struct ir_function *function = at->block->function;
+    struct ir_builder header = ir_at_end(ir_add_block(function), at->location);
+    struct while_loop loop = {ir_phi(header.block, IR_I64), ir_add_block(function)};
+    ir_add_incoming(loop.variable, at->block, first);
+    ir_jump(at, header.block);
+    at->block = ir_add_block(function);
+    ir_branch(&header, ir_compare(&header, predicate, loop.variable, limit), at->block, loop.exit);
+    return loop;
+}
+
+static void end_while(struct ir_builder *at, struct while_loop loop, struct ir_value *next) {
+    ir_add_incoming(loop.variable, at->block, next);
+    ir_jump(at, loop.variable->block);
+    at->block = loop.exit;
+}
+
+static void start_accumulators(const struct module *module, const struct ir_builder *at,
+                               struct ir_value **accumulators) {
+    for (uint32_t i = 0; i < module->request->reduction_count; i++) {
+        struct reduction reduction = describe_reduction(module->request->reductions[i]);
+        accumulators[i] = ir_add_slot(at->block->function, ir_type_size(reduction.type), 8);
+        ir_store(at, accumulators[i], reduction_identity(at->block->function, reduction), 8);
+    }
+}
+
+static void put_partials(const struct module *module, const struct ir_builder *at, struct ir_value *chunk,
+                         struct ir_value *const *accumulators) {
+    for (uint32_t i = 0; i < module->request->reduction_count; i++) {
+        struct reduction reduction = describe_reduction(module->request->reductions[i]);
+        const char *opening =
+            arena_format(module->arena, "OFL_PUT_PARTIAL(%s, %s", reduction_operator_name(reduction),
+                         reduction_type_name(reduction));
+        struct ir_value *total = ir_load(at, reduction.type, accumulators[i], 8);
+        if (module->options->vector_lanes > 1) {
+            struct ir_value *word = ir_constant(at->block->function, IR_I32, module->request->reductions[i]);
+            total = ir_runtime(at, "reduce_lanes", reduction.type, IR_PURE, 2,
+                               (struct ir_value *[]){total, word});
+        }
+        struct ir_value *operands[] = {chunk, ir_constant(at->block->function, IR_I32, i), total};
+        ir_runtime(at, opening, IR_VOID, 0, 3, operands);
+    }
+}
+
+struct driver {
+    struct module *module;
+    struct ir_function *iteration;
+    struct ir_value **arguments;
+    struct ir_value *call;
+    struct ir_value *counter; // of the loop along a row, if there is one
+    struct ir_value *counts[2];
+};
+
+static void split_index(const struct driver *driver, const struct ir_builder *at, struct ir_value *index,
+                        uint32_t first_dimension) {
+    for (uint32_t i = first_dimension; i < 3; i++) {
+        driver->arguments[i] = index;
+        if (i == 2 || i + 1 >= driver->module->options->dimensions) {
+            index = ir_constant(at->block->function, IR_I64, 0);
+            continue;
+        }
+        index = ir_binary(at, IR_UDIV, index, driver->counts[i]);
+        driver->arguments[i] =
+            ir_binary(at, IR_SUB, driver->arguments[i], ir_binary(at, IR_MUL, index, driver->counts[i]));
+    }
+}
+
+// Sets the coordinates of the iteration that comes at this position, and returns its number.
+static struct ir_value *choose_iteration(const struct driver *driver, const struct ir_builder *at,
+                                         struct ir_value *position) {
+    struct kernel_traits *traits = &driver->module->kernel->traits;
+    // A reduction must have the same order whether or not its launch can use the sealed kernel.
+    traits->is_tiled = traits->is_sealed && !traits->is_grouped && driver->module->options->dimensions > 1 &&
+                       !driver->module->request->reduction_count;
+    if (!traits->is_tiled) {
+        split_index(driver, at, position, 0);
+        return position;
+    }
+    struct ir_value *cell = ask(at, "cell_of", IR_PURE, position);
+    struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
+    driver->arguments[0] = ir_binary_constant(at, IR_AND, cell, UINT32_MAX);
+    split_index(driver, at, row, 1);
+    return ir_binary(at, IR_ADD, ir_binary(at, IR_MUL, row, driver->counts[0]), driver->arguments[0]);
+}
+
+static void call_iteration(struct driver *driver, const struct ir_builder *at, struct ir_value *number) {
+    ir_runtime(at, SET_ITERATION, IR_VOID, 0, 1, &number);
+    driver->call = ir_invoke(at, driver->iteration, driver->iteration->parameters.count, driver->arguments);
+}
+
+static void step_by_stride(struct driver *driver, struct ir_builder *at, struct ir_value *begin,
+                           struct ir_value *end) {
+    struct ir_value *stride = ask(at, "stride", IR_PURE, NULL);
+    struct while_loop indices = begin_while(at, begin, IR_ULT, end);
+    call_iteration(driver, at, choose_iteration(driver, at, indices.variable));
+    end_while(at, indices, ir_binary(at, IR_ADD, indices.variable, stride));
+}
+
+// The iterations from `first` to the end of its row, or to `end` if that is sooner. Returns the number after
+// them.
+static struct ir_value *run_row(struct driver *driver, struct ir_builder *at, struct ir_value *first,
+                                struct ir_value *end) {
+    split_index(driver, at, first, 0);
+    struct ir_value *row_start = ir_binary(at, IR_SUB, first, driver->arguments[0]);
+    struct ir_value *limit = ir_binary(at, IR_SUB, end, row_start);
+    if (driver->module->options->dimensions > 1)
+        limit = ir_select(at, ir_compare(at, IR_ULT, limit, driver->counts[0]), limit, driver->counts[0]);
+    struct while_loop columns = begin_while(at, driver->arguments[0], IR_ULT, limit);
+    driver->counter = columns.variable;
+    driver->counter->flags |= IR_INDEPENDENT;
+    driver->counter->location = at->location;
+    driver->arguments[0] = columns.variable;
+    call_iteration(driver, at, ir_binary(at, IR_ADD, row_start, columns.variable));
+    end_while(at, columns, ir_binary_constant(at, IR_ADD, columns.variable, 1));
+    return ir_binary(at, IR_ADD, row_start, limit);
+}
+
+static void step_along_rows(struct driver *driver, struct ir_builder *at, struct ir_value *begin,
+                            struct ir_value *end) {
+    for (uint32_t i = 0; i < driver->iteration->slots.count; i++)
+        driver->iteration->slots.items[i]->flags |= IR_PER_ITERATION;
+    if (driver->module->options->dimensions <= 1) {
+        run_row(driver, at, begin, end);
+        return;
+    }
+    struct while_loop rows = begin_while(at, begin, IR_ULT, end);
+    end_while(at, rows, run_row(driver, at, rows.variable, end));
+}
+
+void build_driver(struct module *module) {
+    const struct compile_options *options = module->options;
+    struct driver driver = {module, module->root,
+                            .arguments =
+                                ARENA_NEW(module->arena, struct ir_value *, module->root->parameters.count)};
+    struct ir_function *kernel = new_function(module, "ofl_kernel", IR_VOID, driver.iteration->location);
+    struct ir_builder at = ir_at_end(kernel->first, kernel->location);
+
+    for (uint32_t i = 0; i < 2; i++)
+        driver.counts[i] = ask(&at, "count", IR_PURE, ir_constant(kernel, IR_I32, i));
+    struct ir_value *no_chunk = ask(&at, "OFL_NO_CHUNK", IR_PURE, NULL);
+    struct while_loop chunks = begin_while(&at, ask(&at, "first_chunk", 0, NULL), IR_NE, no_chunk);
+    start_accumulators(module, &at, driver.arguments + 3);
+    struct ir_value *begin = ask(&at, "chunk_begin", 0, chunks.variable);
+    struct ir_value *end = ask(&at, "chunk_end", 0, chunks.variable);
+    (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&driver, &at, begin,
+                                                                                       end);
+    put_partials(module, &at, chunks.variable, driver.arguments + 3);
+    end_while(&at, chunks, ask(&at, "next_chunk", 0, chunks.variable));
+    ir_return(&at, NULL);
+
+    inline_call(driver.call);
+    optimise(kernel);
+    move_fixed_values_to_entry(kernel);
+    if (driver.counter && driver.counter->block) {
+        if (widen_loop(module, driver.counter->block))
+            module->kernel->traits.vector_lanes = LANES;
+        optimise(kernel);
+    }
+    module->root = kernel;
+}

@@ -1,0 +1,55 @@
+// Every pass, in the order of pipeline.c. Each has a file of its own, which explains it.
+#pragma once
+
+#include "plugin/compiler/utilities/module.h"
+
+void link_program(struct module *module);
+void report_unsupported(struct module *module);
+void wrap_entry(struct module *module);
+void lower_transfers(struct module *module);
+void separate_once_requests(struct module *module);
+void thread_private_variables(struct module *module);
+void make_unwinding_explicit(struct module *module);
+void inline_calls(struct module *module);
+void lower_exceptions(struct ir_function *function);
+void split_small_copies(struct ir_function *function);
+void restart_at_misses(struct module *module);
+
+void fuse_products(struct ir_function *function);
+void make_selects(struct ir_function *function);
+void hoist_invariants(struct module *module);
+void fetch_on_host(struct module *module);
+void find_ranges(struct module *module);
+void pair_accesses(struct module *module);
+void share_nested_loops(struct module *module);
+void widen_nested_loops(struct module *module);
+void build_driver(struct module *module);
+void finish_serial_reductions(struct ir_function *function);
+void seal_kernel(struct module *module);
+void use_placed_ranges(struct module *module);
+void map_loops(struct module *module);
+void guess_loops(struct module *module);
+void keep_rows_rolled(struct module *module);
+void guard_divisions(struct ir_function *function);
+void lower_host_calls(struct module *module);
+void lay_out_frames(struct module *module);
+void remove_recursion(struct module *module);
+void duplicate_by_space(struct module *module);
+void check_seal(struct module *module);
+void join_lookups(struct module *module);
+
+// Clean-ups that passes call as they go. Those that return a bool say whether they changed anything.
+void simplify(struct ir_function *function);
+bool promote_slots(struct ir_function *function);
+bool forward_loads(struct ir_function *function);
+// Repeats the three while that helps.
+void optimise(struct ir_function *function);
+// For the inliner alone: later passes may give a frame another layout.
+bool split_captures(struct ir_function *function);
+
+// Replaces one IR_INVOKE with its callee's body. The caller must be simplified afterwards.
+void inline_call(struct ir_value *call);
+// Fails the launch unless the stack has `bytes` free above `top`. The builder moves to where it has.
+void check_stack_room(struct ir_builder *at, struct ir_value *top, struct ir_value *bytes);
+// Whether fetch_on_host will take over this load of `iteration` once it is flagged IR_PURE.
+bool can_fetch_on_host(const struct module *module, struct ir_value *load);

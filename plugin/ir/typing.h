@@ -1,7 +1,0 @@
-// What each opcode demands of its operands, result and fields.
-#pragma once
-
-#include "plugin/ir/ir.h"
-
-// Returns null, or what is wrong with an instruction of `function`. Its operands must not be null.
-const char *ir_check_types(const struct ir_function *function, const struct ir_value *value);

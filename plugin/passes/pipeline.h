@@ -1,6 +1,0 @@
-#pragma once
-
-#include "plugin/passes/module.h"
-
-// Runs the passes in order, until one of them finds a problem.
-void run_pipeline(struct module *module);
