@@ -32,7 +32,7 @@ const struct cache_kind *cache_kind(enum offload_cache cache) {
     return &kinds[cache];
 }
 
-enum offload_cache executor_choose_cache(const struct device *device, enum offload_cache wanted) {
+enum offload_cache cache_for_device(const struct device *device, enum offload_cache wanted) {
     if (wanted == OFFLOAD_CACHE_DEFAULT || wanted == OFFLOAD_CACHE_DIRECT)
         return device->shares_memory ? OFFLOAD_CACHE_DIRECT : OFFLOAD_CACHE_PAGED;
     return wanted;

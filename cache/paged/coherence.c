@@ -166,7 +166,7 @@ void view_acquire(struct view *view) {
 // No lane uses the block yet, so its bytes need no care. Pages that are not fresh will be refreshed anyway.
 void view_renew(struct view *view, uint64_t address, uint64_t bytes) {
     struct pager *pager = view->pager;
-    pager_lock(pager, &view->run->failure, &view->run->counters);
+    pager_lock(pager, view->request->failure, view->request->counters);
     for (uint64_t at = round_down(address, OFL_LINE_BYTES); at < address + bytes; at += OFL_LINE_BYTES) {
         const struct line *line = find_line(view, at);
         if (line)
@@ -240,9 +240,9 @@ static void keep_lines(struct view *view) {
 // A few lines stay in the view. That cannot be seen, since the next run starts by acquiring them.
 void end_coherence(struct view *view) {
     struct pager *pager = view->pager;
-    const struct run *run = view->run;
+    const struct cache_request *request = view->request;
     // Lanes that gave up, or were ended, may have left their claims behind.
-    bool may_have_claims = run->failure.code == OFL_ERROR_DEVICE;
+    bool may_have_claims = request->failure->code == OFL_ERROR_DEVICE;
     bool is_keeping = pager->keep_depth && !view_is_crowded(view);
     if (!is_keeping && (view->ordinary.count > FEW_PAGES || count_ordinary_pages(view) > FEW_PAGES)) {
         evict_lines(view);

@@ -4,7 +4,7 @@
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 
-bool crew_open(struct crew *crew, const struct device *device, struct run_failure *failure) {
+bool crew_open(struct crew *crew, const struct device *device, struct failure *failure) {
     crew->size = smaller(core_count() * 3 / 4 + 1, LARGEST_CREW);
     crew->spin = device->is_gpu ? 300 * MICROSECOND : 0;
     for (uint32_t k = 0; k < crew->size; k++)
@@ -61,7 +61,7 @@ void crew_run(struct crew *crew, crew_task *task, void *context, size_t count) {
             sleep_on_word(&crew->working, working, 50 * MICROSECOND);
 }
 
-bool crew_check(struct crew *crew, struct run_failure *failure) {
+bool crew_check(struct crew *crew, struct failure *failure) {
     bool is_well = true;
     for (uint32_t k = 0; k <= crew->started; k++)
         is_well &= channel_check(&crew->channels[k], failure);

@@ -26,9 +26,9 @@ struct crew {
 };
 
 // The crew must be zeroed, and never freed once it has run.
-bool crew_open(struct crew *crew, const struct device *device, struct run_failure *failure);
+bool crew_open(struct crew *crew, const struct device *device, struct failure *failure);
 // Runs the task for each index below `count`, and finishes the transfers that it starts. Those of a single
 // task are left in the director's channel.
 void crew_run(struct crew *crew, crew_task *task, void *context, size_t count);
 // Finishes, and reports any error of any channel.
-bool crew_check(struct crew *crew, struct run_failure *failure);
+bool crew_check(struct crew *crew, struct failure *failure);

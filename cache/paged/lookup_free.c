@@ -24,7 +24,7 @@ static bool are_worth_sending(const struct seal *seal, struct extent *extents, u
         bool is_there = range_around(seal->pager, extents[k].begin, extents[k].end);
         bytes[k] = is_there ? 0 : extents[k].end - extents[k].begin;
     }
-    return (uint32_t)__builtin_popcount(choose_extents(seal->run, extents, bytes, count)) == count;
+    return (uint32_t)__builtin_popcount(choose_extents(seal->request, extents, bytes, count)) == count;
 }
 
 static void add_to_piece(struct piece *piece, const struct extent *extent) {
@@ -100,7 +100,7 @@ static void add_piece_spans(struct pager *pager, const struct piece *piece, uint
 
 // Such a piece is not sent at all. Nothing tells which of its bytes a cancelled run has written.
 static bool is_blank(const struct seal *seal, const struct piece *piece) {
-    return piece->is_overwritten && !piece->is_read && seal->run->is_blocking;
+    return piece->is_overwritten && !piece->is_read && seal->request->is_blocking;
 }
 
 // Returns whether the host had them all.
@@ -124,13 +124,13 @@ static uint64_t distance_of(const struct seal *seal, uint64_t address) {
     return 0;
 }
 
-bool seal_open(struct seal *seal, struct run *run, uint64_t *distances) {
+bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *distances) {
     struct extent extents[KERNEL_MOST_RANGES];
-    uint32_t count = find_extents(run, extents);
-    if (!count && run->program->kernel.accesses.count)
+    uint32_t count = find_extents(request, extents);
+    if (!count && request->kernel->accesses.count)
         return false;
-    seal->run = run;
-    seal->pager = pager_enter(run);
+    seal->request = request;
+    seal->pager = pager_enter(request);
     if (!seal->pager)
         return false;
     bool is_placed = are_worth_sending(seal, extents, count);
@@ -150,9 +150,10 @@ bool seal_open(struct seal *seal, struct run *run, uint64_t *distances) {
 
 void seal_close(struct seal *seal) {
     struct pager *pager = seal->pager;
-    struct run *run = seal->run;
-    bool has_run_all = !run->failure.code && run->counters.iterations == run->end - run->begin;
-    pager_lock(pager, &run->failure, &run->counters);
+    struct cache_request *request = seal->request;
+    bool has_run_all =
+        !request->failure->code && request->counters->iterations == request->end - request->begin;
+    pager_lock(pager, request->failure, request->counters);
     for (const struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++)
         if (!piece->is_resident && (has_run_all || !is_blank(seal, piece)))
             add_piece_spans(pager, piece, piece->written_begin, piece->written_end, !piece->is_overwritten);
@@ -177,7 +178,7 @@ uint32_t seal_rotation(const struct seal *seal) {
             bytes = piece->written_end - begin;
         }
     }
-    return bytes ? -begin % GPU_LINE_BYTES / divide_up(bytes, seal->run->end - seal->run->begin) : 0;
+    return bytes ? -begin % GPU_LINE_BYTES / divide_up(bytes, seal->request->end - seal->request->begin) : 0;
 }
 
 cl_mem seal_frames(const struct seal *seal) {

@@ -4,7 +4,7 @@
 // for as long as the run lasts.
 #pragma once
 
-#include "libofl/execute/run.h"
+#include "cache/request.h"
 
 struct piece {
     uint64_t begin;
@@ -18,7 +18,7 @@ struct piece {
 };
 
 struct seal {
-    struct run *run;
+    struct cache_request *request;
     struct pager *pager;
     struct seal *next; // among those that are open
     struct piece pieces[KERNEL_MOST_RANGES];
@@ -27,7 +27,7 @@ struct seal {
 
 // Places all of the kernel's ranges, and gives their distances as in struct ofl_window. Returns false if the
 // run has failed, or if some range cannot be placed or is not worth it.
-bool seal_open(struct seal *seal, struct run *run, uint64_t *distances);
+bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *distances);
 // Writes back. The kernel must have ended.
 void seal_close(struct seal *seal);
 // How many iterations come before the first whose store is likely to start a line of a GPU's own cache.

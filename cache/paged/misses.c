@@ -219,14 +219,14 @@ void view_serve(struct view *view, struct ofl_request *const *misses, uint32_t *
     view_lock(view);
     view->missed.count = 0;
     view->pager->batches++;
-    view->run->counters.misses[OFFLOAD_CACHE_PAGED] += count;
+    view->request->counters->misses[OFFLOAD_CACHE_PAGED] += count;
     for (uint32_t k = 0; k < count; k++)
         want_miss(&batch, misses[k]);
     satisfy(&batch);
     for (uint32_t k = 0; k < count; k++)
         answers[k] = answer_for(view, misses[k]);
     view_unlock(view);
-    for (uint32_t k = 0; k < count && view->run->failure.code; k++)
+    for (uint32_t k = 0; k < count && view->request->failure->code; k++)
         answers[k] = OFL_ANSWER_HALT;
 }
 
@@ -291,7 +291,7 @@ static void want_ahead(struct batch *batch, const struct line *from, int64_t ste
 
 void view_read_ahead(struct view *view) {
     struct batch batch = {.view = view};
-    if (view->used.count < 3 || view->run->failure.code)
+    if (view->used.count < 3 || view->request->failure->code)
         return;
     view_lock(view);
     for (uint32_t k = 0; k < view->missed.count; k++) {

@@ -3,7 +3,6 @@
 #include "cache/paged/state.h"
 #include "libofl/base/host_memory.h"
 #include "libofl/base/sizes.h"
-#include "libofl/execute/executor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +31,7 @@ uint32_t pager_table_entries(const struct device *device, const struct run_setti
 }
 
 // Drivers find room for a buffer only when it is first used.
-static bool try_frames(struct pager *pager, uint64_t bytes, struct run_failure *failure) {
+static bool try_frames(struct pager *pager, uint64_t bytes, struct failure *failure) {
     if (!buffer_reserve(&pager->memory, pager->device, BUFFER_ON_DEVICE, bytes, failure))
         return false;
     channel_send(&pager->crew.channels[0], &pager->memory, 0, &bytes, sizeof bytes);
@@ -43,13 +42,12 @@ static bool try_frames(struct pager *pager, uint64_t bytes, struct run_failure *
 }
 
 // A device that is nearly full gets a smaller cache.
-static bool create_frames(struct pager *pager, const struct run_settings *settings,
-                          struct run_failure *failure) {
+static bool create_frames(struct pager *pager, const struct run_settings *settings, struct failure *failure) {
     uint64_t bytes = cache_bytes(pager->device, settings);
-    struct run_failure attempt = {0};
+    struct failure attempt = {0};
     while (!try_frames(pager, bytes, &attempt)) {
         if (attempt.code != OFL_ERROR_MEMORY || bytes <= 64 * MIB)
-            return record_failure(failure, attempt.code, "%s", attempt.message);
+            return fail(failure, attempt.code, "%s", attempt.message);
         attempt.code = 0;
         bytes /= 2;
     }
@@ -70,11 +68,10 @@ static bool create_frames(struct pager *pager, const struct run_settings *settin
 }
 
 static struct pager *create_pager(struct device *device, const struct run_settings *settings,
-                                  struct run_failure *failure) {
+                                  struct failure *failure) {
     int refusal = read_host_refusal();
     if (refusal) {
-        record_failure(failure, OFL_ERROR_DEVICE, "the paged cache needs process_vm_readv: %s",
-                       strerror(refusal));
+        fail(failure, OFL_ERROR_DEVICE, "the paged cache needs process_vm_readv: %s", strerror(refusal));
         return NULL;
     }
     struct pager *pager = allocate(sizeof *pager, failure);
@@ -95,19 +92,18 @@ static struct pager *create_pager(struct device *device, const struct run_settin
     return NULL;
 }
 
-struct pager *pager_of(struct device *device, const struct run_settings *settings,
-                       struct run_failure *failure) {
-    struct executor *executor = executor_of(device, failure);
-    if (!executor || executor->pager)
-        return executor ? executor->pager : NULL;
-    pthread_mutex_lock(&executor->lock);
-    if (!executor->pager)
-        executor->pager = create_pager(device, settings, failure);
-    pthread_mutex_unlock(&executor->lock);
-    return executor->pager;
+struct pager *pager_of(struct device *device, const struct run_settings *settings, struct failure *failure) {
+    static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
+    if (device->pager)
+        return device->pager;
+    pthread_mutex_lock(&creation_lock);
+    if (!device->pager)
+        device->pager = create_pager(device, settings, failure);
+    pthread_mutex_unlock(&creation_lock);
+    return device->pager;
 }
 
-void pager_lock(struct pager *pager, struct run_failure *failure, struct run_counters *counters) {
+void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters) {
     pthread_mutex_lock(&pager->lock);
     pager->failure = failure;
     pager->counters = counters;
@@ -118,7 +114,7 @@ void pager_unlock(struct pager *pager) {
     if (!crew_check(&pager->crew, pager->failure))
         pager->is_unsound = true;
     if (pager->is_unsound)
-        record_failure(pager->failure, OFL_ERROR_DEVICE, "the cache was lost when a transfer failed");
+        fail(pager->failure, OFL_ERROR_DEVICE, "the cache was lost when a transfer failed");
     uint64_t bytes = (uint64_t)pager->device_frames_used * OFL_LINE_BYTES;
     pager->counters->cache_peak_bytes = larger(pager->counters->cache_peak_bytes, bytes);
     pthread_mutex_unlock(&pager->lock);
@@ -171,13 +167,13 @@ void outdate_views(const struct pager *pager, const struct view *spared) {
 
 void empty_idle_views(struct pager *pager) {
     for (struct view *view = pager->views; view; view = view->next)
-        if (!view->run && view->used.count)
+        if (!view->request && view->used.count)
             drop_lines(view);
 }
 
 bool pager_has_runs(const struct pager *pager) {
     for (const struct view *view = pager->views; view; view = view->next)
-        if (view->run)
+        if (view->request)
             return true;
     return pager->seals;
 }
@@ -206,7 +202,7 @@ static void recover(struct pager *pager) {
 // The first idle view is the one that has been used most, and so has the lines that are kept.
 static struct view *take_view(struct pager *pager) {
     struct view **link = &pager->views;
-    while (*link && (*link)->run)
+    while (*link && (*link)->request)
         link = &(*link)->next;
     if (*link)
         return *link;
@@ -221,19 +217,19 @@ static struct view *take_view(struct pager *pager) {
     return NULL;
 }
 
-struct pager *pager_enter(struct run *run) {
-    struct pager *pager = pager_of(run->program->device, run->settings, &run->failure);
+struct pager *pager_enter(struct cache_request *request) {
+    struct pager *pager = pager_of(request->device, request->settings, request->failure);
     if (!pager)
         return NULL;
-    pager_lock(pager, &run->failure, &run->counters);
+    pager_lock(pager, request->failure, request->counters);
     if (pager->is_unsound)
         recover(pager);
     load_ranges(pager);
     return pager;
 }
 
-struct view *view_open(struct run *run, uint32_t lanes) {
-    struct pager *pager = pager_enter(run);
+struct view *view_open(struct cache_request *request, uint32_t lanes) {
+    struct pager *pager = pager_enter(request);
     if (!pager)
         return NULL;
     struct view *view = take_view(pager);
@@ -241,7 +237,7 @@ struct view *view_open(struct run *run, uint32_t lanes) {
         pager_unlock(pager);
         return NULL;
     }
-    view->run = run;
+    view->request = request;
     view->is_alone = lanes == 1;
     begin_coherence(view);
     view_unlock(view);
@@ -253,13 +249,13 @@ void view_close(struct view *view) {
     struct pager *pager = view->pager;
     view_lock(view);
     end_coherence(view);
-    view->run = NULL;
+    view->request = NULL;
     pager_unlock(pager);
 }
 
 void view_lock(struct view *view) {
     struct pager *pager = view->pager;
-    pager_lock(pager, &view->run->failure, &view->run->counters);
+    pager_lock(pager, view->request->failure, view->request->counters);
     if (view->generation != pager->generation)
         list_ordinary_lines(view);
 }

@@ -4,8 +4,8 @@
 // reach frames. Only the run's own thread uses it. A function that fails records why in the run.
 #pragma once
 
+#include "cache/request.h"
 #include "libofl/abi/layout.h"
-#include "libofl/execute/run.h"
 
 struct view_buffers {
     cl_mem table;
@@ -16,10 +16,10 @@ struct view_buffers {
 // In each of a view's two tables; a power of two.
 uint32_t pager_table_entries(const struct device *device, const struct run_settings *settings);
 // For before and after a run that does not go through the pager, but straight to host memory.
-void pager_step_aside(struct run *run);
+void pager_step_aside(struct cache_request *request);
 
 // Null on failure.
-struct view *view_open(struct run *run, uint32_t lanes);
+struct view *view_open(struct cache_request *request, uint32_t lanes);
 // Writes back. The kernel must have ended.
 void view_close(struct view *view);
 struct view_buffers view_buffers(const struct view *view);

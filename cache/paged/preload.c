@@ -196,13 +196,13 @@ uint32_t view_place(struct view *view, uint64_t *distances) {
     struct extent extents[KERNEL_MOST_RANGES];
     struct extent *chosen[KERNEL_MOST_RANGES];
     struct row rows[KERNEL_MOST_RANGES];
-    uint32_t count = find_extents(view->run, extents);
+    uint32_t count = find_extents(view->request, extents);
     view_lock(view);
     uint64_t bytes[KERNEL_MOST_RANGES];
     for (uint32_t k = 0; k < count; k++)
         bytes[k] = take_in_resident(view->pager, &extents[k]);
     uint32_t chosen_count =
-        sort_extents(extents, count, choose_extents(view->run, extents, bytes, count), chosen);
+        sort_extents(extents, count, choose_extents(view->request, extents, bytes, count), chosen);
     send(view, rows, form_rows(view, chosen, chosen_count, rows));
     uint32_t placed = find_placed(view, extents, count, distances);
     view_unlock(view);

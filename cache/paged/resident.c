@@ -5,7 +5,6 @@
 
 #include "cache/paged/state.h"
 #include "libofl/base/sizes.h"
-#include "libofl/execute/executor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,8 +67,8 @@ static void add_clipped_spans(struct pager *pager, uint32_t frame, uint64_t line
 
 static bool check_fetched(struct pager *pager) {
     uint64_t hole = first_unreadable(pager);
-    return !hole || record_failure(pager->failure, OFL_ERROR_ADDRESS,
-                                   "a resident range includes the unmapped address 0x%jx", (uintmax_t)hole);
+    return !hole || fail(pager->failure, OFL_ERROR_ADDRESS,
+                         "a resident range includes the unmapped address 0x%jx", (uintmax_t)hole);
 }
 
 // Moves the resident bytes between `begin` and `end`. Returns false if the host lacks some.
@@ -140,12 +139,11 @@ static uint32_t *take_frames(struct pager *pager, struct range *range) {
     uint64_t count = divide_up(range->end - first_line(range->begin), OFL_LINE_BYTES);
     empty_idle_views(pager);
     if (count > pager->device_frames - pager->device_frames_used) {
-        record_failure(
-            pager->failure, OFL_ERROR_MEMORY,
-            "a resident range of %ju bytes does not fit in the %ju that are free in the cache; raise "
-            "OFL_CACHE_SIZE",
-            (uintmax_t)(range->end - range->begin),
-            (uintmax_t)(pager->device_frames - pager->device_frames_used) * OFL_LINE_BYTES);
+        fail(pager->failure, OFL_ERROR_MEMORY,
+             "a resident range of %ju bytes does not fit in the %ju that are free in the cache; raise "
+             "OFL_CACHE_SIZE",
+             (uintmax_t)(range->end - range->begin),
+             (uintmax_t)(pager->device_frames - pager->device_frames_used) * OFL_LINE_BYTES);
         return NULL;
     }
     uint32_t *frames = allocate(count * sizeof *frames, pager->failure);
@@ -189,8 +187,8 @@ static bool load_range(struct pager *pager, struct range *range) {
 void load_ranges(struct pager *pager) {
     if (!pager->has_unloaded_ranges || pager_has_runs(pager))
         return;
-    struct run_failure *failure = pager->failure;
-    struct run_failure ignored;
+    struct failure *failure = pager->failure;
+    struct failure ignored = {0};
     ignored.code = 0;
     pager->failure = &ignored;
     for (size_t k = 0; k < pager->range_count; k++)
@@ -215,11 +213,11 @@ static void step_aside(struct pager *pager) {
     outdate_views(pager, NULL);
 }
 
-void pager_step_aside(struct run *run) {
-    struct pager *pager = run->program->device->executor->pager;
+void pager_step_aside(struct cache_request *request) {
+    struct pager *pager = request->device->pager;
     if (!pager)
         return;
-    pager_lock(pager, &run->failure, &run->counters);
+    pager_lock(pager, request->failure, request->counters);
     step_aside(pager);
     pager_unlock(pager);
 }
@@ -298,7 +296,8 @@ static void update_view(struct view *view, uint64_t begin, uint64_t end) {
         const struct line *line = find_line(view, address);
         if (!line || pager->frames[line->frame].is_shared)
             continue;
-        struct span span = {.address = address, .frame = line->frame, .is_exact = view->run && line->dirty};
+        struct span span = {
+            .address = address, .frame = line->frame, .is_exact = view->request && line->dirty};
         add_spans_within(pager, &pager->spans, span, line->fresh, begin, end);
     }
     move_spans(pager, MOTION_REFRESH);
@@ -316,9 +315,8 @@ static void end_keeping(struct pager *pager) {
         empty_idle_views(pager);
 }
 
-void executor_change_residency(struct residency *change) {
-    const struct executor *executor = change->device->executor;
-    if (change->action == RESIDENCY_STEP_ASIDE && !(executor && executor->pager))
+void cache_change_residency(struct residency *change) {
+    if (change->action == RESIDENCY_STEP_ASIDE && !change->device->pager)
         return;
     struct pager *pager = pager_of(change->device, change->settings, &change->failure);
     if (!pager)

@@ -251,9 +251,8 @@ void move_spans(struct pager *pager, enum motion motion) {
         move.bytes;
     trace_counted_span("cache", names[motion], start, "bytes", move.bytes);
     if (move.raced_address)
-        record_failure(pager->failure, OFL_ERROR_RACE,
-                       "race: both the host and the device changed the byte at 0x%jx",
-                       (uintmax_t)move.raced_address);
+        fail(pager->failure, OFL_ERROR_RACE, "race: both the host and the device changed the byte at 0x%jx",
+             (uintmax_t)move.raced_address);
 }
 
 uint64_t first_unreadable(const struct pager *pager) {

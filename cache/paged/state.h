@@ -82,8 +82,8 @@ struct span_list {
 struct view {
     struct pager *pager;
     struct view *next;
-    struct run *run; // null while it is idle
-    bool is_alone;   // the run has one lane
+    struct cache_request *request; // null while it is idle
+    bool is_alone;                 // the run has one lane
 
     struct buffer table;
     struct line *lines;
@@ -143,7 +143,7 @@ struct pager {
     uint64_t tenures;
 
     // On whose behalf the lock is held.
-    struct run_failure *failure;
+    struct failure *failure;
     struct run_counters *counters;
     struct span_list spans;
     struct crew crew;
@@ -176,11 +176,10 @@ static inline uint32_t crowded_frames(const struct pager *pager) {
 // pager.c
 
 // The device's pager, which is made when it is first needed, or null.
-struct pager *pager_of(struct device *device, const struct run_settings *settings,
-                       struct run_failure *failure);
-void pager_lock(struct pager *pager, struct run_failure *failure, struct run_counters *counters);
+struct pager *pager_of(struct device *device, const struct run_settings *settings, struct failure *failure);
+void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters);
 // Locks the pager of the run's device, and makes it ready for a new run. Null on failure.
-struct pager *pager_enter(struct run *run);
+struct pager *pager_enter(struct cache_request *request);
 // Finishes every transfer first.
 void pager_unlock(struct pager *pager);
 void view_lock(struct view *view);

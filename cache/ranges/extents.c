@@ -26,7 +26,7 @@ struct limit {
 };
 
 struct evaluation {
-    const struct run *run;
+    const struct cache_request *request;
     const struct kernel *kernel;
     struct interval *values; // of each term
     struct interval *narrowed;
@@ -40,24 +40,24 @@ struct study {
     uint64_t trips[KERNEL_MOST_COUNTERS]; // in the sample
 };
 
-static struct interval coordinates(const struct run *run, int64_t dimension) {
-    uint64_t first = run->begin;
-    uint64_t last = run->end - 1;
+static struct interval coordinates(const struct cache_request *request, int64_t dimension) {
+    uint64_t first = request->begin;
+    uint64_t last = request->end - 1;
     for (int64_t k = 0; k < dimension; k++) {
-        first /= run->counts[k];
-        last /= run->counts[k];
+        first /= request->counts[k];
+        last /= request->counts[k];
     }
-    uint64_t count = run->counts[dimension];
+    uint64_t count = request->counts[dimension];
     if (first / count != last / count)
         return interval_of(64, 0, count - 1, 1);
     return interval_of(64, first % count, last % count, 1);
 }
 
-static uint64_t argument(const struct run *run, int64_t number) {
+static uint64_t argument(const struct cache_request *request, int64_t number) {
     uint64_t word = 0;
     size_t offset = number * sizeof word;
-    memcpy(&word, (const char *)run->parameters + offset,
-           smaller(sizeof word, run->parameter_bytes - offset));
+    memcpy(&word, (const char *)request->parameters + offset,
+           smaller(sizeof word, request->parameter_bytes - offset));
     return word;
 }
 
@@ -68,16 +68,16 @@ static struct interval value_of(const struct evaluation *work, const struct kern
     case IR_CONSTANT:
         break;
     case IR_PLACE:
-        value = work->run->places[term->number];
+        value = work->request->places[term->number];
         break;
     case KERNEL_ARGUMENT:
-        value = argument(work->run, term->number);
+        value = argument(work->request, term->number);
         break;
     case KERNEL_CHAIN:
-        value = (uintptr_t)work->run->chain;
+        value = (uintptr_t)work->request->chain;
         break;
     case IR_PARAMETER:
-        return coordinates(work->run, term->number);
+        return coordinates(work->request, term->number);
     default:
         return interval_of_term(term, work->kernel->terms.items, values);
     }
@@ -96,11 +96,11 @@ static struct interval take_sample(struct study *study, const struct kernel_term
 }
 
 // Whether the run has every combination of its coordinates, and no part of a row or plane.
-static bool is_box(const struct run *run) {
+static bool is_box(const struct cache_request *request) {
     wide iterations = 1;
     for (int64_t dimension = 0; dimension < 3; dimension++)
-        iterations *= interval_steps(coordinates(run, dimension)) + 1;
-    return iterations == run->end - run->begin;
+        iterations *= interval_steps(coordinates(request, dimension)) + 1;
+    return iterations == request->end - request->begin;
 }
 
 static bool is_full(const struct study *study, const struct kernel_term *term, struct interval values) {
@@ -109,15 +109,15 @@ static bool is_full(const struct study *study, const struct kernel_term *term, s
     if (values.low == values.high)
         return true;
     if (term->operation == IR_PARAMETER)
-        return is_box(study->work.run);
+        return is_box(study->work.request);
     return !(study->counters[left] & study->counters[right]) &&
            fills_interval(term, study->work.values, values) && study->is_full[left] && study->is_full[right];
 }
 
 // Returns false if memory runs out. The caller frees `values`.
-static bool evaluate(struct evaluation *work, const struct run *run) {
-    const struct kernel *kernel = &run->program->kernel;
-    *work = (struct evaluation){run, kernel,
+static bool evaluate(struct evaluation *work, const struct cache_request *request) {
+    const struct kernel *kernel = request->kernel;
+    *work = (struct evaluation){request, kernel,
                                 .values = calloc(2 * (size_t)kernel->terms.count, sizeof *work->values)};
     if (!work->values)
         return false;
@@ -257,23 +257,23 @@ static uint32_t bound_accesses(struct evaluation *work, struct extent *extents, 
     return count;
 }
 
-uint32_t find_extents(const struct run *run, struct extent *extents) {
+uint32_t find_extents(const struct cache_request *request, struct extent *extents) {
     struct evaluation work;
     uint64_t address_counts[KERNEL_MOST_ACCESSES];
-    if (!run->program->kernel.accesses.count || !evaluate(&work, run))
+    if (!request->kernel->accesses.count || !evaluate(&work, request))
         return 0;
     uint32_t count = bound_accesses(&work, extents, address_counts);
     free(work.values);
     return count;
 }
 
-static void study_extents(const struct run *run, struct extent *extents) {
-    const struct kernel *kernel = &run->program->kernel;
+static void study_extents(const struct cache_request *request, struct extent *extents) {
+    const struct kernel *kernel = request->kernel;
     const struct kernel_access *accesses = kernel->accesses.items;
     struct extent bounds[KERNEL_MOST_RANGES];
     uint64_t address_counts[KERNEL_MOST_ACCESSES];
     struct study study = {0};
-    if (!evaluate(&study.work, run))
+    if (!evaluate(&study.work, request))
         return;
     bound_accesses(&study.work, bounds, address_counts);
     find_full_terms(&study);
@@ -290,14 +290,14 @@ static bool is_dense(const struct extent *extent, uint64_t bytes) {
     return !extent->is_unknown && bytes / DENSE_DIVISOR <= extent->likely_bytes;
 }
 
-uint32_t choose_extents(const struct run *run, struct extent *extents, const uint64_t *bytes,
+uint32_t choose_extents(const struct cache_request *request, struct extent *extents, const uint64_t *bytes,
                         uint32_t count) {
     uint64_t total = 0;
     for (uint32_t k = 0; k < count; k++)
         total += bytes[k];
     // This takes longer than a small launch.
     if (total > SPARE_BYTES)
-        study_extents(run, extents);
+        study_extents(request, extents);
     uint64_t allowance = SPARE_BYTES;
     for (uint32_t k = 0; k < count; k++)
         allowance += is_dense(&extents[k], bytes[k]) ? bytes[k] : 0;

@@ -20,6 +20,8 @@ void ofl_set_error_handler(error_handler *handler) {
 }
 
 bool fail(struct failure *failure, int code, const char *format, ...) {
+    if (failure->code)
+        return false;
     failure->code = code;
     va_list arguments;
     va_start(arguments, format);

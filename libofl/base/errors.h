@@ -11,6 +11,10 @@ struct failure {
     int code;
     uint32_t line;
     uint64_t iteration;
+    // If device code stopped a run: its kernel_fault, which the launch puts into words.
+    uint32_t fault;
+    uint32_t site;
+    uint64_t detail;
     char file[512]; // empty if unknown
     char message[1024];
 };
@@ -20,10 +24,12 @@ static inline void failure_clear(struct failure *failure) {
     failure->code = 0;
     failure->line = 0;
     failure->iteration = 0;
+    failure->fault = 0;
+    failure->site = 0;
     failure->file[0] = '\0';
 }
 
-// Sets the code and the message. Returns false, for the caller to return.
+// Sets the code and the message, unless there is a failure already. Returns false, for the caller to return.
 bool fail(struct failure *failure, int code, const char *format, ...) __attribute__((format(printf, 3, 4)));
 bool fail_for_memory(struct failure *failure);
 // Returns what `work` returns, or fails if memory for either arena runs out. `second` may be null.

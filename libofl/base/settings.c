@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -210,7 +211,7 @@ const struct settings *settings_fix(struct failure *failure) {
 const struct settings *settings_for_reports(void) {
     if (fixed_at_depth != fork_depth())
         return NULL;
-    struct failure ignored;
+    struct failure ignored = {0};
     settings_fix(&ignored);
     return &parsed.settings;
 }

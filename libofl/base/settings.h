@@ -1,8 +1,16 @@
 // The OFL_* variables, and ofl_set_option.
 #pragma once
 
+#include "libofl/abi/abi.h"
 #include "libofl/base/errors.h"
-#include "libofl/execute/run.h"
+
+// The settings that running needs.
+struct run_settings {
+    uint64_t stack_bytes; // OFL_STACK, or 0 for the default
+    uint64_t cache_bytes; // OFL_CACHE_SIZE, or 0 for no cap
+    bool check_races;
+    bool count_hits; // OFL_PROFILE
+};
 
 // A text that is not set is null. Paths are absolute, so that the program may change its directory.
 struct settings {

@@ -35,7 +35,7 @@ struct build *builds_newest(void) {
 
 static enum offload_cache choose_cache(const struct build_request *request) {
     enum offload_cache wanted = request->shape->flags >> OFFLOAD_CACHE_SHIFT & 7;
-    return executor_choose_cache(&request->facts->device, wanted ? wanted : request->settings->cache);
+    return cache_for_device(&request->facts->device, wanted ? wanted : request->settings->cache);
 }
 
 // The other caches keep their lines in the scratch-pad.

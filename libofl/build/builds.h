@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libofl/device/processors.h"
+#include "libofl/execute/run.h"
 #include "libofl/ffi/foreign_call.h"
 #include "libofl/link/closure.h"
 

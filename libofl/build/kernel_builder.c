@@ -6,6 +6,7 @@
 #include "libofl/build/kernel_bytes.h"
 #include "libofl/build/program_cache.h"
 #include "libofl/device/driver_isolation.h"
+#include "libofl/device/driver_lock.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -64,9 +65,9 @@ static cl_int run_driver_compiler(struct builder *builder) {
     snprintf(options, sizeof options, "-w%s%s%s", builder->facts->is_simulated ? " -cl-opt-disable" : "",
              builder->facts->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
              executor_build_options(&builder->scratch, program));
-    executor_begin_change(program->device);
+    driver_begin_blocking_call(program->device);
     cl_int status = clBuildProgram(program->built, 1, &program->device->id, options, NULL, NULL);
-    executor_end_change(program->device);
+    driver_end_blocking_call(program->device);
     return status;
 }
 

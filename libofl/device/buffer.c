@@ -5,7 +5,7 @@
 
 #include "libofl/device/buffer.h"
 #include "libofl/base/sizes.h"
-#include "libofl/execute/executor.h"
+#include "libofl/device/driver_lock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,32 +16,32 @@
 typedef cl_mem create_buffer_nv(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
 enum { LOCATION_HOST_NV = 1 };
 
-void *allocate(size_t bytes, struct run_failure *failure) {
+void *allocate(size_t bytes, struct failure *failure) {
     void *memory = calloc(1, bytes);
     if (!memory)
-        record_failure(failure, OFL_ERROR_MEMORY, "the host is out of memory");
+        fail(failure, OFL_ERROR_MEMORY, "the host is out of memory");
     return memory;
 }
 
-bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, struct run_failure *failure) {
+bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, struct failure *failure) {
     if (count < *capacity)
         return true;
     size_t wanted = larger(2 * count, 16);
     void *grown = realloc(*(void **)items, wanted * item_bytes);
     if (!grown)
-        return record_failure(failure, OFL_ERROR_MEMORY, "the host is out of memory");
+        return fail(failure, OFL_ERROR_MEMORY, "the host is out of memory");
     memcpy(items, &grown, sizeof grown);
     *capacity = wanted;
     return true;
 }
 
-void *reserve_memory(size_t bytes, struct run_failure *failure) {
+void *reserve_memory(size_t bytes, struct failure *failure) {
     void *memory =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED)
         return memory;
-    record_failure(failure, OFL_ERROR_MEMORY, "the host is out of memory: cannot reserve %zu bytes: %s",
-                   bytes, strerror(errno));
+    fail(failure, OFL_ERROR_MEMORY, "the host is out of memory: cannot reserve %zu bytes: %s", bytes,
+         strerror(errno));
     return NULL;
 }
 
@@ -51,7 +51,7 @@ void release_memory(void *memory, size_t bytes) {
 }
 
 static bool create_over_host_memory(struct buffer *buffer, const struct device *device,
-                                    struct run_failure *failure) {
+                                    struct failure *failure) {
     buffer->host = reserve_memory(buffer->bytes, failure);
     if (!buffer->host)
         return false;
@@ -62,13 +62,13 @@ static bool create_over_host_memory(struct buffer *buffer, const struct device *
 }
 
 static bool create_mapped(struct buffer *buffer, const struct device *device, enum buffer_place place,
-                          struct run_failure *failure) {
+                          struct failure *failure) {
     cl_int status = CL_SUCCESS;
     if (place == BUFFER_SHARED) {
         create_buffer_nv *create = (create_buffer_nv *)clGetExtensionFunctionAddressForPlatform(
             device->platform, "clCreateBufferNV");
         if (!create)
-            return record_failure(failure, OFL_ERROR_DEVICE, "the driver lacks cl_nv_create_buffer");
+            return fail(failure, OFL_ERROR_DEVICE, "the driver lacks cl_nv_create_buffer");
         buffer->memory =
             create(device->context, CL_MEM_READ_WRITE, LOCATION_HOST_NV, buffer->bytes, NULL, &status);
     } else {
@@ -77,7 +77,7 @@ static bool create_mapped(struct buffer *buffer, const struct device *device, en
     }
     if (!check_status(failure, status, "create a pinned buffer"))
         return false;
-    buffer->mapped_by = device->executor->transfers;
+    buffer->mapped_by = device->transfers;
     buffer->host = clEnqueueMapBuffer(buffer->mapped_by, buffer->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                       0, buffer->bytes, 0, NULL, NULL, &status);
     if (!check_status(failure, status, "map a pinned buffer"))
@@ -87,7 +87,7 @@ static bool create_mapped(struct buffer *buffer, const struct device *device, en
 }
 
 static bool create(struct buffer *buffer, const struct device *device, enum buffer_place place,
-                   struct run_failure *failure) {
+                   struct failure *failure) {
     if (!device->is_nvidia)
         return create_over_host_memory(buffer, device, failure);
     if (place != BUFFER_ON_DEVICE)
@@ -98,14 +98,14 @@ static bool create(struct buffer *buffer, const struct device *device, enum buff
 }
 
 bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buffer_place place, size_t bytes,
-                    struct run_failure *failure) {
+                    struct failure *failure) {
     if (buffer->memory && bytes <= buffer->bytes)
         return true;
     size_t doubled = larger(smaller(2 * buffer->bytes, bytes + 64 * MIB), 64 * KIB);
     if (buffer->memory) {
-        executor_begin_change(device);
+        driver_begin_blocking_call(device);
         buffer_release(buffer);
-        executor_end_change(device);
+        driver_end_blocking_call(device);
     }
     buffer->bytes = round_up(larger(bytes, smaller(doubled, device->largest_buffer_bytes)), 4 * KIB);
     if (create(buffer, device, place, failure))

@@ -20,13 +20,13 @@ struct buffer {
 // Makes the buffer hold at least `bytes`. If it has to grow, its contents are lost, and host memory is
 // zeroed.
 bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buffer_place place, size_t bytes,
-                    struct run_failure *failure);
+                    struct failure *failure);
 void buffer_release(struct buffer *buffer);
 
 // Zeroed memory from malloc, or null.
-void *allocate(size_t bytes, struct run_failure *failure);
+void *allocate(size_t bytes, struct failure *failure);
 // Makes room for one more item. `items` is the address of the pointer to them, which comes from malloc.
-bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, struct run_failure *failure);
+bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, struct failure *failure);
 // Zeroed host memory that costs nothing until it is touched, or null.
-void *reserve_memory(size_t bytes, struct run_failure *failure);
+void *reserve_memory(size_t bytes, struct failure *failure);
 void release_memory(void *memory, size_t bytes);

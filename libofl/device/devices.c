@@ -3,6 +3,7 @@
 
 #include "libofl/base/pool.h"
 #include "libofl/device/driver_isolation.h"
+#include "libofl/device/opencl_errors.h"
 #include "plugin/compiler/ir/forms.h"
 
 #include <ofl.h>
@@ -97,13 +98,19 @@ void devices_find(struct device_list *list) {
     }
 }
 
+bool create_queue(const struct device *device, cl_command_queue *queue, struct failure *failure) {
+    cl_int status = CL_SUCCESS;
+    *queue = clCreateCommandQueue(device->context, device->id, 0, &status);
+    return check_status(failure, status, "create a queue");
+}
+
 bool device_open(struct device *device, struct failure *failure) {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform,
                                                 0};
     cl_int status = CL_SUCCESS;
     device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
     if (device->context)
-        return true;
+        return create_queue(device, &device->transfers, failure);
     return fail(failure, opencl_error_code(status, OFL_ERROR_DEVICE), "cannot open the device '%s': %s",
                 device->name, opencl_error_name(status));
 }

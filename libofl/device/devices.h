@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libofl/base/errors.h"
-#include "libofl/execute/run.h"
+#include "libofl/device/device.h"
 
 enum { MOST_DEVICES = 32 };
 

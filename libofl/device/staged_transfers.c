@@ -2,13 +2,12 @@
 
 #include "libofl/device/staged_transfers.h"
 #include "libofl/base/sizes.h"
-#include "libofl/execute/executor.h"
 
 #include <string.h>
 
 bool channel_open(struct channel *channel, const struct device *device, size_t bytes,
-                  struct run_failure *failure) {
-    channel->queue = device->executor->transfers;
+                  struct failure *failure) {
+    channel->queue = device->transfers;
     return buffer_reserve(&channel->staging, device, BUFFER_STAGING, bytes, failure);
 }
 
@@ -118,7 +117,7 @@ void channel_finish(struct channel *channel) {
     channel->last = NULL;
 }
 
-bool channel_check(struct channel *channel, struct run_failure *failure) {
+bool channel_check(struct channel *channel, struct failure *failure) {
     channel_finish(channel);
     cl_int status = channel->status;
     channel->status = CL_SUCCESS;

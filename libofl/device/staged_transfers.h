@@ -26,7 +26,7 @@ struct channel {
 // Its staging memory gets `bytes`, at least CHANNEL_BYTES. Does nothing to a channel that is open. A channel
 // is closed when zeroed.
 bool channel_open(struct channel *channel, const struct device *device, size_t bytes,
-                  struct run_failure *failure);
+                  struct failure *failure);
 
 // Whether channel_stage can give this much without finishing the transfers so far, and reusing their memory.
 bool channel_has_room(const struct channel *channel, size_t bytes);
@@ -43,4 +43,4 @@ char *channel_receive(struct channel *channel, const struct buffer *from, size_t
 void channel_start(struct channel *channel);
 void channel_finish(struct channel *channel);
 // Finishes, and reports any error so far.
-bool channel_check(struct channel *channel, struct run_failure *failure);
+bool channel_check(struct channel *channel, struct failure *failure);

@@ -102,7 +102,7 @@ void calls_destroy(struct calls *calls) {
 }
 
 void calls_choose_exception(struct calls *calls) {
-    struct run_failure *failure = &calls->execution->run->failure;
+    struct failure *failure = &calls->execution->run->failure;
     struct ofl_request *cells = cells_of(calls->execution) + OFL_MISS_CELLS;
     struct ofl_request *end = cells + plan_lanes(&calls->execution->plan);
     bool is_exception = failure->fault == KERNEL_FAULT_EXCEPTION;

@@ -7,6 +7,7 @@
 #include "cache/paged/lookup_free.h"
 #include "cache/paged/pager.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/driver_lock.h"
 #include "libofl/execute/call_batches.h"
 
 #include <stdlib.h>
@@ -14,34 +15,26 @@
 
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 
-bool create_queue(const struct device *device, cl_command_queue *queue, struct run_failure *failure) {
-    cl_int status = CL_SUCCESS;
-    *queue = clCreateCommandQueue(device->context, device->id, 0, &status);
-    return check_status(failure, status, "create a queue");
-}
-
-static struct executor *create_executor(const struct device *device, struct run_failure *failure) {
+static struct executor *create_executor(struct failure *failure) {
     struct executor *executor = allocate(sizeof *executor, failure);
-    if (!executor || !create_queue(device, &executor->transfers, failure)) {
-        free(executor);
+    if (!executor)
         return NULL;
-    }
     pthread_mutex_init(&executor->lock, NULL);
     pthread_cond_init(&executor->station_returned, NULL);
     return executor;
 }
 
-struct executor *executor_of(struct device *device, struct run_failure *failure) {
+static struct executor *executor_of(struct device *device, struct failure *failure) {
     if (device->executor)
         return device->executor;
     pthread_mutex_lock(&creation_lock);
     if (!device->executor)
-        device->executor = create_executor(device, failure);
+        device->executor = create_executor(failure);
     pthread_mutex_unlock(&creation_lock);
     return device->executor;
 }
 
-static struct executor_program *create_kernel(const struct program *program, struct run_failure *failure) {
+static struct executor_program *create_kernel(const struct program *program, struct failure *failure) {
     struct executor_program *made = allocate(sizeof *made, failure);
     if (!made)
         return NULL;
@@ -57,15 +50,15 @@ static struct executor_program *create_kernel(const struct program *program, str
     return made;
 }
 
-static bool prepare_program(struct program *program, struct run_failure *failure) {
+static bool prepare_program(struct program *program, struct failure *failure) {
     if (program->executor)
         return true;
-    executor_begin_change(program->device);
+    driver_begin_blocking_call(program->device);
     pthread_mutex_lock(&creation_lock);
     if (!program->executor)
         program->executor = create_kernel(program, failure);
     pthread_mutex_unlock(&creation_lock);
-    executor_end_change(program->device);
+    driver_end_blocking_call(program->device);
     return program->executor;
 }
 
@@ -237,7 +230,7 @@ static void run_sealed(struct execution *execution) {
     struct seal seal;
     bool is_too_long =
         run->program->kernel.traits.is_tiled && run->counts[0] * run->counts[1] * run->counts[2] > UINT32_MAX;
-    run->is_declined = is_too_long || !seal_open(&seal, run, execution->launch->distances);
+    run->is_declined = is_too_long || !seal_open(&seal, &execution->request, execution->launch->distances);
     if (run->is_declined)
         return;
     execution->seal = &seal;
@@ -253,7 +246,7 @@ static void run_sealed(struct execution *execution) {
 static void run_unsealed(struct execution *execution) {
     struct run *run = execution->run;
     if (cache_kind(run->program->cache)->is_paged &&
-        !(execution->view = view_open(run, plan_lanes(&execution->plan))))
+        !(execution->view = view_open(&execution->request, plan_lanes(&execution->plan))))
         return;
     if (run->program->kernel.host_calls.count)
         execution->calls = calls_create(execution);
@@ -268,25 +261,44 @@ static void run_unsealed(struct execution *execution) {
         calls_destroy(execution->calls);
 }
 
+static struct cache_request request_of(struct run *run) {
+    return (struct cache_request){
+        .device = run->program->device,
+        .kernel = &run->program->kernel,
+        .settings = run->settings,
+        .parameters = run->parameters,
+        .parameter_bytes = run->parameter_bytes,
+        .chain = run->chain,
+        .places = run->places,
+        .counts = run->counts,
+        .begin = run->begin,
+        .end = run->end,
+        .is_blocking = run->is_blocking,
+        .failure = &run->failure,
+        .counters = &run->counters,
+    };
+}
+
 void executor_run(struct run *run) {
     struct device *device = run->program->device;
     run->counters = (struct run_counters){0};
     if (!should_go_on(run) || !executor_of(device, &run->failure) ||
         !prepare_program(run->program, &run->failure))
         return;
-    struct execution execution = {.run = run, .device = device, .plan = plan_run(run)};
+    struct execution execution = {
+        .run = run, .request = request_of(run), .device = device, .plan = plan_run(run)};
     execution.station = take_station(device, &run->failure);
     if (!execution.station)
         return;
     bool is_direct = !cache_kind(run->program->cache)->is_paged;
     if (is_direct)
-        pager_step_aside(run);
+        pager_step_aside(&execution.request);
     if (reserve_buffers(&execution)) {
         describe_launch(&execution);
         (run->program->kernel.traits.is_sealed ? run_sealed : run_unsealed)(&execution);
     }
     if (is_direct)
-        pager_step_aside(run);
+        pager_step_aside(&execution.request);
     // A device that has failed may have left requests behind, or a buffer that it never found room for.
     if (run->failure.code == OFL_ERROR_DEVICE || run->failure.code == OFL_ERROR_MEMORY) {
         buffer_release(&execution.station->mailbox);

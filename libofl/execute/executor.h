@@ -37,11 +37,9 @@ struct station {
 
 struct executor {
     pthread_mutex_t lock;
-    cl_command_queue transfers; // never waits for a kernel
     struct station *idle_stations;
     uint32_t station_count;
     pthread_cond_t station_returned;
-    struct pager *_Atomic pager;
     struct workforce workforce;
 };
 
@@ -68,12 +66,10 @@ struct executor_program {
     lane_function *_Atomic run_lane; // null unless the kernel suits the workforce and has run
 };
 
-// The device's executor, which is made when it is first needed, or null.
-struct executor *executor_of(struct device *device, struct run_failure *failure);
-
 // A run in progress.
 struct execution {
     struct run *run;
+    struct cache_request request;
     const struct device *device;
     struct plan plan;
     struct station *station;
@@ -103,8 +99,11 @@ static inline struct ofl_request *cells_of(const struct execution *execution) {
 size_t launch_bytes(const struct run *run);
 void write_values(const struct run *run, struct ofl_launch *launch);
 
+// faults.c: records the fault with which a lane stopped, if one did, and returns whether all is well.
+bool check_fault(struct failure *failure, const struct ofl_mailbox *mailbox);
+
 // stations.c
-struct station *take_station(const struct device *device, struct run_failure *failure);
+struct station *take_station(const struct device *device, struct failure *failure);
 void return_station(struct executor *executor, struct station *station);
 bool reserve_buffers(struct execution *execution);
 
@@ -112,7 +111,6 @@ bool reserve_buffers(struct execution *execution);
 uint32_t cell_count(const struct execution *execution);
 // How many chunks a slice that starts at this iteration has.
 uint64_t chunks_from(const struct execution *execution, uint64_t begin);
-bool create_queue(const struct device *device, cl_command_queue *queue, struct run_failure *failure);
 cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
                       const struct kernel_arguments *arguments, size_t groups, size_t group_size,
                       cl_event *event);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/caches.h"
+#include "libofl/execute/run.h"
 
 struct plan {
     uint32_t groups;

@@ -6,9 +6,9 @@
 
 #include "cache/paged/pager.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/driver_lock.h"
 #include "libofl/execute/call_batches.h"
 #include "libofl/execute/executor.h"
-#include "libofl/execute/nvidia/driver_lock.h"
 #include "libofl/execute/pocl/libm.h"
 
 #include <sched.h>
@@ -79,20 +79,20 @@ static void start_on_gpu(struct execution *execution) {
     const struct device *device = execution->device;
     struct executor_program *program = execution->run->program->executor;
     if (stay_offer(execution)) {
-        gate_begin_kernel(device, true);
+        driver_begin_kernel(device, true);
         return;
     }
     atomic_bool *has_started = &program->has_started[execution->station->stay.is_open];
     bool is_first = !*has_started;
     if (is_first)
-        executor_begin_change(device);
-    gate_begin_kernel(device, is_first);
+        driver_begin_blocking_call(device);
+    driver_begin_kernel(device, is_first);
     execution->status = enqueue_slice(execution, NULL);
     execution->has_finished = execution->status != CL_SUCCESS;
     clFlush(execution->station->queue);
     *has_started = true;
     if (is_first)
-        executor_end_change(device);
+        driver_end_blocking_call(device);
 }
 
 static void start_slice(struct execution *execution) {
@@ -262,7 +262,7 @@ void serve_slice(struct execution *execution) {
     if (needs_server(execution)) {
         start_slice(execution);
         serve_until_end(execution);
-        gate_end_kernel(execution->device);
+        driver_end_kernel(execution->device);
         execution->station->stay.ended_at = clock_now();
     } else {
         run_to_end(execution);

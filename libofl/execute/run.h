@@ -2,28 +2,11 @@
 // (buffers, caches, the mailbox for host calls).
 #pragma once
 
-#include "libofl/abi/abi.h"
+#include "cache/request.h"
 #include "plugin/compiler/compile.h"
 
 #include <CL/cl.h>
 #include <stdatomic.h>
-
-// An open OpenCL device. It lives until the process ends.
-struct device {
-    cl_platform_id platform;
-    cl_device_id id;
-    cl_context context;
-    char name[256];
-    bool is_gpu;
-    bool is_nvidia;
-    bool is_pocl;
-    bool shares_memory; // kernels can follow raw host addresses
-    uint32_t compute_units;
-    uint64_t memory_bytes;
-    uint64_t largest_buffer_bytes;
-    uint64_t scratch_bytes;
-    struct executor *_Atomic executor;
-};
 
 // A kernel built for one device and cache.
 struct program {
@@ -34,37 +17,11 @@ struct program {
     struct executor_program *_Atomic executor; // kernel objects and the like, made at the first run
 };
 
-// The settings that running needs.
-struct run_settings {
-    uint64_t stack_bytes; // OFL_STACK, or 0 for the default
-    uint64_t cache_bytes; // OFL_CACHE_SIZE, or 0 for no cap
-    bool check_races;
-    bool count_hits; // OFL_PROFILE
-};
-
 // What a lane keeps from one host call to the next, whichever thread serves them. Zero at first.
 struct host_call_state {
     int32_t error_number;
     uint32_t uncaught_exceptions;
     uint64_t caught_exceptions;
-};
-
-struct run_failure {
-    int code;                // 0, or an error code of <ofl.h>
-    enum kernel_fault fault; // if device code stopped the run; else the message says it all
-    uint64_t detail;
-    uint32_t site;
-    uint64_t iteration;
-    char message[512]; // set for KERNEL_FAULT_NONE, and for KERNEL_FAULT_RUNTIME and above
-};
-
-struct run_counters {
-    uint64_t iterations;
-    uint64_t bytes_to_device;
-    uint64_t bytes_to_host;
-    uint64_t hits[OFFLOAD_CACHE_STREAM + 1];
-    uint64_t misses[OFFLOAD_CACHE_STREAM + 1];
-    uint64_t cache_peak_bytes;
 };
 
 // Some iterations of a launch on one device.
@@ -87,38 +44,10 @@ struct run {
     // Results. `partials` has a 16-byte cell for each reduction, and the run's share is combined into it.
     void *partials;
     bool is_declined; // nothing ran, because the kernel is sealed and its ranges could not be placed
-    struct run_failure failure;
+    struct failure failure;
     struct run_counters counters;
 };
 
-enum residency_action {
-    RESIDENCY_BEGIN, // the range overlaps no other
-    RESIDENCY_END,   // of the range that begins at the address
-    RESIDENCY_UPDATE_DEVICE,
-    RESIDENCY_UPDATE_HOST,
-    RESIDENCY_KEEP_BEGIN, // these two nest
-    RESIDENCY_KEEP_END,
-    RESIDENCY_STEP_ASIDE, // others are to use, or have used, the host's copy
-};
-
-// A change to what stays on a device between launches.
-struct residency {
-    enum residency_action action;
-    struct device *device;
-    const struct run_settings *settings;
-    bool is_paged_by_default; // if not, a range crosses only when a launch first asks for a software cache
-    const void *address;
-    size_t bytes;
-
-    // Results, zero at first.
-    struct run_failure failure;
-    struct run_counters counters;
-};
-
-// Provided by cache/.
-
-// The cache that stands for a request on this device.
-enum offload_cache executor_choose_cache(const struct device *device, enum offload_cache wanted);
 // The text to put before the kernel's source, in `arena`.
 const char *executor_prelude(struct arena *arena, const struct device *device, enum offload_cache cache,
                              const struct kernel *kernel, const struct run_settings *settings);
@@ -132,12 +61,6 @@ uint64_t executor_prelude_key(const struct device *device, enum offload_cache ca
 void executor_run(struct run *run);
 // During a host call: whether the lane's other calls may be made by other threads.
 bool executor_thread_is_shared(void);
-// These go around a driver call that loads code or frees memory, and so may wait for the kernels that are
-// running.
-void executor_begin_change(const struct device *device);
-void executor_end_change(const struct device *device);
-void executor_change_residency(struct residency *change);
-
 // Provided by libofl/.
 
 // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the _Unwind_Exception

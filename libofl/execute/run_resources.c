@@ -15,7 +15,7 @@ static void wait_for_station(struct executor *executor) {
         continue;
 }
 
-struct station *take_station(const struct device *device, struct run_failure *failure) {
+struct station *take_station(const struct device *device, struct failure *failure) {
     struct executor *executor = device->executor;
     pthread_mutex_lock(&executor->lock);
     if (device->is_nvidia)
@@ -43,7 +43,7 @@ void return_station(struct executor *executor, struct station *station) {
     pthread_mutex_unlock(&executor->lock);
 }
 
-static bool reserve_locals(struct station *station, size_t bytes, struct run_failure *failure) {
+static bool reserve_locals(struct station *station, size_t bytes, struct failure *failure) {
     if (bytes <= station->locals_bytes)
         return true;
     release_memory(station->locals, station->locals_bytes);
@@ -53,12 +53,12 @@ static bool reserve_locals(struct station *station, size_t bytes, struct run_fai
 }
 
 static bool reserve_stacks(struct execution *execution) {
-    struct run_failure *failure = &execution->run->failure;
+    struct failure *failure = &execution->run->failure;
     uint64_t bytes = plan_lanes(&execution->plan) * execution->plan.slice_bytes;
     if (bytes > execution->device->largest_buffer_bytes)
-        return record_failure(failure, OFL_ERROR_MEMORY,
-                              "a stack of %ju bytes does not fit in the device's largest buffer, of %ju",
-                              (uintmax_t)bytes, (uintmax_t)execution->device->largest_buffer_bytes);
+        return fail(failure, OFL_ERROR_MEMORY,
+                    "a stack of %ju bytes does not fit in the device's largest buffer, of %ju",
+                    (uintmax_t)bytes, (uintmax_t)execution->device->largest_buffer_bytes);
     if (cache_kind(execution->run->program->cache)->is_paged &&
         !reserve_locals(execution->station, 2 * bytes, failure))
         return false;
@@ -67,7 +67,7 @@ static bool reserve_stacks(struct execution *execution) {
 
 bool reserve_buffers(struct execution *execution) {
     struct station *station = execution->station;
-    struct run_failure *failure = &execution->run->failure;
+    struct failure *failure = &execution->run->failure;
     size_t mailbox_bytes = sizeof(struct ofl_mailbox) + cell_count(execution) * sizeof(struct ofl_request);
     size_t partial_bytes =
         chunks_from(execution, execution->run->begin) * execution->run->reduction_count * sizeof(uint64_t);

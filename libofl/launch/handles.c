@@ -114,7 +114,7 @@ static void wait_for_unjoined(void) {
         unlock(LOCK_HANDLES);
         if (!handle)
             return;
-        struct failure ignored;
+        struct failure ignored = {0};
         struct launch *launch = borrow(handle, "exit", &ignored);
         if (launch) {
             wait_at_exit(launch, &deadline);

@@ -225,7 +225,7 @@ static bool must_run_now(const struct launch *launch) {
     const struct settings *settings = launch->settings;
     if (processors_name_opencl(settings) || (!launch->is_tied_to_thread && !settings->device))
         return false;
-    struct failure ignored;
+    struct failure ignored = {0};
     const struct processors *processors = processors_open(settings, &ignored);
     enum processor_kind kind = processors ? processors->items[0].kind : PROCESSOR_OPENCL;
     return kind == PROCESSOR_SERIAL || (kind == PROCESSOR_HOST && launch->is_tied_to_thread);

@@ -40,7 +40,7 @@ static void explain_stack_overflow(uint64_t detail, struct failure *failure) {
 }
 
 static void explain(const struct run *run, const char *site_message, struct failure *failure) {
-    const struct run_failure *stop = &run->failure;
+    const struct failure *stop = &run->failure;
     switch (stop->fault) {
     case KERNEL_FAULT_TRAP:
         fail(failure, OFL_ERROR_TRAP, "%s", site_message ? site_message : "a trap");

@@ -2,6 +2,7 @@
 // the data lives on the first one.
 #include "libofl/abi/public.h"
 
+#include "cache/caches.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/trace.h"
 #include "libofl/device/processors.h"
@@ -114,10 +115,9 @@ static bool tell_device(struct residency *change, struct failure *failure) {
         return processors;
     change->device = &processors->items[0].facts->device;
     change->settings = &settings->run;
-    change->is_paged_by_default =
-        executor_choose_cache(change->device, settings->cache) != OFFLOAD_CACHE_DIRECT;
+    change->is_paged_by_default = cache_for_device(change->device, settings->cache) != OFFLOAD_CACHE_DIRECT;
     int64_t start = trace_start();
-    executor_change_residency(change);
+    cache_change_residency(change);
     trace_span("transfer", function_names[change->action], start, NULL);
     statistics_count_traffic(NULL, &change->counters);
     return !change->failure.code || fail(failure, change->failure.code, "%s: %s",

@@ -246,13 +246,13 @@ bool catalogue_summarise(struct catalogue *catalogue, struct failure *failure) {
 }
 
 static const struct definition *find_summarised(struct catalogue *catalogue, const void *address) {
-    struct failure ignored;
+    struct failure ignored = {0};
     const struct definition *definition = catalogue_find(catalogue, address);
     return definition && catalogue_summarise(catalogue, &ignored) ? definition : NULL;
 }
 
 void registry_name(const void *address, bool for_people, char *to, size_t size) {
-    struct failure ignored;
+    struct failure ignored = {0};
     struct catalogue *catalogue = registry_open(&ignored);
     if (catalogue) {
         const struct definition *found = find_summarised(catalogue, address);

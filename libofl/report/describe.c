@@ -1,6 +1,7 @@
 // Describes the machine as libofl sees it.
 #include "libofl/abi/public.h"
 
+#include "cache/caches.h"
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_isolation.h"
@@ -28,7 +29,7 @@ static void describe_device(FILE *file, const struct device_facts *facts, const 
             device->memory_bytes / MIB, device->shares_memory ? "the host's" : "its own",
             device->largest_buffer_bytes / MIB);
     fprintf(file, "  scratch-pad  %" PRIu64 " KiB\n", device->scratch_bytes / KIB);
-    fprintf(file, "  cache        %s\n", cache_name(executor_choose_cache(device, settings->cache)));
+    fprintf(file, "  cache        %s\n", cache_name(cache_for_device(device, settings->cache)));
     fprintf(file, "  arithmetic   %s; float division and square root %s\n\n",
             facts->has_double ? "float and double" : "no double",
             facts->rounds_correctly ? "as on the host" : "may differ from the host's");

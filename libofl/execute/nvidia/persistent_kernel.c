@@ -81,7 +81,7 @@ bool stay_offer(struct execution *execution) {
     } else if (stay->is_open) {
         __atomic_store_n(&orders_of(stay)->order, OFL_CLOSED(stay->turn), __ATOMIC_RELEASE);
     }
-    struct run_failure ignored = {0};
+    struct failure ignored = {0};
     stay->is_open =
         is_wanted && buffer_reserve(&stay->orders, execution->device, BUFFER_SHARED,
                                     sizeof(struct ofl_orders) + execution->launch_bytes, &ignored);

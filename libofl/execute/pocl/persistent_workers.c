@@ -63,7 +63,7 @@ static void work(struct worker *worker) {
 static bool equip(struct worker *worker, struct workforce *workforce, const struct device *device) {
     if (worker->workforce)
         return true;
-    struct run_failure ignored = {0};
+    struct failure ignored = {0};
     if ((!worker->queue && !create_queue(device, &worker->queue, &ignored)) ||
         !buffer_reserve(&worker->launch, device, BUFFER_SHARED, sizeof(struct ofl_launch), &ignored))
         return false;

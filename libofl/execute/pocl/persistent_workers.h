@@ -4,6 +4,7 @@
 
 #include "libofl/base/futex.h"
 #include "libofl/device/buffer.h"
+#include "libofl/execute/run.h"
 
 struct execution;
 

@@ -1,6 +1,6 @@
 // Any number of kernels, or any number of changes. Changes go first, since there are few.
 
-#include "libofl/execute/nvidia/driver_lock.h"
+#include "libofl/device/driver_lock.h"
 #include "libofl/base/futex.h"
 
 // A kernel may itself be waiting for the change, in a host call.
@@ -20,7 +20,7 @@ static void leave(const struct device *device, uint32_t *count) {
     pthread_mutex_unlock(&gate_lock);
 }
 
-void gate_begin_kernel(const struct device *device, bool is_change) {
+void driver_begin_kernel(const struct device *device, bool is_change) {
     if (!device->is_nvidia)
         return;
     pthread_mutex_lock(&gate_lock);
@@ -30,11 +30,11 @@ void gate_begin_kernel(const struct device *device, bool is_change) {
     pthread_mutex_unlock(&gate_lock);
 }
 
-void gate_end_kernel(const struct device *device) {
+void driver_end_kernel(const struct device *device) {
     leave(device, &kernels);
 }
 
-void executor_begin_change(const struct device *device) {
+void driver_begin_blocking_call(const struct device *device) {
     if (!device->is_nvidia)
         return;
     int64_t deadline = clock_now() + LONGEST_WAIT;
@@ -45,6 +45,6 @@ void executor_begin_change(const struct device *device) {
     pthread_mutex_unlock(&gate_lock);
 }
 
-void executor_end_change(const struct device *device) {
+void driver_end_blocking_call(const struct device *device) {
     leave(device, &changes);
 }

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "libofl/base/errors.h"
+
+#include <CL/cl.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// An open OpenCL device. It lives until the process ends.
+struct device {
+    cl_platform_id platform;
+    cl_device_id id;
+    cl_context context;
+    char name[256];
+    bool is_gpu;
+    bool is_nvidia;
+    bool is_pocl;
+    bool shares_memory; // kernels can follow raw host addresses
+    uint32_t compute_units;
+    uint64_t memory_bytes;
+    uint64_t largest_buffer_bytes;
+    uint64_t scratch_bytes;
+    cl_command_queue transfers; // never waits for a kernel
+    // What the layers above keep for the device, each made when it is first needed.
+    struct pager *_Atomic pager;
+    struct executor *_Atomic executor;
+};
+
+bool create_queue(const struct device *device, cl_command_queue *queue, struct failure *failure);
