@@ -4,6 +4,7 @@
 #include "libofl/base/files.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/settings.h"
+#include "plugin/compiler/compile.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -115,6 +116,40 @@ static bool parse_ranges(struct parse *parse, const char *text) {
     return parse->settings.ignores_ranges || strcmp(text, "on") == 0;
 }
 
+// In the order of enum optimisation.
+static const char *optimisation_name(uint32_t number) {
+    static const char *const names[] = {"persistent_kernel", "register_caps"};
+    return number < sizeof names / sizeof *names ? names[number] : NULL;
+}
+
+static bool add_named_bit(uint32_t *set, const char *(*name_of)(uint32_t), const char *name) {
+    for (uint32_t i = 0; name_of(i); i++) {
+        if (strcmp(name_of(i), name) == 0) {
+            *set |= UINT32_C(1) << i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_disable(struct parse *parse, const char *text) {
+    struct settings *settings = &parse->settings;
+    char *rest = arena_format(&parse->arena, "%s", text);
+    for (const char *name; (name = strtok_r(rest, ", ", &rest));) {
+        if (add_named_bit(&settings->disabled_passes, compile_optional_pass, name) ||
+            add_named_bit(&settings->run.disabled, optimisation_name, name))
+            continue;
+        struct text known = {0};
+        for (uint32_t i = 0; compile_optional_pass(i); i++)
+            text_format(&parse->arena, &known, " %s", compile_optional_pass(i));
+        for (uint32_t i = 0; optimisation_name(i); i++)
+            text_format(&parse->arena, &known, " %s", optimisation_name(i));
+        return fail(parse->failure, OFL_ERROR_USAGE, "OFL_DISABLE has '%s', which is none of:%s", name,
+                    known.bytes);
+    }
+    return true;
+}
+
 static bool parse_stats(struct parse *parse, const char *text) {
     return parse_path(parse, text, &parse->settings.stats_file);
 }
@@ -157,6 +192,7 @@ static const struct option {
     {"OFL_VERIFY", parse_verify, "0 or 1"},
     {"OFL_WORK_GROUPS", parse_work_groups, "on or off"},
     {"OFL_RANGES", parse_ranges, "on or off"},
+    {"OFL_DISABLE", parse_disable, "names of optimisations, with commas"},
 };
 
 enum { OPTION_COUNT = sizeof options / sizeof *options };

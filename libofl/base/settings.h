@@ -4,10 +4,17 @@
 #include "libofl/abi/abi.h"
 #include "libofl/base/errors.h"
 
+// What OFL_DISABLE can turn off in the runtime. settings.c has their names.
+enum optimisation {
+    OPTIMISATION_PERSISTENT_KERNEL = 1 << 0,
+    OPTIMISATION_REGISTER_CAPS = 1 << 1,
+};
+
 // The settings that running needs.
 struct run_settings {
     uint64_t stack_bytes; // OFL_STACK, or 0 for the default
     uint64_t cache_bytes; // OFL_CACHE_SIZE, or 0 for no cap
+    uint32_t disabled;    // of enum optimisation
     bool check_races;
     bool count_hits; // OFL_PROFILE
 };
@@ -23,6 +30,7 @@ struct settings {
     bool profile;
     bool verify;
     bool ignores_ranges;
+    uint32_t disabled_passes; // as in compile_options
     enum { WORK_GROUPS_DEFAULT, WORK_GROUPS_ON, WORK_GROUPS_OFF } work_groups;
     const char *stats_file;
     const char *trace_file;

@@ -75,6 +75,7 @@ static struct recipe write_recipe(const struct build_request *request) {
         .dimensions = dimensions ? dimensions : 1,
         .check_dma = settings->check_dma,
         .verify = settings->verify,
+        .disabled_passes = settings->disabled_passes,
     };
     return (struct recipe){.request = request, .cache = cache, .options = options};
 }
@@ -88,6 +89,7 @@ static uint64_t recipe_key(const struct recipe *recipe) {
         recipe->cache,
         shape->parameter_bytes,
         run->stack_bytes,
+        run->disabled,
         run->check_races,
         run->count_hits,
         executor_prelude_key(&request->facts->device, recipe->cache, run),

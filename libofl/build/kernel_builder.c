@@ -64,7 +64,7 @@ static cl_int run_driver_compiler(struct builder *builder) {
     // Oclgrind cannot run some of what its optimiser makes, such as funnel shifts.
     snprintf(options, sizeof options, "-w%s%s%s", builder->facts->is_simulated ? " -cl-opt-disable" : "",
              builder->facts->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-             executor_build_options(&builder->scratch, program));
+             executor_build_options(&builder->scratch, program, &builder->settings->run));
     driver_begin_blocking_call(program->device);
     cl_int status = clBuildProgram(program->built, 1, &program->device->id, options, NULL, NULL);
     driver_end_blocking_call(program->device);

@@ -52,7 +52,8 @@ struct run {
 const char *executor_prelude(struct arena *arena, const struct device *device, enum offload_cache cache,
                              const struct kernel *kernel, const struct run_settings *settings);
 // Options for the driver's compiler, each after a space.
-const char *executor_build_options(struct arena *arena, const struct program *program);
+const char *executor_build_options(struct arena *arena, const struct program *program,
+                                   const struct run_settings *settings);
 // What the prelude depends on besides the device's kind, the cache, the kernel and `count_hits`. A stored
 // program fits only if this is the same.
 uint64_t executor_prelude_key(const struct device *device, enum offload_cache cache,

@@ -39,9 +39,9 @@ static bool has_counted_loop(const struct kernel *kernel) {
 // The most that a lane may have, or 0 to leave it to the driver. NVIDIA's gives cold paths so many that few
 // lanes fit on a multiprocessor, and loops so few that their loads do not overlap.
 static uint32_t most_registers(const struct device *device, enum offload_cache cache,
-                               const struct kernel *kernel) {
+                               const struct kernel *kernel, const struct run_settings *settings) {
     const struct kernel_traits *traits = &kernel->traits;
-    if (!device->is_nvidia)
+    if (!device->is_nvidia || settings->disabled & OPTIMISATION_REGISTER_CAPS)
         return 0;
     if (traits->is_grouped)
         return traits->is_one_group ? 128 : 64;
@@ -79,7 +79,7 @@ const char *executor_prelude(struct arena *arena, const struct device *device, e
         {"WORKFORCE", suits_workforce(device, cache, traits)},
         {"GROUPS", uses_groups(device, traits)},
         {"GROUPED", traits->is_grouped},
-        {"RECURSIVE_MISSES", most_registers(device, cache, kernel) == FEWEST_REGISTERS},
+        {"RECURSIVE_MISSES", most_registers(device, cache, kernel, settings) == FEWEST_REGISTERS},
         {"HOST_CALLS", kernel->host_calls.count},
         {"SLOTS", kernel->slots.count},
         {"ARGUMENTS", traits->argument_words},
@@ -112,7 +112,8 @@ const char *executor_prelude(struct arena *arena, const struct device *device, e
     return text.bytes;
 }
 
-const char *executor_build_options(struct arena *arena, const struct program *program) {
-    uint32_t registers = most_registers(program->device, program->cache, &program->kernel);
+const char *executor_build_options(struct arena *arena, const struct program *program,
+                                   const struct run_settings *settings) {
+    uint32_t registers = most_registers(program->device, program->cache, &program->kernel, settings);
     return registers ? arena_format(arena, " -cl-nv-maxrregcount=%u", registers) : "";
 }

@@ -49,6 +49,7 @@ struct compile_options {
     uint32_t dimensions;      // 1 to 3
     uint32_t check_dma;       // OFL_CHECK=dma
     uint32_t verify;          // runs the verifier after each pass
+    uint32_t disabled_passes; // a bit for each number of compile_optional_pass
 };
 
 struct compile_request {
@@ -223,6 +224,9 @@ struct compile_result {
     LIST(struct compile_problem) problems;
     struct text dump;
 };
+
+// The name of a pass that may be left out, or null if there are not that many.
+const char *compile_optional_pass(uint32_t number);
 
 // The result lives in `arena`, and may point into the request's code. Returns false if memory ran out.
 bool compile_kernel(struct arena *arena, const struct compile_request *request,

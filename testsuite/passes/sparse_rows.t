@@ -35,7 +35,7 @@ int main(void) {
 }
 END
 my $program = build([$source], flags => ['-O2']) or BAIL_OUT('it does not build');
-my $result = run_program([$program], env => {OFL_DEVICE => 'cpu', OFL_VERIFY => 1, OFL_DUMP_AFTER => 'rolled'});
+my $result = run_program([$program], env => {OFL_DEVICE => 'cpu', OFL_VERIFY => 1, OFL_DUMP_AFTER => 'no_unroll'});
 succeeded($result, 'the sums are right');
 is(scalar(() = $result->{stderr} =~ /opaque/g), 2, 'the two indirect loops hide their counters');
 done_testing;

@@ -12,7 +12,7 @@ static const char made_by_passes[] = "function \"kernel\"(%0: ptr.outer, %1: i32
                                      "    %_: void<8> = store %0, %3 alignment=4\n"
                                      "    %4: f32 = invoke ptr.outer place 3 \"later\" callee=\"later\"\n"
                                      "    host_call ptr place 0 name=\"abort\" signature=\"v()\"\n"
-                                     "    %5: i64 = runtime i32 0 name=\"count\" pure\n"
+                                     "    %5: i64 = runtime count i32 0\n"
                                      "    fail %5 name=\"too deep\" index=2\n"
                                      "}\n"
                                      "function \"later\"(%0: ptr.either): f32 no_inline {\n"

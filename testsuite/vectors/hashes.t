@@ -17,7 +17,7 @@ int main(void) {
 }
 END
 my $program = build([$source], flags => ['-O2']) or BAIL_OUT('it does not build');
-my $result = run_program([$program], env => {OFL_DEVICE => 'cpu', OFL_DUMP_AFTER => 'driver'});
+my $result = run_program([$program], env => {OFL_DEVICE => 'cpu', OFL_DUMP_AFTER => 'kernel_loops'});
 succeeded($result, 'it runs');
 like($result->{stderr}, qr/i32<16> = xor/, 'the hash is computed in vectors');
 done_testing;

@@ -44,8 +44,10 @@ static bool repeats_last_slice(const struct execution *execution) {
 static bool suits_stay(const struct execution *execution) {
     const struct executor_program *program = execution->run->program->executor;
     const struct stay *stay = &execution->station->stay;
-    return program->staying_kernel && program->vain_stays < MOST_VAIN_STAYS &&
-           execution->station->has_clear_progress && stay->group_size >= SMALLEST_GROUP &&
+    return program->staying_kernel &&
+           !(execution->run->settings->disabled & OPTIMISATION_PERSISTENT_KERNEL) &&
+           program->vain_stays < MOST_VAIN_STAYS && execution->station->has_clear_progress &&
+           stay->group_size >= SMALLEST_GROUP &&
            stay->groups * stay->group_size <= execution->device->compute_units * MOST_LANES_A_UNIT &&
            stay->ended_at - stay->began_at < LONGEST_SLICE;
 }

@@ -121,7 +121,7 @@ static bool may_overlap(const struct ir_value *one, const struct ir_value *other
 }
 
 static bool has_other_effect(const struct ir_value *value) {
-    return ir_has_effect(value) && !ir_is_terminator(value) && !is_named(value, IR_RUNTIME, SET_ITERATION);
+    return ir_has_effect(value) && !ir_is_terminator(value) && !is_runtime(value, RUNTIME_SET_ITERATION);
 }
 
 bool may_conflict(const struct ir_value *access, const struct ir_value *other) {
@@ -152,7 +152,7 @@ static bool synchronises(const struct ir_value *value, bool is_used, bool may_re
     case IR_INVOKE:
         return false;
     case IR_RUNTIME:
-        return has_other_effect(value) || is_named(value, IR_RUNTIME, "errno_address");
+        return has_other_effect(value) || is_runtime(value, RUNTIME_ERRNO_ADDRESS);
     default:
         return has_other_effect(value);
     }
@@ -169,7 +169,7 @@ static bool writes_shared_memory(const struct ir_value *value, uint32_t first_ac
 static bool may_write_capture(const struct ir_value *store) {
     int64_t offset = 0;
     return store->flags & IR_CAPTURED ||
-           is_named(strip_offsets(store->operands[0], &offset), IR_RUNTIME, "chain");
+           is_runtime(strip_offsets(store->operands[0], &offset), RUNTIME_CHAIN);
 }
 
 static void add_callee(ir_function_list *functions, struct ir_function *callee) {

@@ -1,10 +1,7 @@
 // Which memory an instruction can touch.
 #pragma once
 
-#include "plugin/compiler/ir/ir.h"
-
-// The one service of the runtime with an effect that no access can observe.
-#define SET_ITERATION "OFL_SET_ITERATION"
+#include "plugin/compiler/ir/runtime.h"
 
 enum { ADDRESS_TERM_LIMIT = 8 };
 

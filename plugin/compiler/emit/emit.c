@@ -4,8 +4,8 @@
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/emit/emitter.h"
 #include "plugin/compiler/emit/library.h"
+#include "plugin/compiler/utilities/reduction.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -67,20 +67,32 @@ static void emit_invoke(struct emitter *emitter, const struct ir_value *call) {
     }
 }
 
-// A name in capitals is a macro, and may bring its first arguments with it, as "OFL_PUT_PARTIAL(add, f32"
-// does. One that gives a value and has no operands is a constant.
-static void emit_runtime(struct emitter *emitter, const struct ir_value *call) {
+static const char *macro_arguments(struct emitter *emitter, const struct ir_value *call) {
+    const struct runtime_row *row = &runtime_rows[call->index];
     const char *operands = operand_list(emitter, call, 0);
-    if (islower((unsigned char)call->name[0]))
-        emit_result(emitter, call, call_text(emitter, "ofl_", call->name, call));
-    else if (call->type != IR_VOID && !call->operand_count)
-        emit_result(emitter, call, call->name);
-    else if (call->flags & IR_MAY_STOP)
-        emit_line(emitter, "%s(%s, %u);", call->name, operands, stopping_site(emitter, call, NULL));
+    if (row->form == RUNTIME_AS_PARTIAL) {
+        struct reduction reduction =
+            describe_reduction(emitter->module->request->reductions[call->operands[1]->bits[0]]);
+        return arena_format(emitter->arena, "%s, %s, %s", reduction_operator_name(reduction),
+                            reduction_type_name(reduction), operands);
+    }
+    if (row->effect != RUNTIME_MAY_STOP)
+        return operands;
+    return arena_format(emitter->arena, "%s%s%u", operands, call->operand_count ? ", " : "",
+                        stopping_site(emitter, call, NULL));
+}
+
+static void emit_runtime(struct emitter *emitter, const struct ir_value *call) {
+    const struct runtime_row *row = &runtime_rows[call->index];
+    if (row->form == RUNTIME_AS_MARKER)
+        add_problem(emitter->module, call->location, "internal error: a marker was not removed");
+    else if (row->form == RUNTIME_AS_FUNCTION)
+        emit_result(emitter, call, call_text(emitter, "ofl_", row->name, call));
+    else if (row->form == RUNTIME_AS_CONSTANT)
+        emit_result(emitter, call, arena_format(emitter->arena, "OFL_%s", row->macro));
     else
         emit_result(emitter, call,
-                    arena_format(emitter->arena, "%s%s%s)", call->name, strchr(call->name, '(') ? ", " : "(",
-                                 operands));
+                    arena_format(emitter->arena, "OFL_%s(%s)", row->macro, macro_arguments(emitter, call)));
 }
 
 static void emit_instruction(struct emitter *emitter, const struct ir_value *instruction) {
@@ -235,7 +247,7 @@ static enum kernel_size size_of(const struct module *module) {
     bool is_simple =
         module->functions.count == 1 && !module->root->slots.count && !module->kernel->host_calls.count;
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        is_simple &= !is_named(value, IR_RUNTIME, "guess_place");
+        is_simple &= !is_runtime(value, RUNTIME_GUESS_PLACE);
     if (is_simple && instructions <= LARGEST_SMALL)
         return KERNEL_SMALL;
     return instructions <= LARGEST_MEDIUM ? KERNEL_MEDIUM : KERNEL_LARGE;

@@ -27,9 +27,8 @@ const char *vector_type_name(enum ir_type type) {
 }
 
 bool is_vector_instruction(const struct ir_value *instruction) {
-    bool is_service = instruction->opcode == IR_INTRINSIC || instruction->opcode == IR_RUNTIME;
     return instruction->lanes > 1 ||
-           (is_service && !strncmp(instruction->name, "vector_", strlen("vector_")));
+           (instruction->opcode == IR_INTRINSIC && !strncmp(instruction->name, "vector_", strlen("vector_")));
 }
 
 static const char *call(struct emitter *emitter, const char *name, const char *arguments) {
@@ -169,6 +168,13 @@ static const char *service_text(struct emitter *emitter, const struct ir_value *
     return function_text(emitter, service);
 }
 
+static const char *access_text(struct emitter *emitter, const struct ir_value *access) {
+    enum ir_type type = access->type == IR_VOID ? access->operands[2]->type : access->type;
+    return call(emitter,
+                arena_format(emitter->arena, "%s_%s", runtime_rows[access->index].name, ir_type_name(type)),
+                operand_list(emitter, access, 0));
+}
+
 static const char *vector_text(struct emitter *emitter, const struct ir_value *instruction) {
     switch (instruction->opcode) {
     case IR_FNEG:
@@ -181,8 +187,9 @@ static const char *vector_text(struct emitter *emitter, const struct ir_value *i
     case IR_FTOUI:
         return float_to_integer_text(emitter, instruction);
     case IR_INTRINSIC:
-    case IR_RUNTIME:
         return service_text(emitter, instruction);
+    case IR_RUNTIME:
+        return access_text(emitter, instruction);
     default:
         return instruction->opcode <= IR_OFFSET ? binary_text(emitter, instruction)
                                                 : conversion_text(emitter, instruction);

@@ -1,6 +1,10 @@
 // Makes functions and leaves, then instructions; removing and replacing come last. copy.c has the copies.
 #include "plugin/compiler/ir/builder.h"
 
+#include "plugin/compiler/ir/typing.h"
+
+#include <string.h>
+
 struct ir_function *ir_new_function(struct arena *arena, const char *name, enum ir_type result) {
     struct ir_function *function = ARENA_NEW(arena, struct ir_function, 1);
     function->arena = arena;
@@ -181,11 +185,14 @@ struct ir_value *ir_intrinsic(const struct ir_builder *at, const char *name, enu
     return value;
 }
 
-struct ir_value *ir_runtime(const struct ir_builder *at, const char *name, enum ir_type type, uint32_t flags,
-                            uint32_t operand_count, struct ir_value *const *operands) {
-    struct ir_value *value = ir_emit(at, IR_RUNTIME, type, operand_count, operands);
-    value->name = name;
-    value->flags = flags;
+struct ir_value *ir_runtime(const struct ir_builder *at, enum runtime_operation operation,
+                            struct ir_value *const *operands) {
+    const char *shape = runtime_rows[operation].shape;
+    enum ir_type type = ir_type_of_letter(shape[0]);
+    if (type == IR_TYPE_COUNT)
+        type = operands[0]->type;
+    struct ir_value *value = ir_emit(at, IR_RUNTIME, type, (uint32_t)strlen(shape) - 1, operands);
+    value->index = operation;
     return value;
 }
 

@@ -1,7 +1,7 @@
 // Making and changing IR. Strings are not copied: they must live as long as the arena.
 #pragma once
 
-#include "plugin/compiler/ir/ir.h"
+#include "plugin/compiler/ir/runtime.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -68,8 +68,9 @@ struct ir_value *ir_offset(const struct ir_builder *at, struct ir_value *pointer
 struct ir_value *ir_reinterpret(const struct ir_builder *at, struct ir_value *value, enum ir_type type);
 struct ir_value *ir_intrinsic(const struct ir_builder *at, const char *name, enum ir_type type,
                               uint32_t operand_count, struct ir_value *const *operands);
-struct ir_value *ir_runtime(const struct ir_builder *at, const char *name, enum ir_type type, uint32_t flags,
-                            uint32_t operand_count, struct ir_value *const *operands);
+// It takes as many operands as its row says. If the row leaves the result's type open, that is the first's.
+struct ir_value *ir_runtime(const struct ir_builder *at, enum runtime_operation operation,
+                            struct ir_value *const *operands);
 
 struct ir_value *ir_load(const struct ir_builder *at, enum ir_type type, struct ir_value *address,
                          uint32_t alignment);

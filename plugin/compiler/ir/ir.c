@@ -1,6 +1,8 @@
 // What each type and opcode is, and which instructions a function has.
 #include "plugin/compiler/ir/ir.h"
 
+#include "plugin/compiler/ir/runtime.h"
+
 static const struct {
     const char *name;
     uint32_t size;
@@ -125,7 +127,7 @@ bool ir_is_call(const struct ir_value *value) {
 
 bool ir_is_pure(const struct ir_value *value) {
     if (value->opcode == IR_RUNTIME)
-        return value->flags & IR_PURE;
+        return runtime_rows[value->index].effect == RUNTIME_IS_PURE;
     return value->opcode >= IR_ADD && value->opcode <= IR_INTRINSIC;
 }
 

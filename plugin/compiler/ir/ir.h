@@ -122,8 +122,8 @@ enum ir_opcode {
                   // size: bytes that are sure to be readable there
     IR_INVOKE,    // (arguments...) callee: a resolved call to device code
     IR_HOST_CALL, // (target, arguments...) signature, name
-    IR_RUNTIME, // (operands) name: a service of the device's runtime; see docs/internals/kernel_interface.md
-    IR_FAIL,    // terminator. (IR_I64 detail) index: a kernel_fault; name: the message
+    IR_RUNTIME,   // (operands) index: an operation of the device's runtime, from the table in runtime.h
+    IR_FAIL,      // terminator. (IR_I64 detail) index: a kernel_fault; name: the message
     IR_OPCODE_COUNT
 };
 
@@ -171,8 +171,7 @@ enum ir_flag {
     // A load or store of a scalar in the frame of C's nested functions, whose address is never taken.
     IR_CAPTURED = 1 << 7,
     // Made by passes.
-    IR_PURE = 1 << 12,     // an IR_RUNTIME that depends on its operands and the lane alone
-    IR_MAY_STOP = 1 << 13, // an IR_RUNTIME that can fail the launch
+    IR_PURE = 1 << 12, // a load that has one value throughout the launch
     // The counter of a nested __offload_for: a phi from 0 in steps of 1, tested by its block's branch.
     IR_INDEPENDENT = 1 << 14,
     IR_PER_ITERATION = 1 << 15, // a slot that was declared, or a call that was made, in such a loop

@@ -11,6 +11,7 @@ struct spellings {
 
 extern const struct spellings ir_predicate_words;
 extern const struct spellings ir_update_words;
+extern const struct spellings ir_runtime_words;
 extern const struct spellings ir_flag_words;
 extern const struct spellings ir_alias_words;
 extern const struct spellings ir_space_words;

@@ -1,13 +1,14 @@
 // The part of the verifier that looks at one instruction alone. It ignores lanes and spaces.
 #include "plugin/compiler/ir/typing.h"
 
+#include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/ir/signature.h"
 
 #include <string.h>
 
 // A shape has a letter for the result and then one for each operand. A final `*` allows any more operands.
 //
-//   v void   c condition   b i8   w i32   l i64   p pointer   = the result's type   ? anything
+//   v void   c condition   b i8   w i32   l i64   q i128   p pointer   = the result's type   ? anything
 //   i integer   n integer but no condition   f float   x anything but void   m anything that memory can hold
 struct rule {
     const char *shape;
@@ -79,9 +80,15 @@ static const struct rule rules[IR_OPCODE_COUNT] = {
     [IR_FAIL] = {"vl", 0},
 };
 
+enum ir_type ir_type_of_letter(char letter) {
+    static const char letters[IR_TYPE_COUNT] = {
+        [IR_VOID] = 'v', [IR_I1] = 'c',   [IR_I8] = 'b', [IR_I32] = 'w',
+        [IR_I64] = 'l',  [IR_I128] = 'q', [IR_PTR] = 'p'};
+    const char *found = memchr(letters, letter, sizeof letters);
+    return found ? (enum ir_type)(found - letters) : IR_TYPE_COUNT;
+}
+
 static bool fits(char letter, enum ir_type type, enum ir_type result) {
-    static const char exact[IR_TYPE_COUNT] = {
-        [IR_VOID] = 'v', [IR_I1] = 'c', [IR_I8] = 'b', [IR_I32] = 'w', [IR_I64] = 'l', [IR_PTR] = 'p'};
     switch (letter) {
     case '=':
         return type == result;
@@ -98,7 +105,7 @@ static bool fits(char letter, enum ir_type type, enum ir_type result) {
     case 'm':
         return type != IR_VOID && type != IR_I1;
     default:
-        return exact[type] == letter;
+        return ir_type_of_letter(letter) == type;
     }
 }
 
@@ -197,10 +204,13 @@ static const char *check_particulars(const struct ir_function *function, const s
     case IR_BITCAST:
         return unless(bitcast_width(value->type) == bitcast_width(first), "it changes the size");
     case IR_INTRINSIC:
-    case IR_RUNTIME:
     case IR_TRAP:
     case IR_UNSUPPORTED:
         return unless(value->name != NULL, "it has no name");
+    case IR_RUNTIME:
+        if (value->index >= RUNTIME_OPERATION_COUNT)
+            return "its operation is unknown";
+        return check_shape(value, &(struct rule){runtime_rows[value->index].shape, 0});
     case IR_ATOMIC_UPDATE:
         return unless(value->index < IR_UPDATE_COUNT, "its update is unknown");
     case IR_PHI:

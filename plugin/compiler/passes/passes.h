@@ -13,23 +13,23 @@ void make_unwinding_explicit(struct module *module);
 void inline_calls(struct module *module);
 void lower_exceptions(struct ir_function *function);
 void split_small_copies(struct ir_function *function);
-void restart_at_misses(struct module *module);
+void outline_domain_misses(struct module *module);
 
 void fuse_products(struct ir_function *function);
 void make_selects(struct ir_function *function);
 void hoist_invariants(struct module *module);
-void fetch_on_host(struct module *module);
+void make_host_loads(struct module *module);
 void find_ranges(struct module *module);
 void pair_accesses(struct module *module);
 void share_nested_loops(struct module *module);
 void widen_nested_loops(struct module *module);
-void build_driver(struct module *module);
+void build_kernel_loops(struct module *module);
 void finish_serial_reductions(struct ir_function *function);
 void seal_kernel(struct module *module);
-void use_placed_ranges(struct module *module);
-void map_loops(struct module *module);
-void guess_loops(struct module *module);
-void keep_rows_rolled(struct module *module);
+void version_preloaded_loops(struct module *module);
+void version_resident_loops(struct module *module);
+void speculate_lookups(struct module *module);
+void prevent_unrolling(struct module *module);
 void guard_divisions(struct ir_function *function);
 void lower_host_calls(struct module *module);
 void lay_out_frames(struct module *module);
@@ -51,5 +51,5 @@ bool split_captures(struct ir_function *function);
 void inline_call(struct ir_value *call);
 // Fails the launch unless the stack has `bytes` free above `top`. The builder moves to where it has.
 void check_stack_room(struct ir_builder *at, struct ir_value *top, struct ir_value *bytes);
-// Whether fetch_on_host will take over this load of `iteration` once it is flagged IR_PURE.
-bool can_fetch_on_host(const struct module *module, struct ir_value *load);
+// Whether make_host_loads will take over this load of `iteration` once it is flagged IR_PURE.
+bool can_load_on_host(const struct module *module, struct ir_value *load);

@@ -1,4 +1,4 @@
-// The order of the passes.
+// The order of the passes. Each is named after its file; a file's second step adds a word after a dot.
 #include "plugin/compiler/passes/pipeline.h"
 
 #include "plugin/compiler/ir/forms.h"
@@ -11,6 +11,7 @@ struct pass {
     const char *name;
     void (*on_module)(struct module *module);
     void (*on_function)(struct ir_function *function);
+    bool is_optional; // OFL_DISABLE can turn it off
 };
 
 static const struct pass checking[] = {
@@ -20,40 +21,49 @@ static const struct pass checking[] = {
 
 static const struct pass compiling[] = {
     {"link", .on_module = link_program},
-    {"wrap", .on_module = wrap_entry},
+    {"wrap_entry", .on_module = wrap_entry},
     {"transfers", .on_module = lower_transfers},
-    {"once", .on_module = separate_once_requests},
-    {"private", .on_module = thread_private_variables},
-    {"math", .on_function = replace_math_calls},
-    {"unwinding", .on_module = make_unwinding_explicit},
+    {"call_once", .on_module = separate_once_requests},
+    {"private_variables", .on_module = thread_private_variables},
+    {"math_calls", .on_function = replace_math_calls},
+    {"exceptions.unwinding", .on_module = make_unwinding_explicit},
     {"inline", .on_module = inline_calls},
     {"exceptions", .on_function = lower_exceptions},
-    {"restart", .on_module = restart_at_misses},
-    {"copies", .on_function = split_small_copies},
-    {"fuse", .on_function = fuse_products},
-    {"selects", .on_function = make_selects},
-    {"hoist", .on_module = hoist_invariants},
-    {"fetch", .on_module = fetch_on_host},
-    {"ranges", .on_module = find_ranges},
-    {"pairs", .on_module = pair_accesses},
+    {"outline_domain_misses", .on_module = outline_domain_misses, .is_optional = true},
+    {"copies", .on_function = split_small_copies, .is_optional = true},
+    {"fuse_products", .on_function = fuse_products},
+    {"selects", .on_function = make_selects, .is_optional = true},
+    {"hoist", .on_module = hoist_invariants, .is_optional = true},
+    {"host_loads", .on_module = make_host_loads},
+    {"find_ranges", .on_module = find_ranges, .is_optional = true},
+    {"pair_accesses", .on_module = pair_accesses, .is_optional = true},
     {"widen", .on_module = widen_nested_loops},
     {"groups", .on_module = share_nested_loops},
-    {"driver", .on_module = build_driver},
-    {"serial", .on_function = finish_serial_reductions},
-    {"seal", .on_module = seal_kernel},
-    {"place", .on_module = use_placed_ranges},
-    {"map", .on_module = map_loops},
-    {"guess", .on_module = guess_loops},
-    {"rolled", .on_module = keep_rows_rolled},
+    {"kernel_loops", .on_module = build_kernel_loops},
+    {"nested_launch", .on_function = finish_serial_reductions},
+    {"lookup_free", .on_module = seal_kernel},
+    {"preloaded_loops", .on_module = version_preloaded_loops, .is_optional = true},
+    {"resident_loops", .on_module = version_resident_loops, .is_optional = true},
+    {"speculate_lookups", .on_module = speculate_lookups, .is_optional = true},
+    {"no_unroll", .on_module = prevent_unrolling, .is_optional = true},
     {"divisions", .on_function = guard_divisions},
-    {"host-calls", .on_module = lower_host_calls},
-    {"frames", .on_module = lay_out_frames},
+    {"host_calls", .on_module = lower_host_calls},
+    {"stack_frames", .on_module = lay_out_frames},
     {"recursion", .on_module = remove_recursion},
-    {"wide", .on_function = lower_wide_arithmetic},
+    {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},
-    {"sealed", .on_module = check_seal},
-    {"lookups", .on_module = join_lookups},
+    {"lookup_free.check", .on_module = check_seal},
+    {"join_lookups", .on_module = join_lookups, .is_optional = true},
 };
+
+enum { PASS_COUNT = sizeof compiling / sizeof *compiling };
+
+const char *compile_optional_pass(uint32_t number) {
+    for (uint32_t i = 0; i < PASS_COUNT; i++)
+        if (compiling[i].is_optional && number-- == 0)
+            return compiling[i].name;
+    return NULL;
+}
 
 static void dump(struct module *module, const struct pass *pass) {
     const char *wanted = module->request->dump_after;
@@ -73,16 +83,33 @@ static void verify(struct module *module, const struct pass *pass) {
     }
 }
 
-static void run_passes(struct module *module, const struct pass *passes, size_t count) {
-    for (size_t i = 0; i < count && !module->result->problems.count; i++) {
-        if (passes[i].on_module) {
-            passes[i].on_module(module);
-        } else {
-            IR_FOR_FUNCTIONS (function, module) {
-                passes[i].on_function(function);
-                ir_apply_replacements(function);
-            }
+static void apply(struct module *module, const struct pass *pass) {
+    if (pass->on_module) {
+        pass->on_module(module);
+        return;
+    }
+    IR_FOR_FUNCTIONS (function, module) {
+        pass->on_function(function);
+        ir_apply_replacements(function);
+    }
+}
+
+bool run_named_pass(struct module *module, const char *name) {
+    for (uint32_t i = 0; i < PASS_COUNT; i++) {
+        if (strcmp(compiling[i].name, name) == 0) {
+            apply(module, &compiling[i]);
+            verify(module, &compiling[i]);
+            return true;
         }
+    }
+    return false;
+}
+
+static void run_passes(struct module *module, const struct pass *passes, size_t count) {
+    uint32_t optional = 0;
+    for (size_t i = 0; i < count && !module->result->problems.count; i++) {
+        if (!passes[i].is_optional || !(module->options->disabled_passes >> optional++ & 1))
+            apply(module, &passes[i]);
         dump(module, &passes[i]);
         if (module->options->verify && !module->result->problems.count)
             verify(module, &passes[i]);
@@ -93,5 +120,5 @@ void run_pipeline(struct module *module) {
     if (module->options->check_only)
         run_passes(module, checking, sizeof checking / sizeof *checking);
     else
-        run_passes(module, compiling, sizeof compiling / sizeof *compiling);
+        run_passes(module, compiling, PASS_COUNT);
 }

@@ -19,8 +19,7 @@ void find_own_pointers(struct group *group) {
         IR_FOR_ALL_INSTRUCTIONS (value, group->function) {
             bool is_derived =
                 value->opcode == IR_OFFSET || value->opcode == IR_PHI || value->opcode == IR_SELECT;
-            bool found =
-                is_named(value, IR_RUNTIME, "stack_base") || is_named(value, IR_RUNTIME, "errno_address");
+            bool found = is_runtime(value, RUNTIME_STACK_BASE) || is_runtime(value, RUNTIME_ERRNO_ADDRESS);
             for (uint32_t i = 0; i < value->operand_count && is_derived; i++)
                 found |= value->operands[i]->type == IR_PTR && is_own(group, value->operands[i]);
             changed |= found && !group->is_own[value->id];

@@ -9,7 +9,7 @@
 #include "plugin/compiler/passes/passes.h"
 
 void emit_barrier(const struct ir_builder *at) {
-    ir_runtime(at, "OFL_BARRIER", IR_VOID, 0, 0, NULL);
+    ir_runtime(at, RUNTIME_BARRIER, NULL);
 }
 
 struct ir_value *new_cells(struct ir_function *function, uint32_t count) {
@@ -64,7 +64,7 @@ static void remove_idle_barriers(struct ir_function *function) {
     IR_FOR_BLOCKS (block, function) {
         bool is_idle = false;
         IR_FOR_INSTRUCTIONS (value, block) {
-            bool is_barrier = is_named(value, IR_RUNTIME, "OFL_BARRIER");
+            bool is_barrier = is_runtime(value, RUNTIME_BARRIER);
             if (is_barrier && is_idle)
                 ir_remove(value);
             else
@@ -79,8 +79,8 @@ static void form_group(struct group *group) {
         if (!(function->slots.items[i]->flags & IR_PER_ITERATION))
             function->slots.items[i]->flags |= IR_GROUP_SLOT;
     struct ir_builder at = ir_at_start(function->first);
-    group->lane = ir_runtime(&at, "group_lane", IR_I64, IR_PURE, 0, NULL);
-    group->size = ir_runtime(&at, "group_size", IR_I64, IR_PURE, 0, NULL);
+    group->lane = ir_runtime(&at, RUNTIME_GROUP_LANE, NULL);
+    group->size = ir_runtime(&at, RUNTIME_GROUP_SIZE, NULL);
 
     find_own_pointers(group);
     uint32_t planned = function->block_count;

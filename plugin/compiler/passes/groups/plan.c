@@ -92,7 +92,7 @@ static bool cleans_up_after_exception(const struct group *group) {
         if (group->roles[block->id] != ROLE_DOOMED || !doomed.is_reached[block->id])
             continue;
         IR_FOR_INSTRUCTIONS (value, block) {
-            if (is_named(value, IR_RUNTIME, "set_exception"))
+            if (is_runtime(value, RUNTIME_SET_EXCEPTION))
                 is_unwinding[block->id] = true;
             else if (is_unwinding[block->id] && (ir_is_call(value) || value->opcode == IR_STORE))
                 return true;
@@ -107,7 +107,7 @@ static bool cleans_up_after_exception(const struct group *group) {
 
 struct ir_value *find_lane_reduction(const struct ir_value *phi) {
     IR_FOR_ALL_INSTRUCTIONS (value, phi->block->function)
-        if (is_named(value, IR_RUNTIME, "reduce_lanes") && value->operands[0] == phi)
+        if (is_runtime(value, RUNTIME_REDUCE_LANES) && value->operands[0] == phi)
             return value;
     return NULL;
 }
@@ -117,7 +117,7 @@ static const char *check_instruction(const struct group *group, const struct ir_
         return NULL;
     if (value->opcode == IR_ALLOCATE)
         return "it has a variable-length array";
-    if (!is_named(value, IR_RUNTIME, "reduce_lanes"))
+    if (!is_runtime(value, RUNTIME_REDUCE_LANES))
         return NULL;
     const struct ir_value *total = value->operands[0];
     bool is_carried = total->opcode == IR_PHI && group->roles[total->block->id] == ROLE_SHARED;

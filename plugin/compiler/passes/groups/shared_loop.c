@@ -41,7 +41,7 @@ static struct ir_value *combine_warp(struct ir_builder *at, const struct carried
     struct ir_value *total = begin_total(levels, carried->phi);
     struct ir_value *operands[] = {ir_reinterpret(at, total, IR_I64), levels.counter,
                                    ir_constant(at->block->function, IR_I32, ir_type_bits(total->type))};
-    struct ir_value *other = ir_reinterpret(at, ir_runtime(at, "swap", IR_I64, 0, 3, operands), total->type);
+    struct ir_value *other = ir_reinterpret(at, ir_runtime(at, RUNTIME_SWAP, operands), total->type);
     struct ir_value *next = combine_two(at, carried, total, other);
     ir_add_incoming(total, at->block, next);
     end_counted_loop(at, levels);
@@ -54,7 +54,7 @@ static struct ir_value *combine_lanes(const struct group *group, struct ir_build
                                       const struct carried *carried) {
     enum ir_type type = carried->phi->type;
     struct ir_value *cells = new_cells(group->function, MOST_WARPS);
-    struct ir_value *warp_bits = ir_runtime(at, "warp_bits", IR_I64, IR_PURE, 0, NULL);
+    struct ir_value *warp_bits = ir_runtime(at, RUNTIME_WARP_BITS, NULL);
     struct ir_value *own = combine_warp(at, carried, warp_bits);
     struct ir_value *warp = ir_binary(at, IR_LSHR, group->lane, warp_bits);
     struct ir_block *join =

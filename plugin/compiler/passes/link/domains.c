@@ -72,8 +72,7 @@ static struct ir_function *make_dispatcher(struct linker *linker, const struct i
     if (targets.places.count) {
         struct ir_value *domain = ir_constant(dispatcher, IR_I32, module->kernel->domains.count);
         LIST_PUSH(module->arena, module->kernel->domains, {targets.places.items, targets.places.count});
-        struct ir_value *index =
-            ir_runtime(&at, "domain_find", IR_I32, IR_PURE, 2, (struct ir_value *[]){domain, target});
+        struct ir_value *index = ir_runtime(&at, RUNTIME_DOMAIN_FIND, (struct ir_value *[]){domain, target});
         struct ir_value *choice = ir_switch(&at, index, ir_add_block(dispatcher), targets.places.count);
         for (uint32_t i = 0; i < targets.places.count; i++) {
             at.block = ir_add_block(dispatcher);

@@ -73,7 +73,7 @@ static bool link_special_call(struct linker *linker, const struct compile_functi
         skip_for_finished_handle(linker->module, call, name, 1);
     } else if (!strcmp(name, "__errno_location")) {
         struct ir_builder at = ir_before(call);
-        ir_replace(call, ir_runtime(&at, "errno_address", IR_PTR, IR_PURE, 0, NULL));
+        ir_replace(call, ir_runtime(&at, RUNTIME_ERRNO_ADDRESS, NULL));
     } else {
         return false;
     }

@@ -51,7 +51,7 @@ static void finish_reduction(const struct ir_builder *at, const struct reduced_v
     uint32_t size = ir_type_size(reduction.type);
     struct ir_value *operands[] = {ir_load(at, reduction.type, variable->cell, size),
                                    ir_constant(at->block->function, IR_I32, variable->word)};
-    struct ir_value *total = ir_runtime(at, "reduce_lanes", reduction.type, IR_PURE, 2, operands);
+    struct ir_value *total = ir_runtime(at, RUNTIME_REDUCE_LANES, operands);
     struct ir_value *before = ir_load(at, reduction.type, variable->address, size);
     ir_store(at, variable->address, emit_reduction_step(at, reduction, before, total), size);
 }
@@ -151,7 +151,7 @@ void skip_for_finished_handle(struct module *module, struct ir_value *call, cons
 
 void finish_serial_reductions(struct ir_function *function) {
     IR_FOR_ALL_INSTRUCTIONS (value, function)
-        if (is_named(value, IR_RUNTIME, "reduce_lanes"))
+        if (is_runtime(value, RUNTIME_REDUCE_LANES))
             ir_replace(value, value->operands[0]);
     ir_apply_replacements(function);
 }

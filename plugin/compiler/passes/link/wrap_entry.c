@@ -10,7 +10,7 @@
 enum { UNROLLED_WORDS = 64 };
 
 static void copy_word(const struct ir_builder *at, struct ir_value *address, struct ir_value *index) {
-    ir_store(at, address, ir_runtime(at, "argument", IR_I64, IR_PURE, 1, &index), 8);
+    ir_store(at, address, ir_runtime(at, RUNTIME_ARGUMENT, &index), 8);
 }
 
 static struct ir_value *copy_parameters(struct ir_builder *at, uint32_t bytes) {
@@ -52,7 +52,7 @@ void wrap_entry(struct module *module) {
                                                    partials};
     for (uint32_t i = 0; i < 3; i++)
         arguments[2 + i] = ir_add_parameter(iteration, IR_I64);
-    arguments[5] = ir_runtime(&at, "chain", IR_PTR, IR_PURE, 0, NULL);
+    arguments[5] = ir_runtime(&at, RUNTIME_CHAIN, NULL);
     for (uint32_t i = 0; i < reduction_count; i++)
         ir_add_parameter(iteration, IR_PTR);
 

@@ -20,11 +20,11 @@ static struct ir_value *base_of(struct ir_value *load, int64_t *offset) {
 }
 
 static bool is_known_to_host(const struct ir_value *base) {
-    return base->opcode == IR_PLACE || is_named(base, IR_RUNTIME, "chain") ||
-           (is_named(base, IR_RUNTIME, "argument") && base->operands[0]->opcode == IR_CONSTANT);
+    return base->opcode == IR_PLACE || is_runtime(base, RUNTIME_CHAIN) ||
+           (is_runtime(base, RUNTIME_ARGUMENT) && base->operands[0]->opcode == IR_CONSTANT);
 }
 
-bool can_fetch_on_host(const struct module *module, struct ir_value *load) {
+bool can_load_on_host(const struct module *module, struct ir_value *load) {
     for (int step = 0; step < LONGEST_CHAIN && module->options->host_fetches; step++) {
         int64_t offset = 0;
         load = base_of(load, &offset);
@@ -62,11 +62,10 @@ static void hand_over(struct module *module, struct ir_value *load) {
         (module->request->parameter_bytes + 7) / 8 + add_fetch(module->kernel, module->arena, fetch);
     struct ir_builder at = ir_before(load);
     struct ir_value *index = ir_constant(module->root, IR_I32, word);
-    ir_replace(load,
-               ir_reinterpret(&at, ir_runtime(&at, "argument", IR_I64, IR_PURE, 1, &index), load->type));
+    ir_replace(load, ir_reinterpret(&at, ir_runtime(&at, RUNTIME_ARGUMENT, &index), load->type));
 }
 
-void fetch_on_host(struct module *module) {
+void make_host_loads(struct module *module) {
     if (!module->options->host_fetches)
         return;
     // In reverse postorder, the load that gives a base has become an argument before its users are met.
@@ -74,7 +73,7 @@ void fetch_on_host(struct module *module) {
     IR_FOR_ALL_INSTRUCTIONS (value, module->root) {
         for (uint32_t i = 0; i < value->operand_count; i++)
             value->operands[i] = ir_resolve(value->operands[i]);
-        if (value->opcode == IR_LOAD && value->flags & IR_PURE && can_fetch_on_host(module, value))
+        if (value->opcode == IR_LOAD && value->flags & IR_PURE && can_load_on_host(module, value))
             hand_over(module, value);
     }
     simplify(module->root);

@@ -132,12 +132,11 @@ static void load_in_pieces(const struct ir_builder *at, const struct cluster *cl
         struct ir_value **piece = &pieces[(offset - first_piece(cluster)) / PIECE_BYTES];
         if (!*piece) {
             struct ir_value *address = ir_offset(at, base, offset & -(int64_t)PIECE_BYTES);
-            *piece = ir_runtime(at, "load_piece", IR_I128, 0, 1, &address);
+            *piece = ir_runtime(at, RUNTIME_LOAD_PIECE, &address);
         }
         struct ir_value *operands[] = {
             *piece, ir_constant(at->block->function, IR_I32, (uint64_t)offset % PIECE_BYTES)};
-        struct ir_value *value =
-            ir_reinterpret(at, ir_runtime(at, "part_of", IR_I64, IR_PURE, 2, operands), load->type);
+        struct ir_value *value = ir_reinterpret(at, ir_runtime(at, RUNTIME_PART_OF, operands), load->type);
         value->space = load->space;
         ir_add_incoming(results[i], at->block, value);
     }
@@ -173,7 +172,7 @@ static void join(const struct cluster *cluster, bool tries_pieces) {
         ir_offset(&at, cluster->base, low), ir_constant(function, IR_I32, (uint64_t)(cluster->high - low)),
         ir_constant(function, IR_I32, cluster->alignment), ir_constant(function, IR_I32, is_write),
         ir_constant(function, IR_I32, anchor->operands[0]->space == IR_EITHER)};
-    struct ir_value *place = ir_runtime(&at, "map_bytes", IR_PTR, 0, 5, operands);
+    struct ir_value *place = ir_runtime(&at, RUNTIME_MAP_BYTES, operands);
     struct ir_builder missed =
         branch_off_if(&at, ir_compare(&at, IR_EQ, place, ir_constant(function, IR_PTR, 0)));
     copy_accesses(&missed, cluster, cluster->base, IR_RARE, results);

@@ -45,7 +45,7 @@ void seal_kernel(struct module *module) {
             continue;
         struct ir_builder at = ir_before(access);
         struct ir_value *range = ir_constant(module->root, IR_I32, access->index - 1);
-        struct ir_value *delta = ir_runtime(&at, "range_delta", IR_I64, IR_PURE, 1, &range);
+        struct ir_value *delta = ir_runtime(&at, RUNTIME_RANGE_DELTA, &range);
         access->operands[0] = ir_binary(&at, IR_OFFSET, access->operands[0], delta);
         access->flags |= IR_MAPPED;
     }

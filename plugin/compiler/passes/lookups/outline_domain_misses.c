@@ -87,7 +87,7 @@ static struct ir_function *copy_iteration(struct module *module) {
     return again;
 }
 
-void restart_at_misses(struct module *module) {
+void outline_domain_misses(struct module *module) {
     struct ir_function *iteration = module->root;
     if (module->options->shares_memory || !module->options->is_loop ||
         iteration->parameters.count > COORDINATES || ir_count_instructions(iteration) > LARGEST_ITERATION ||

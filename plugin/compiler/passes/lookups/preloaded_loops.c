@@ -27,7 +27,7 @@ static struct contents survey(const struct loop *loop) {
         IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
             contents.instructions++;
             contents.has_services |= value->opcode == IR_RUNTIME && ir_has_effect(value) &&
-                                     !is_named(value, IR_RUNTIME, SET_ITERATION);
+                                     !is_runtime(value, RUNTIME_SET_ITERATION);
             if (!is_plain_access(value))
                 continue;
             if (value->index) {
@@ -51,18 +51,18 @@ static bool is_worth_copying(const struct contents *loop, const struct contents 
 static void plan_loop(struct mapping *work, const struct loop *loop, uint32_t ranges) {
     struct ir_builder at = ir_before(loop->preheader->last);
     struct ir_value *set = ir_constant(work->function, IR_I32, ranges);
-    work->conditions[loop->header->id] = ir_runtime(&at, "ranges_are_placed", IR_I1, IR_PURE, 1, &set);
+    work->conditions[loop->header->id] = ir_runtime(&at, RUNTIME_RANGES_ARE_PLACED, &set);
     for (uint32_t i = 0; i < loop->blocks.count; i++) {
         IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
             if (!is_plain_access(value) || !value->index)
                 continue;
             struct ir_value *range = ir_constant(work->function, IR_I32, value->index - 1);
-            work->deltas[value->id] = ir_runtime(&at, "range_delta", IR_I64, IR_PURE, 1, &range);
+            work->deltas[value->id] = ir_runtime(&at, RUNTIME_RANGE_DELTA, &range);
         }
     }
 }
 
-void use_placed_ranges(struct module *module) {
+void version_preloaded_loops(struct module *module) {
     bool has_one_lane = !module->options->is_loop && !module->kernel->traits.is_grouped;
     if (!module->kernel->accesses.count || has_one_lane || module->kernel->traits.is_sealed)
         return;

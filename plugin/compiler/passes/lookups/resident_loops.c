@@ -30,7 +30,7 @@ typedef LIST(struct stream) stream_list;
 
 // A lane makes too few trips of a loop that its work-group shares to pay for a mapping.
 static bool is_shared_step(const struct ir_value *value) {
-    return value->opcode == IR_ADD && is_named(value->operands[1], IR_RUNTIME, "group_size");
+    return value->opcode == IR_ADD && is_runtime(value->operands[1], RUNTIME_GROUP_SIZE);
 }
 
 // The loop's size, or 0 if it has inner loops or anything that could outlast a mapping.
@@ -40,8 +40,8 @@ static uint32_t measure(const struct mapping *work, const struct loop *loop) {
         if (work->loops.innermost[loop->blocks.items[i]->id] != loop)
             return 0;
         IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
-            bool is_harmless = ir_is_terminator(value) || is_plain_access(value) ||
-                               is_named(value, IR_RUNTIME, SET_ITERATION);
+            bool is_harmless =
+                ir_is_terminator(value) || is_plain_access(value) || is_runtime(value, RUNTIME_SET_ITERATION);
             if ((ir_has_effect(value) && !is_harmless) || is_shared_step(value))
                 return 0;
             size++;
@@ -93,7 +93,7 @@ static struct ir_value *map_stream(struct mapping *work, const struct loop_model
     struct ir_value *high =
         ir_binary_constant(at, IR_ADD, ir_select(at, falls, addresses.start, last), (uint64_t)stream->high);
     struct ir_value *operands[] = {low, high, ir_constant(work->function, IR_I32, stream->is_written)};
-    struct ir_value *delta = ir_runtime(at, "map_range", IR_I64, 0, 3, operands);
+    struct ir_value *delta = ir_runtime(at, RUNTIME_MAP_RANGE, operands);
     for (uint32_t i = 0; i < stream->accesses.count; i++)
         work->deltas[stream->accesses.items[i]->id] = delta;
 
@@ -137,7 +137,7 @@ static void map_function(struct module *module, struct ir_function *function, ui
     finish_mapping(&work);
 }
 
-void map_loops(struct module *module) {
+void version_resident_loops(struct module *module) {
     uint32_t size = 0;
     IR_FOR_FUNCTIONS (function, module)
         size += ir_count_instructions(function);

@@ -28,7 +28,7 @@ static bool is_guessable(const struct ir_value *value) {
     root = root->opcode == IR_BITCAST ? root->operands[0] : root;
     uint32_t size = ir_type_size(value->type);
     return size <= 8 && value->alignment >= size &&
-           (root->opcode == IR_PLACE || is_named(root, IR_RUNTIME, "argument"));
+           (root->opcode == IR_PLACE || is_runtime(root, RUNTIME_ARGUMENT));
 }
 
 // The loop's size, or 0 unless it has a guessable load, one branch, and nothing that could fail or be seen.
@@ -75,12 +75,11 @@ static bool is_misled_by_guess(const struct loop *loop) {
 
 static void guess(struct ir_value *load, struct ir_value *doubt) {
     struct ir_builder at = ir_before(load);
-    struct ir_value *operands[] = {ir_runtime(&at, "entry_for", IR_I64, 0, 1, load->operands),
-                                   load->operands[0],
+    struct ir_value *operands[] = {ir_runtime(&at, RUNTIME_ENTRY_FOR, load->operands), load->operands[0],
                                    ir_constant(load->block->function, IR_I32, ir_type_size(load->type))};
-    struct ir_value *missed = ir_runtime(&at, "doubt", IR_I32, IR_PURE, 3, operands);
+    struct ir_value *missed = ir_runtime(&at, RUNTIME_DOUBT, operands);
     write_variable(&at, doubt, ir_binary(&at, IR_OR, read_variable(&at, doubt, IR_I32), missed));
-    load->operands[0] = ir_runtime(&at, "guess_place", IR_PTR, IR_PURE, 3, operands);
+    load->operands[0] = ir_runtime(&at, RUNTIME_GUESS_PLACE, operands);
     load->flags |= IR_MAPPED;
 }
 
@@ -120,7 +119,7 @@ static bool plan_loop(struct mapping *work, const struct loop *loop) {
     return true;
 }
 
-void guess_loops(struct module *module) {
+void speculate_lookups(struct module *module) {
     if (!module->options->maps_ranges || module->kernel->traits.is_sealed)
         return;
     struct mapping work = begin_mapping(module->root);

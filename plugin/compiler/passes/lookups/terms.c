@@ -72,9 +72,9 @@ static bool bounds_operand(const struct ir_value *value, uint32_t operand) {
 }
 
 static uint32_t instruction_term(struct terms *terms, const struct ir_value *value) {
-    if (is_named(value, IR_RUNTIME, "chain"))
+    if (is_runtime(value, RUNTIME_CHAIN))
         return add_leaf(terms, KERNEL_CHAIN, 64, 0);
-    if (is_named(value, IR_RUNTIME, "argument") && value->operands[0]->opcode == IR_CONSTANT)
+    if (is_runtime(value, RUNTIME_ARGUMENT) && value->operands[0]->opcode == IR_CONSTANT)
         return add_leaf(terms, KERNEL_ARGUMENT, 64, ir_signed_value(value->operands[0]));
     if (value->opcode == IR_BITCAST)
         return term_of(terms, value->operands[0], value->block);

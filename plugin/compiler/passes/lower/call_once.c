@@ -20,7 +20,7 @@ static bool redirect(struct ir_value *user, uint32_t position, uint32_t start) {
         if (!is_named(user->operands[position], IR_PLACE, variables[i].name))
             continue;
         struct ir_builder at = ir_before(user->opcode == IR_PHI ? user->block->function->first->first : user);
-        struct ir_value *base = ir_runtime(&at, "stack_base", IR_PTR, IR_PURE, 0, NULL);
+        struct ir_value *base = ir_runtime(&at, RUNTIME_STACK_BASE, NULL);
         user->operands[position] = ir_offset(&at, base, start + variables[i].offset);
         return true;
     }

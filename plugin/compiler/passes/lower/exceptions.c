@@ -72,15 +72,15 @@ static void lower(struct ir_value *value) {
         ir_return(&at, function->result == IR_VOID ? NULL : ir_undefined(function, function->result));
         ir_remove(value);
     } else if (value->opcode == IR_SET_EXCEPTION) {
-        ir_runtime(&at, "set_exception", IR_VOID, 0, 1, value->operands);
+        ir_runtime(&at, RUNTIME_SET_EXCEPTION, value->operands);
         ir_remove(value);
     } else if (value->opcode == IR_CATCH || value->opcode == IR_TAKE_EXCEPTION) {
         struct ir_value *none = ir_constant(function, IR_PTR, 0);
-        struct ir_value *exception = ir_runtime(&at, "exception", IR_PTR, 0, 0, NULL);
+        struct ir_value *exception = ir_runtime(&at, RUNTIME_EXCEPTION, NULL);
         if (value->opcode == IR_CATCH)
             ir_branch(&at, ir_compare(&at, IR_EQ, exception, none), value->blocks[0], value->blocks[1]);
         else
-            ir_runtime(&at, "set_exception", IR_VOID, 0, 1, &none);
+            ir_runtime(&at, RUNTIME_SET_EXCEPTION, &none);
         ir_replace(value, exception);
     }
 }

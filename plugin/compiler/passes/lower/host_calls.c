@@ -20,7 +20,7 @@ static void lower(struct module *module, struct ir_value *call, struct ir_value 
                                    call->operands[0], area, ir_emit(&at, IR_STACK_SAVE, IR_PTR, 0, NULL)};
     LIST_PUSH(module->arena, module->kernel->host_calls,
               {call->name, call->signature, add_site(module, call->location, NULL)});
-    ir_runtime(&at, "OFL_HOST_CALL", IR_VOID, IR_MAY_STOP, 4, operands);
+    ir_runtime(&at, RUNTIME_HOST_CALL, operands);
     if (call->type == IR_VOID)
         ir_remove(call);
     else

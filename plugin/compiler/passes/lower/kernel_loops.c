@@ -7,9 +7,9 @@
 #include "plugin/compiler/passes/widen/widen.h"
 #include "plugin/compiler/utilities/reduction.h"
 
-static struct ir_value *ask(const struct ir_builder *at, const char *name, uint32_t flags,
+static struct ir_value *ask(const struct ir_builder *at, enum runtime_operation operation,
                             struct ir_value *operand) {
-    return ir_runtime(at, name, IR_I64, flags, operand != NULL, &operand);
+    return ir_runtime(at, operation, &operand);
 }
 
 // while (variable `predicate` limit) { ...; variable = next; }
@@ -49,17 +49,13 @@ static void put_partials(const struct module *module, const struct ir_builder *a
                          struct ir_value *const *accumulators) {
     for (uint32_t i = 0; i < module->request->reduction_count; i++) {
         struct reduction reduction = describe_reduction(module->request->reductions[i]);
-        const char *opening =
-            arena_format(module->arena, "OFL_PUT_PARTIAL(%s, %s", reduction_operator_name(reduction),
-                         reduction_type_name(reduction));
         struct ir_value *total = ir_load(at, reduction.type, accumulators[i], 8);
         if (module->options->vector_lanes > 1) {
             struct ir_value *word = ir_constant(at->block->function, IR_I32, module->request->reductions[i]);
-            total = ir_runtime(at, "reduce_lanes", reduction.type, IR_PURE, 2,
-                               (struct ir_value *[]){total, word});
+            total = ir_runtime(at, RUNTIME_REDUCE_LANES, (struct ir_value *[]){total, word});
         }
         struct ir_value *operands[] = {chunk, ir_constant(at->block->function, IR_I32, i), total};
-        ir_runtime(at, opening, IR_VOID, 0, 3, operands);
+        ir_runtime(at, RUNTIME_PUT_PARTIAL, operands);
     }
 }
 
@@ -97,7 +93,7 @@ static struct ir_value *choose_iteration(const struct driver *driver, const stru
         split_index(driver, at, position, 0);
         return position;
     }
-    struct ir_value *cell = ask(at, "cell_of", IR_PURE, position);
+    struct ir_value *cell = ask(at, RUNTIME_CELL_OF, position);
     struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
     driver->arguments[0] = ir_binary_constant(at, IR_AND, cell, UINT32_MAX);
     split_index(driver, at, row, 1);
@@ -105,13 +101,13 @@ static struct ir_value *choose_iteration(const struct driver *driver, const stru
 }
 
 static void call_iteration(struct driver *driver, const struct ir_builder *at, struct ir_value *number) {
-    ir_runtime(at, SET_ITERATION, IR_VOID, 0, 1, &number);
+    ir_runtime(at, RUNTIME_SET_ITERATION, &number);
     driver->call = ir_invoke(at, driver->iteration, driver->iteration->parameters.count, driver->arguments);
 }
 
 static void step_by_stride(struct driver *driver, struct ir_builder *at, struct ir_value *begin,
                            struct ir_value *end) {
-    struct ir_value *stride = ask(at, "stride", IR_PURE, NULL);
+    struct ir_value *stride = ask(at, RUNTIME_STRIDE, NULL);
     struct while_loop indices = begin_while(at, begin, IR_ULT, end);
     call_iteration(driver, at, choose_iteration(driver, at, indices.variable));
     end_while(at, indices, ir_binary(at, IR_ADD, indices.variable, stride));
@@ -148,7 +144,7 @@ static void step_along_rows(struct driver *driver, struct ir_builder *at, struct
     end_while(at, rows, run_row(driver, at, rows.variable, end));
 }
 
-void build_driver(struct module *module) {
+void build_kernel_loops(struct module *module) {
     const struct compile_options *options = module->options;
     struct driver driver = {module, module->root,
                             .arguments =
@@ -157,16 +153,16 @@ void build_driver(struct module *module) {
     struct ir_builder at = ir_at_end(kernel->first, kernel->location);
 
     for (uint32_t i = 0; i < 2; i++)
-        driver.counts[i] = ask(&at, "count", IR_PURE, ir_constant(kernel, IR_I32, i));
-    struct ir_value *no_chunk = ask(&at, "OFL_NO_CHUNK", IR_PURE, NULL);
-    struct while_loop chunks = begin_while(&at, ask(&at, "first_chunk", 0, NULL), IR_NE, no_chunk);
+        driver.counts[i] = ask(&at, RUNTIME_COUNT, ir_constant(kernel, IR_I32, i));
+    struct ir_value *no_chunk = ask(&at, RUNTIME_NO_CHUNK, NULL);
+    struct while_loop chunks = begin_while(&at, ask(&at, RUNTIME_FIRST_CHUNK, NULL), IR_NE, no_chunk);
     start_accumulators(module, &at, driver.arguments + 3);
-    struct ir_value *begin = ask(&at, "chunk_begin", 0, chunks.variable);
-    struct ir_value *end = ask(&at, "chunk_end", 0, chunks.variable);
+    struct ir_value *begin = ask(&at, RUNTIME_CHUNK_BEGIN, chunks.variable);
+    struct ir_value *end = ask(&at, RUNTIME_CHUNK_END, chunks.variable);
     (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&driver, &at, begin,
                                                                                        end);
     put_partials(module, &at, chunks.variable, driver.arguments + 3);
-    end_while(&at, chunks, ask(&at, "next_chunk", 0, chunks.variable));
+    end_while(&at, chunks, ask(&at, RUNTIME_NEXT_CHUNK, chunks.variable));
     ir_return(&at, NULL);
 
     inline_call(driver.call);

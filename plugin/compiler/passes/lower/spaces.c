@@ -123,12 +123,13 @@ static uint8_t join_operands(const struct duplicate *duplicate, const struct ir_
 static uint8_t infer_runtime(struct inference *inference, const struct duplicate *duplicate,
                              const struct ir_value *value) {
     // The host may put a local address that it can see anywhere.
-    if (!strcmp(value->name, "OFL_HOST_CALL") && may_hold_local(inference, IR_EITHER, IR_ALIAS_ANY))
+    if (is_runtime(value, RUNTIME_HOST_CALL) && may_hold_local(inference, IR_EITHER, IR_ALIAS_ANY))
         store_local(inference, IR_EITHER, IR_ALIAS_ANY);
-    if (!strcmp(value->name, "stack_base") || !strcmp(value->name, "group_stack_base") ||
-        !strcmp(value->name, "errno_address"))
+    if (is_runtime(value, RUNTIME_STACK_BASE) || is_runtime(value, RUNTIME_GROUP_STACK_BASE) ||
+        is_runtime(value, RUNTIME_ERRNO_ADDRESS))
         return IR_LOCAL;
-    return strcmp(value->name, "domain_find") ? IR_OUTER | join_operands(duplicate, value, 0) : IR_NOWHERE;
+    return is_runtime(value, RUNTIME_DOMAIN_FIND) ? IR_NOWHERE
+                                                  : IR_OUTER | join_operands(duplicate, value, 0);
 }
 
 static uint8_t infer_access(struct inference *inference, const struct duplicate *duplicate,

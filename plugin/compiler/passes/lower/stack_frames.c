@@ -127,8 +127,7 @@ static uint64_t place_slots(const struct ir_builder *at, struct ir_value *own_fr
 // The detail of KERNEL_FAULT_STACK_OVERFLOW.
 static struct ir_value *both_sizes(const struct ir_builder *at, struct ir_value *limit, struct ir_value *room,
                                    struct ir_value *bytes) {
-    struct ir_value *base =
-        ir_reinterpret(at, ir_runtime(at, "stack_base", IR_PTR, IR_PURE, 0, NULL), IR_I64);
+    struct ir_value *base = ir_reinterpret(at, ir_runtime(at, RUNTIME_STACK_BASE, NULL), IR_I64);
     struct ir_value *whole = ir_binary(at, IR_SUB, limit, base);
     struct ir_value *lacking = ir_binary(at, IR_SUB, bytes, room);
     struct ir_value *most = ir_constant(at->block->function, IR_I64, UINT32_MAX);
@@ -137,8 +136,7 @@ static struct ir_value *both_sizes(const struct ir_builder *at, struct ir_value 
 }
 
 void check_stack_room(struct ir_builder *at, struct ir_value *top, struct ir_value *bytes) {
-    struct ir_value *limit =
-        ir_reinterpret(at, ir_runtime(at, "stack_limit", IR_PTR, IR_PURE, 0, NULL), IR_I64);
+    struct ir_value *limit = ir_reinterpret(at, ir_runtime(at, RUNTIME_STACK_LIMIT, NULL), IR_I64);
     struct ir_value *room = ir_binary(at, IR_SUB, limit, ir_reinterpret(at, top, IR_I64));
     struct ir_builder failed = branch_off_if(at, ir_compare(at, IR_UGT, bytes, room));
     emit_failure(&failed, KERNEL_FAULT_STACK_OVERFLOW, NULL, both_sizes(&failed, limit, room, bytes));
@@ -176,8 +174,8 @@ static void use_stack_top(struct ir_function *function, struct ir_value *top_var
 
 // Earlier passes may have reserved the start of the stack.
 static struct ir_value *first_frame(const struct module *module, const struct ir_builder *at,
-                                    const char *base) {
-    return ir_offset(at, ir_runtime(at, base, IR_PTR, IR_PURE, 0, NULL), module->kernel->traits.stack_bytes);
+                                    enum runtime_operation base) {
+    return ir_offset(at, ir_runtime(at, base, NULL), module->kernel->traits.stack_bytes);
 }
 
 static uint64_t lay_out_frame(struct module *module, struct ir_function *function) {
@@ -185,8 +183,9 @@ static uint64_t lay_out_frame(struct module *module, struct ir_function *functio
     at.location = function->location;
     bool is_root = function == module->root;
     struct ir_value *stack =
-        is_root ? first_frame(module, &at, "stack_base") : ir_add_parameter(function, IR_PTR);
-    uint64_t size = place_slots(&at, stack, is_root ? first_frame(module, &at, "group_stack_base") : NULL);
+        is_root ? first_frame(module, &at, RUNTIME_STACK_BASE) : ir_add_parameter(function, IR_PTR);
+    uint64_t size =
+        place_slots(&at, stack, is_root ? first_frame(module, &at, RUNTIME_GROUP_STACK_BASE) : NULL);
     if (is_root)
         module->kernel_has_frame =
             size || module->kernel->traits.stack_bytes || ir_collect(function, IR_ALLOCATE).count;

@@ -31,7 +31,7 @@ static enum transfer_call kind_of(const struct ir_function *function) {
 }
 
 static struct ir_value *queue_address(const struct ir_builder *at) {
-    return ir_runtime(at, "stack_base", IR_PTR, IR_PURE, 0, NULL);
+    return ir_runtime(at, RUNTIME_STACK_BASE, NULL);
 }
 
 // The store is volatile to keep iterations that share a queue from being widened into one lane.
@@ -178,7 +178,7 @@ static void lower_helper(const struct module *module, struct ir_value *call) {
         replace_call(call, queue_address(&at));
     } else if (is_named(call, IR_HOST_CALL, "__offload_prefetch")) {
         bool is_at_hand = module->options->shares_memory;
-        replace_call(call, is_at_hand ? one : ir_runtime(&at, "prefetch", IR_I32, 0, 2, call->operands + 1));
+        replace_call(call, is_at_hand ? one : ir_runtime(&at, RUNTIME_PREFETCH, call->operands + 1));
     } else if (is_named(call, IR_HOST_CALL, "__offload_accessor_overflow")) {
         emit_failure_if(&at, ir_unary(&at, IR_TRUNC, IR_I1, one), KERNEL_FAULT_TRAP,
                         "an accessor was given more items than it has room for");

@@ -55,7 +55,7 @@ void move_instruction(struct ir_value *instruction, struct ir_value *before) {
 }
 
 static bool is_launch_value(const struct ir_value *value) {
-    return is_named(value, IR_RUNTIME, "argument") || is_named(value, IR_RUNTIME, "chain") ||
+    return is_runtime(value, RUNTIME_ARGUMENT) || is_runtime(value, RUNTIME_CHAIN) ||
            (value->opcode == IR_LOAD && value->flags & IR_PURE);
 }
 
@@ -143,7 +143,7 @@ static bool cannot_fault(const struct ir_value *load) {
     const struct ir_value *base = strip_offsets(load->operands[0], &offset);
     if (base->opcode == IR_PLACE)
         return offset >= 0 && (uint64_t)offset + ir_type_size(load->type) <= base->size;
-    return is_named(base, IR_RUNTIME, "chain");
+    return is_runtime(base, RUNTIME_CHAIN);
 }
 
 static void judge_load(struct hoisting *work, struct ir_value *load, enum reach reach) {
@@ -152,7 +152,7 @@ static void judge_load(struct hoisting *work, struct ir_value *load, enum reach 
         return;
     work->module->kernel->traits.needs_many_iterations |= !is_unwritten;
     load->flags |= STABLE;
-    if (reach == ALL || cannot_fault(load) || can_fetch_on_host(work->module, load))
+    if (reach == ALL || cannot_fault(load) || can_load_on_host(work->module, load))
         load->flags |= IR_PURE;
 }
 

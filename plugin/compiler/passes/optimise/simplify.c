@@ -31,7 +31,7 @@ static bool computes_same(const struct ir_value *one, const struct ir_value *oth
     for (uint32_t i = 0; i < one->operand_count; i++)
         if (one->operands[i] != other->operands[i])
             return false;
-    return (one->opcode != IR_INTRINSIC && one->opcode != IR_RUNTIME) || !strcmp(one->name, other->name);
+    return one->opcode != IR_INTRINSIC || !strcmp(one->name, other->name);
 }
 
 static struct ir_value **find_entry(const struct numbering *numbering, const struct ir_value *value) {

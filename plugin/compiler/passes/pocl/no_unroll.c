@@ -34,13 +34,13 @@ static bool loads_indirectly(const struct loops *loops, const struct loop *loop)
 static void hide_counter(struct ir_value *branch, struct ir_value *counter) {
     struct ir_builder at = ir_before(branch);
     struct ir_value *word = ir_reinterpret(&at, counter, IR_I64);
-    word = ir_reinterpret(&at, ir_runtime(&at, "opaque", IR_I64, IR_PURE, 1, &word), counter->type);
+    word = ir_reinterpret(&at, ir_runtime(&at, RUNTIME_OPAQUE, &word), counter->type);
     struct ir_value *test = ir_insert(&at, ir_copy_value(at.block->function, branch->operands[0]));
     test->operands[test->operands[1] == counter] = word;
     branch->operands[0] = test;
 }
 
-void keep_rows_rolled(struct module *module) {
+void prevent_unrolling(struct module *module) {
     if (!module->options->is_native || module->options->vector_lanes <= 1)
         return;
     struct loops loops = find_loops(module->root);

@@ -17,15 +17,13 @@ struct transfer {
     struct ir_value **values; // one for each member
 };
 
-static struct ir_value *access_memory(const struct transfer *transfer, const char *verb,
+static struct ir_value *access_memory(const struct transfer *transfer, enum runtime_operation operation,
                                       struct ir_value *address, struct ir_value *mask,
                                       struct ir_value *stored) {
     const struct ir_builder *at = &transfer->at;
-    const char *name =
-        arena_format(at->block->function->arena, "vector_%s_%s", verb, ir_type_name(transfer->type));
     struct ir_value *operands[] = {address, as_vector(at, mask), stored ? as_vector(at, stored) : NULL};
-    struct ir_value *access =
-        ir_runtime(at, name, stored ? IR_VOID : transfer->type, 0, stored ? 3 : 2, operands);
+    struct ir_value *access = ir_runtime(at, operation, operands);
+    access->type = stored ? IR_VOID : transfer->type;
     access->lanes = LANES;
     return access;
 }
@@ -35,12 +33,13 @@ static struct ir_value *access_window(const struct transfer *transfer, struct ir
                                       struct ir_value *mask, struct ir_value *stored) {
     const struct access_group *group = transfer->group;
     if (!(group->members.items[0].access->flags & INTERLEAVED) || group->shape.stride != group->size)
-        return access_memory(transfer, stored ? "store" : "load", address, mask, stored);
+        return access_memory(transfer, stored ? RUNTIME_VECTOR_STORE : RUNTIME_VECTOR_LOAD, address, mask,
+                             stored);
     struct ir_value *all = ir_constant(transfer->at.block->function, IR_I1, true);
-    struct ir_value *old = access_memory(transfer, "load", address, all, NULL);
-    return stored
-               ? access_memory(transfer, "store", address, all, ir_select(&transfer->at, mask, stored, old))
-               : old;
+    struct ir_value *old = access_memory(transfer, RUNTIME_VECTOR_LOAD, address, all, NULL);
+    return stored ? access_memory(transfer, RUNTIME_VECTOR_STORE, address, all,
+                                  ir_select(&transfer->at, mask, stored, old))
+                  : old;
 }
 
 // Lane i is element places[i] of the sources laid end to end, or anything if that is NOWHERE.
@@ -137,9 +136,10 @@ static void move_scattered(const struct transfer *transfer) {
         struct ir_value *addresses =
             as_vector(&transfer->at, ir_offset(&transfer->at, first, group->members.items[i].offset));
         if (group->is_store)
-            access_memory(transfer, "scatter", addresses, transfer->mask, transfer->values[i]);
+            access_memory(transfer, RUNTIME_VECTOR_SCATTER, addresses, transfer->mask, transfer->values[i]);
         else
-            transfer->values[i] = access_memory(transfer, "gather", addresses, transfer->mask, NULL);
+            transfer->values[i] =
+                access_memory(transfer, RUNTIME_VECTOR_GATHER, addresses, transfer->mask, NULL);
     }
 }
 

@@ -15,7 +15,6 @@ enum {
 #define STEPS_ON "vector_steps"        // an IR_I64: how many iterations the lane is past the first of its run
 #define LANE_NUMBER "vector_lane"      // an IR_I64: its place in the vector
 #define RUNNING_LANES "vector_running" // the mask of the lanes that have an iteration
-#define UNDER_MASK "vector_under"      // (mask) an IR_RUNTIME: the rest of its block is for these lanes
 
 // The first parameters of a body. Its accumulators follow, and then what it needs from outside the loop.
 enum {

@@ -20,7 +20,7 @@ static uint32_t *find_clauses(struct ir_function *function) {
     uint32_t *words = ARENA_NEW(function->arena, uint32_t, function->value_count);
     IR_FOR_ALL_INSTRUCTIONS (end, function) {
         ir_value_list pending = {0};
-        if (is_named(end, IR_RUNTIME, "reduce_lanes"))
+        if (is_runtime(end, RUNTIME_REDUCE_LANES))
             LIST_PUSH(function->arena, pending, end->operands[0]);
         while (pending.count) {
             const struct ir_value *phi = pending.items[--pending.count];

@@ -142,7 +142,7 @@ static void charge_instruction(struct costing *work, const struct ir_value *valu
     work->estimate.size++;
     work->estimate.has_slow_functions |= value->opcode == IR_INTRINSIC && !is_cheap_intrinsic(value->name);
     if (shape_of(work->shapes, value).kind != SHAPE_VARYING || ir_is_terminator(value) ||
-        is_named(value, IR_RUNTIME, SET_ITERATION))
+        is_runtime(value, RUNTIME_SET_ITERATION))
         charge(work, runs * price.scalar, value, NULL);
     else if (is_access || adds_to_one_counter(work->shapes, value))
         charge(work, runs * price.vector, value, NULL);
@@ -197,7 +197,7 @@ static void charge_step(struct costing *work, uint32_t position) {
     double runs = work->vector_runs[position];
     double scalar = step->diverges ? MISPREDICTION : 0;
     IR_FOR_INSTRUCTIONS (value, step->block) {
-        scalar += is_named(value, IR_RUNTIME, SET_ITERATION) ? 0 : price_of(value).scalar;
+        scalar += is_runtime(value, RUNTIME_SET_ITERATION) ? 0 : price_of(value).scalar;
         charge_instruction(work, value, runs);
     }
     if (loop && loop->header == step->block)

@@ -95,7 +95,7 @@ static void open_block(const struct linearising *work, uint32_t position, bool i
     if (mask->block == step->block)
         at = ir_after(work->arrivals[position] && step->is_waited_at ? mask->next : mask);
     take_values(work, &at);
-    struct ir_value *first = ir_runtime(&at, UNDER_MASK, IR_VOID, 0, 1, &mask);
+    struct ir_value *first = ir_runtime(&at, RUNTIME_VECTOR_UNDER, &mask);
     if (is_gate)
         write_variable(&at, work->failing_lane, ir_intrinsic(&at, "vector_first", IR_I32, 1, &mask));
     if (!step->is_skippable)

@@ -25,7 +25,7 @@ static void find_masks(struct vectorising *work) {
         struct ir_value *mask = NULL;
         IR_FOR_INSTRUCTIONS (value, block) {
             work->masks[value->id] = mask;
-            if (is_named(value, IR_RUNTIME, UNDER_MASK)) {
+            if (is_runtime(value, RUNTIME_VECTOR_UNDER)) {
                 mask = value->operands[0];
                 ir_remove(value);
             }
@@ -85,7 +85,7 @@ static void blame_lane(const struct vectorising *work, const struct ir_builder *
         return;
     struct ir_value *number =
         ir_binary(at, IR_ADD, work->first_iteration, ir_unary(at, IR_ZEXT, IR_I64, lane));
-    ir_runtime(at, SET_ITERATION, IR_VOID, 0, 1, &number);
+    ir_runtime(at, RUNTIME_SET_ITERATION, &number);
 }
 
 static void fail_lanes(const struct vectorising *work, struct ir_value *division, struct ir_value *condition,
@@ -148,7 +148,7 @@ static void vectorise_instruction(struct vectorising *work, struct ir_value *val
     struct ir_builder at = ir_before(value);
     if (value->flags & ACCUMULATOR) {
         vectorise_accumulator(work, value);
-    } else if (is_named(value, IR_RUNTIME, SET_ITERATION)) {
+    } else if (is_runtime(value, RUNTIME_SET_ITERATION)) {
         work->first_iteration = scalar_form_of(work, &at, value->operands[0]).base;
         value->operands[0] = work->first_iteration;
     } else if (value->opcode == IR_STORE) {

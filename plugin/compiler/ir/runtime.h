@@ -1,0 +1,103 @@
+// The operations that generated code asks of the device's runtime: what an IR_RUNTIME can be.
+//
+// The builder, the verifier, the text form and the emitter all read this one table, so a new operation is a
+// row here and a definition in the runtime's OpenCL C. docs/internals/kernel_interface.md says what each
+// does.
+#pragma once
+
+#include "plugin/compiler/ir/ir.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum runtime_effect {
+    RUNTIME_IS_PURE,    // it depends on its operands and the lane alone
+    RUNTIME_HAS_EFFECT, // it stays where it is
+    RUNTIME_MAY_STOP,   // and it can fail the launch; a macro, whose last argument is its site
+};
+
+// How the emitter spells the operation `name`.
+enum runtime_form {
+    RUNTIME_AS_FUNCTION, // ofl_name(cx, operands)
+    RUNTIME_AS_MACRO,    // OFL_NAME(operands)
+    RUNTIME_AS_CONSTANT, // OFL_NAME
+    RUNTIME_AS_PARTIAL,  // OFL_NAME(operator, type, operands), for the reduction that operand 1 numbers
+    RUNTIME_AS_VECTOR,   // ofl_name_i32(operands), of emit/library, for the type that it moves
+    RUNTIME_AS_MARKER,   // not at all: one pass leaves it for another
+};
+
+// A shape has a letter for the result, and one for each operand: see typing.c.
+// clang-format off
+#define RUNTIME_OPERATIONS(X)                                                       \
+    X(COUNT,             count,             "lw",     IS_PURE,    AS_FUNCTION)      \
+    X(ARGUMENT,          argument,          "lw",     IS_PURE,    AS_FUNCTION)      \
+    X(CHAIN,             chain,             "p",      IS_PURE,    AS_FUNCTION)      \
+    X(DOMAIN_FIND,       domain_find,       "wwp",    IS_PURE,    AS_FUNCTION)      \
+    X(OPAQUE,            opaque,            "ll",     IS_PURE,    AS_FUNCTION)      \
+    /* The kernel's loops. */                                                       \
+    X(NO_CHUNK,          no_chunk,          "l",      IS_PURE,    AS_CONSTANT)      \
+    X(FIRST_CHUNK,       first_chunk,       "l",      HAS_EFFECT, AS_FUNCTION)      \
+    X(NEXT_CHUNK,        next_chunk,        "ll",     HAS_EFFECT, AS_FUNCTION)      \
+    X(CHUNK_BEGIN,       chunk_begin,       "ll",     HAS_EFFECT, AS_FUNCTION)      \
+    X(CHUNK_END,         chunk_end,         "ll",     HAS_EFFECT, AS_FUNCTION)      \
+    X(STRIDE,            stride,            "l",      IS_PURE,    AS_FUNCTION)      \
+    X(CELL_OF,           cell_of,           "ll",     IS_PURE,    AS_FUNCTION)      \
+    X(SET_ITERATION,     set_iteration,     "vl",     HAS_EFFECT, AS_MACRO)         \
+    X(PUT_PARTIAL,       put_partial,       "vlwm",   HAS_EFFECT, AS_PARTIAL)       \
+    X(REDUCE_LANES,      reduce_lanes,      "m=w",    IS_PURE,    AS_MARKER)        \
+    /* A lane's own state. */                                                       \
+    X(STACK_BASE,        stack_base,        "p",      IS_PURE,    AS_FUNCTION)      \
+    X(STACK_LIMIT,       stack_limit,       "p",      IS_PURE,    AS_FUNCTION)      \
+    X(ERRNO_ADDRESS,     errno_address,     "p",      IS_PURE,    AS_FUNCTION)      \
+    X(EXCEPTION,         exception,         "p",      HAS_EFFECT, AS_FUNCTION)      \
+    X(SET_EXCEPTION,     set_exception,     "vp",     HAS_EFFECT, AS_FUNCTION)      \
+    X(HOST_CALL,         host_call,         "vwppp",  MAY_STOP,   AS_MACRO)         \
+    /* Work-groups. */                                                              \
+    X(GROUP_LANE,        group_lane,        "l",      IS_PURE,    AS_FUNCTION)      \
+    X(GROUP_SIZE,        group_size,        "l",      IS_PURE,    AS_FUNCTION)      \
+    X(GROUP_STACK_BASE,  group_stack_base,  "p",      IS_PURE,    AS_FUNCTION)      \
+    X(WARP_BITS,         warp_bits,         "l",      IS_PURE,    AS_FUNCTION)      \
+    X(SWAP,              swap,              "lllw",   HAS_EFFECT, AS_FUNCTION)      \
+    X(BARRIER,           barrier,           "v",      HAS_EFFECT, AS_MACRO)         \
+    /* The cache. */                                                                \
+    X(PREFETCH,          prefetch,          "wpl",    HAS_EFFECT, AS_FUNCTION)      \
+    X(RANGES_ARE_PLACED, ranges_are_placed, "cw",     IS_PURE,    AS_FUNCTION)      \
+    X(RANGE_DELTA,       range_delta,       "lw",     IS_PURE,    AS_FUNCTION)      \
+    X(MAP_RANGE,         map_range,         "lllw",   HAS_EFFECT, AS_FUNCTION)      \
+    X(MAP_BYTES,         map_bytes,         "ppwwww", HAS_EFFECT, AS_FUNCTION)      \
+    X(LOAD_PIECE,        load_piece,        "qp",     HAS_EFFECT, AS_FUNCTION)      \
+    X(PART_OF,           part_of,           "lqw",    IS_PURE,    AS_FUNCTION)      \
+    X(ENTRY_FOR,         entry_for,         "lp",     HAS_EFFECT, AS_FUNCTION)      \
+    X(DOUBT,             doubt,             "wlpw",   IS_PURE,    AS_FUNCTION)      \
+    X(GUESS_PLACE,       guess_place,       "plpw",   IS_PURE,    AS_FUNCTION)      \
+    /* Vectors. What follows a vector_under in its block is for the mask's lanes. */ \
+    X(VECTOR_UNDER,      vector_under,      "vc",     HAS_EFFECT, AS_MARKER)        \
+    X(VECTOR_LOAD,       vector_load,       "npc",    HAS_EFFECT, AS_VECTOR)        \
+    X(VECTOR_GATHER,     vector_gather,     "npc",    HAS_EFFECT, AS_VECTOR)        \
+    X(VECTOR_STORE,      vector_store,      "vpcn",   HAS_EFFECT, AS_VECTOR)        \
+    X(VECTOR_SCATTER,    vector_scatter,    "vpcn",   HAS_EFFECT, AS_VECTOR)
+// clang-format on
+
+enum runtime_operation {
+#define ENUMERATOR(NAME, ...) RUNTIME_##NAME,
+    RUNTIME_OPERATIONS(ENUMERATOR)
+#undef ENUMERATOR
+        RUNTIME_OPERATION_COUNT
+};
+
+struct runtime_row {
+    const char *name;
+    const char *macro; // the name in capitals
+    const char *shape;
+    enum runtime_effect effect;
+    enum runtime_form form;
+};
+
+extern const struct runtime_row runtime_rows[RUNTIME_OPERATION_COUNT];
+
+bool is_runtime(const struct ir_value *value, enum runtime_operation operation);
+
+#ifdef __cplusplus
+}
+#endif
