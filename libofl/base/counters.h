@@ -3,6 +3,8 @@
 
 #include "libofl/abi/abi.h"
 
+#include <stdatomic.h>
+
 struct run_counters {
     uint64_t iterations;
     uint64_t bytes_to_device;
@@ -10,4 +12,14 @@ struct run_counters {
     uint64_t hits[OFFLOAD_CACHE_STREAM + 1];
     uint64_t misses[OFFLOAD_CACHE_STREAM + 1];
     uint64_t cache_peak_bytes;
+};
+
+// The sum of some runs' counters.
+struct totals {
+    _Atomic uint64_t iterations;
+    _Atomic uint64_t bytes_to_device;
+    _Atomic uint64_t bytes_to_host;
+    _Atomic uint64_t hits[OFFLOAD_CACHE_STREAM + 1];
+    _Atomic uint64_t misses[OFFLOAD_CACHE_STREAM + 1];
+    _Atomic uint64_t cache_peak_bytes;
 };

@@ -6,6 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// A code beside those of <ofl.h>, which no user sees: the device cannot do this launch right, so the next one
+// or the host takes it over. The message says why, as in "it uses double, which the device lacks". Of a run,
+// only the iterations that it has counted may have had an effect, and those are its first.
+enum { FAILURE_DECLINED = -1 };
+
 // There is no failure while `code` is 0.
 struct failure {
     int code;

@@ -9,13 +9,13 @@
 #include "libofl/base/trace.h"
 #include "libofl/build/kernel_builder.h"
 #include "libofl/execute/geometry.h"
-#include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 #include "plugin/compiler/ir/forms.h"
 
 #include <inttypes.h>
 #include <ofl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -57,6 +57,9 @@ static struct recipe write_recipe(const struct build_request *request) {
                                                                    : settings->work_groups == WORK_GROUPS_ON;
     bool has_vectors = cache == OFFLOAD_CACHE_DIRECT && !device->is_gpu && !has_groups;
     bool finds_ranges = cache == OFFLOAD_CACHE_PAGED && !is_checked && !settings->ignores_ranges;
+    uint32_t assumptions = (flags & OFFLOAD_LOOP ? ASSUME_MANY_ITERATIONS : 0) |
+                           (cache != OFFLOAD_CACHE_DIRECT && !is_checked ? ASSUME_HOST_LOADS : 0) |
+                           (finds_ranges ? ASSUME_NO_LOOKUPS : 0);
     struct compile_options options = {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
         .is_gpu = device->is_gpu,
@@ -64,14 +67,11 @@ static struct recipe write_recipe(const struct build_request *request) {
         .vector_lanes = has_vectors ? CPU_VECTOR_LANES : 1,
         .scratch_bytes = has_groups ? scratch_for_variables(device, cache) : 0,
         .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races &&
-                       (device->is_gpu || residency_is_in_use()),
-        .host_fetches =
-            cache != OFFLOAD_CACHE_DIRECT && !is_checked && !(request->limits & BUILD_WITHOUT_FETCHES),
+                       (device->is_gpu || request->has_resident_data),
         .finds_ranges = finds_ranges,
-        .seals = finds_ranges && !(request->limits & BUILD_WITHOUT_SEAL),
+        .assumptions = assumptions & ~request->ruled_out,
         .listed_domain = (flags & OFFLOAD_LISTED_DOMAIN) != 0,
         .is_loop = (flags & OFFLOAD_LOOP) != 0,
-        .many_iterations = (flags & OFFLOAD_LOOP) != 0,
         .dimensions = dimensions ? dimensions : 1,
         .check_dma = settings->check_dma,
         .verify = settings->verify,
@@ -101,8 +101,8 @@ static uint64_t recipe_key(const struct recipe *recipe) {
     return key;
 }
 
-// Returns the build ready, or under way for the caller to make; or null if memory ran out.
-static struct build *claim(uint64_t key, bool *is_ready) {
+// Returns the build ready or declined, or under way for the caller to make; or null if memory ran out.
+static struct build *claim(uint64_t key, bool *is_made) {
     lock(LOCK_BUILDS);
     struct build *build = table_find(&builds, key);
     if (!build) {
@@ -114,8 +114,8 @@ static struct build *claim(uint64_t key, bool *is_ready) {
     }
     while (build && build->state == BUILD_UNDER_WAY)
         lock_wait(LOCK_BUILDS, &build_ended, NEVER);
-    *is_ready = build && build->state == BUILD_READY;
-    if (build && !*is_ready)
+    *is_made = build && build->state != BUILD_ABSENT;
+    if (build && !*is_made)
         build->state = BUILD_UNDER_WAY;
     unlock(LOCK_BUILDS);
     return build;
@@ -123,7 +123,7 @@ static struct build *claim(uint64_t key, bool *is_ready) {
 
 static void end_claim(struct build *build, bool is_ready) {
     lock(LOCK_BUILDS);
-    build->state = is_ready ? BUILD_READY : BUILD_ABSENT;
+    build->state = is_ready ? BUILD_READY : build->refusal ? BUILD_DECLINED : BUILD_ABSENT;
     if (is_ready) {
         build->next = newest;
         newest = build;
@@ -171,6 +171,8 @@ static bool make(struct build *build, const struct recipe *recipe, struct failur
     bool made = build_kernel(build, recipe, failure);
     build->nanoseconds = clock_now() - start;
     trace_span("build", build->was_stored ? "load kernel" : "build kernel", start, build->block);
+    if (failure->code == FAILURE_DECLINED)
+        build->refusal = strdup(failure->message);
     end_claim(build, made);
     pool_finish(&watch.job);
     return made;
@@ -179,20 +181,22 @@ static bool make(struct build *build, const struct recipe *recipe, struct failur
 static struct build *find_or_make(struct recipe *recipe, struct failure *failure) {
     recipe->key = recipe_key(recipe);
     // Two devices of one kind share a stored binary, but each needs its own program.
-    bool is_ready;
-    struct build *build = claim(recipe->key ^ (uintptr_t)recipe->request->facts, &is_ready);
+    bool is_made;
+    struct build *build = claim(recipe->key ^ (uintptr_t)recipe->request->facts, &is_made);
     if (!build) {
         fail_for_memory(failure);
         return NULL;
     }
-    return is_ready || make(build, recipe, failure) ? build : NULL;
+    if (!is_made)
+        return make(build, recipe, failure) ? build : NULL;
+    return !build->refusal || fail(failure, FAILURE_DECLINED, "%s", build->refusal) ? build : NULL;
 }
 
 static bool fits_scratch_pad(const struct recipe *recipe, struct failure *failure) {
     uint64_t lines = cache_scratch_bytes(recipe->cache);
     uint64_t room = recipe->request->facts->device.scratch_bytes;
     return lines == 0 || lines + RUNTIME_SCRATCH_BYTES <= room ||
-           fail(failure, OFL_ERROR_MEMORY,
+           fail(failure, FAILURE_DECLINED,
                 "the %s cache needs %" PRIu64 " bytes of scratch-pad, but the device has %" PRIu64
                 "; use paged",
                 cache_name(recipe->cache), lines + RUNTIME_SCRATCH_BYTES, room);
@@ -200,9 +204,5 @@ static bool fits_scratch_pad(const struct recipe *recipe, struct failure *failur
 
 struct build *build_for(const struct build_request *request, struct failure *failure) {
     struct recipe recipe = write_recipe(request);
-    struct build *build = fits_scratch_pad(&recipe, failure) ? find_or_make(&recipe, failure) : NULL;
-    if (!build || !request->has_one_iteration || !build->program.kernel.traits.needs_many_iterations)
-        return build;
-    recipe.options.many_iterations = false;
-    return find_or_make(&recipe, failure);
+    return fits_scratch_pad(&recipe, failure) ? find_or_make(&recipe, failure) : NULL;
 }

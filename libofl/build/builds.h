@@ -6,27 +6,13 @@
 #include "libofl/ffi/foreign_call.h"
 #include "libofl/link/closure.h"
 
-// What the text of a launch fixes.
-struct launch_shape {
-    uint32_t flags; // of offload_flag
-    uint32_t parameter_bytes;
-    uint32_t *reductions; // the clause word of each
-    uint32_t reduction_count;
-};
-
-// What a kernel must do without, because a launch could not give it.
-enum build_limit {
-    BUILD_WITHOUT_FETCHES = 1 << 0,
-    BUILD_WITHOUT_SEAL = 1 << 1,
-};
-
 struct build_request {
     const struct settings *settings;
     const struct closure *closure;
     const struct launch_shape *shape;
     struct device_facts *facts;
-    bool has_one_iteration;
-    uint32_t limits; // of build_limit
+    bool has_resident_data;
+    uint32_t ruled_out; // the assumptions that the launch has been found to break
 };
 
 // One of a kernel's host calls, ready to be made.
@@ -44,11 +30,13 @@ struct build {
     int64_t nanoseconds; // that making it took
     bool was_stored;     // it came from the program cache
 
-    enum { BUILD_ABSENT, BUILD_UNDER_WAY, BUILD_READY } state;
+    enum { BUILD_ABSENT, BUILD_UNDER_WAY, BUILD_READY, BUILD_DECLINED } state;
+    char *refusal; // if it is declined
     struct build *next;
 };
 
-// Waits if another thread is building the same. Returns null on a failure; a later call tries again.
+// Waits if another thread is building the same. Returns null on a failure. A later call tries again, unless
+// it was FAILURE_DECLINED.
 struct build *build_for(const struct build_request *request, struct failure *failure);
 
 // The newest build that is ready. Following `next` from it needs no lock.

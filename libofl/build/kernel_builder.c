@@ -100,8 +100,10 @@ static bool load_stored(struct builder *builder) {
 }
 
 static bool fail_with_problem(struct builder *builder, const struct compile_problem *problem) {
-    failure_locate(builder->failure, problem->location.file, problem->location.line);
-    return fail(builder->failure, OFL_ERROR_BUILD, "%s", problem->message);
+    if (!problem->location.file)
+        return fail(builder->failure, FAILURE_DECLINED, "%s", problem->message);
+    return fail(builder->failure, FAILURE_DECLINED, "%s (%s:%u)", problem->message, problem->location.file,
+                problem->location.line);
 }
 
 static bool compile(struct builder *builder, struct text *kernel_bytes) {
@@ -128,14 +130,14 @@ static bool compile(struct builder *builder, struct text *kernel_bytes) {
     if (result.problems.count > 0)
         return fail_with_problem(builder, &result.problems.items[0]);
     if (result.kernel.traits.needs_double && !builder->facts->has_double)
-        return fail(builder->failure, OFL_ERROR_UNSUPPORTED,
-                    "the block uses double, which '%s' does not have", builder->facts->device.name);
+        return fail(builder->failure, FAILURE_DECLINED, "it uses double, which the device does not have");
     kernel_to_bytes(&builder->scratch, kernel_bytes, &result.kernel);
     struct build *build = builder->build;
     return kernel_from_bytes(&build->arena, kernel_bytes->bytes, kernel_bytes->length,
                              &build->program.kernel);
 }
 
+// The first error in the log.
 static const char *build_log(struct builder *builder) {
     const struct program *program = &builder->build->program;
     size_t size = 0;
@@ -145,7 +147,8 @@ static const char *build_log(struct builder *builder) {
     char *log = arena_allocate(&builder->scratch, size + 1);
     cl_int status =
         clGetProgramBuildInfo(program->built, program->device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    return status == CL_SUCCESS ? log : "";
+    char *error = status == CL_SUCCESS ? strstr(log, "error") ?: log : "";
+    return arena_format(&builder->scratch, "%.*s", (int)strcspn(error, "\n"), error);
 }
 
 static bool build_from_source(struct builder *builder) {
@@ -158,9 +161,9 @@ static bool build_from_source(struct builder *builder) {
     if (program->built && status == CL_SUCCESS)
         return true;
     const char *log = build_log(builder);
-    return fail(builder->failure, opencl_error_code(status, OFL_ERROR_BUILD),
-                "'%s' could not build the kernel (%s); OFL_DUMP=folder keeps its source%s%s",
-                program->device->name, opencl_error_name(status), *log ? "\n" : "", log);
+    return fail(builder->failure, FAILURE_DECLINED,
+                "the driver could not build its kernel (%s%s%s); OFL_DUMP=folder keeps the source",
+                opencl_error_name(status), *log ? ": " : "", log);
 }
 
 // Asking for the binary also makes POCL finish compiling, which it would otherwise do during the first run.
@@ -200,8 +203,7 @@ static bool load_or_build(void *argument) {
 
 bool build_kernel(struct build *build, const struct recipe *recipe, struct failure *failure) {
     if (driver_has_ended())
-        return fail(failure, OFL_ERROR_BUILD,
-                    "the kernel cannot be built while the process exits; call ofl_prepare before then");
+        return fail(failure, FAILURE_DECLINED, "exit has shut the driver's compiler down");
     const struct build_request *request = recipe->request;
     build->program = (struct program){.device = &request->facts->device, .cache = recipe->cache};
     struct builder builder = {

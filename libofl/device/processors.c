@@ -45,6 +45,12 @@ static void add(struct processors *to, enum processor_kind kind, const char *nam
     append(to->names, sizeof to->names, processor->name);
 }
 
+static void find_or_reserve_host(struct processors *among) {
+    among->host = among->count - (among->items[among->count - 1].kind != PROCESSOR_OPENCL);
+    if (among->host == among->count)
+        among->items[among->host] = (struct processor){.kind = PROCESSOR_HOST, .name = "host"};
+}
+
 static bool add_device(struct device_facts *facts, struct failure *failure) {
     if (facts->unfit)
         return fail(failure, OFL_ERROR_DEVICE, "cannot use the device '%s': %s", facts->device.name,
@@ -186,8 +192,10 @@ struct processors *processors_open(const struct settings *settings, struct failu
         has_started_opencl = true;
     }
     pthread_mutex_lock(&opening);
-    if (!opened && choose(settings, failure))
+    if (!opened && choose(settings, failure)) {
+        find_or_reserve_host(&chosen);
         opened = &chosen;
+    }
     pthread_mutex_unlock(&opening);
     return opened;
 }

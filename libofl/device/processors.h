@@ -19,6 +19,7 @@ struct processor {
 struct processors {
     struct processor items[MOST_PROCESSORS];
     uint32_t count;
+    uint32_t host;    // the last of them; or if they are all devices, one more, for what those cannot run
     char names[1024]; // with commas
 };
 

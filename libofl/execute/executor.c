@@ -9,9 +9,12 @@
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_lock.h"
 #include "libofl/execute/call_batches.h"
+#include "libofl/execute/reductions.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+_Thread_local const struct run *run_being_served;
 
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -230,9 +233,10 @@ static void run_sealed(struct execution *execution) {
     struct seal seal;
     bool is_too_long =
         run->program->kernel.traits.is_tiled && run->counts[0] * run->counts[1] * run->counts[2] > UINT32_MAX;
-    run->is_declined = is_too_long || !seal_open(&seal, &execution->request, execution->launch->distances);
-    if (run->is_declined)
+    if (is_too_long || !seal_open(&seal, &execution->request, execution->launch->distances)) {
+        run->broken_assumptions = ASSUME_NO_LOOKUPS;
         return;
+    }
     execution->seal = &seal;
     if (run->program->kernel.traits.is_tiled)
         describe_tiles(run, execution->launch);

@@ -1,5 +1,5 @@
 // The host's side of __reduce. A cell holds its value in its first bytes, and zeros in the rest.
-#include "libofl/launch/launch.h"
+#include "libofl/execute/reductions.h"
 
 #include <math.h>
 #include <string.h>

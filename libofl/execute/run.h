@@ -8,6 +8,14 @@
 #include <CL/cl.h>
 #include <stdatomic.h>
 
+// What the text of a launch fixes.
+struct launch_shape {
+    uint32_t flags; // of offload_flag
+    uint32_t parameter_bytes;
+    uint32_t *reductions; // the clause word of each
+    uint32_t reduction_count;
+};
+
 // A kernel built for one device and cache.
 struct program {
     struct device *device;
@@ -43,7 +51,7 @@ struct run {
 
     // Results. `partials` has a 16-byte cell for each reduction, and the run's share is combined into it.
     void *partials;
-    bool is_declined; // nothing ran, because the kernel is sealed and its ranges could not be placed
+    uint32_t broken_assumptions; // of the kernel's; if there is one, nothing ran
     struct failure failure;
     struct run_counters counters;
 };
@@ -62,12 +70,13 @@ uint64_t executor_prelude_key(const struct device *device, enum offload_cache ca
 void executor_run(struct run *run);
 // During a host call: whether the lane's other calls may be made by other threads.
 bool executor_thread_is_shared(void);
+
+// The run whose host call this thread is making, or null.
+extern _Thread_local const struct run *run_being_served;
+
 // Provided by libofl/.
 
 // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the _Unwind_Exception
 // that the function threw, or null.
 void *serve_host_call(struct run *run, uint32_t call, void *target, void *area,
                       struct host_call_state *state);
-// Both take a reduction's clause word and 16-byte cells.
-void reduction_set_identity(uint32_t word, void *cell);
-void reduction_combine(uint32_t word, void *into, const void *from);

@@ -5,7 +5,10 @@
 #include "libofl/launch/multi_device.h"
 #include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
+#include "libofl/report/statistics.h"
 
+#include <ofl.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_reduction(const struct clause *clause) {
@@ -37,8 +40,8 @@ static void finish_reductions(const struct launch *launch, bool is_on_opencl) {
     }
 }
 
-static struct slice whole(const struct launch *launch) {
-    return (struct slice){.end = launch->iteration_count, .cells = launch->results};
+static struct share whole(const struct launch *launch) {
+    return (struct share){.end = launch->iteration_count, .cells = launch->results};
 }
 
 void dispatch_inline(struct launch *launch) {
@@ -47,44 +50,99 @@ void dispatch_inline(struct launch *launch) {
     finish_reductions(launch, false);
 }
 
-void run_slice(struct launch *launch, struct processor *processor, struct build *build, struct slice slice) {
+void note_refusal(const struct launch *launch, const char *device, const char *reason) {
+    struct block *block = launch->closure->block;
+    if (block->first_refusal)
+        return;
+    char *none = NULL;
+    char *text;
+    if ((device ? asprintf(&text, "does not run on %s: %s", device, reason)
+                : asprintf(&text, "runs on the host: %s", reason)) < 0)
+        return;
+    if (atomic_compare_exchange_strong(&block->first_refusal, &none, text))
+        note("%s:%u: this block %s", block->file, block->line, text);
+    else
+        free(text);
+}
+
+bool run_share(struct launch *launch, struct processor *processor, struct share *share) {
     int64_t start = trace_start();
     uint64_t iterations;
-    if (build)
-        iterations = run_on_device(launch, processor->facts, build, slice);
+    bool is_declined = false;
+    if (processor->kind == PROCESSOR_OPENCL)
+        iterations = run_on_device(launch, processor->facts, *share, &is_declined);
     else if (processor->kind == PROCESSOR_SERIAL || launch->is_tied_to_thread)
-        iterations = run_in_order(launch, slice);
+        iterations = run_in_order(launch, *share);
     else
-        iterations = run_on_host_threads(launch, slice);
+        iterations = run_on_host_threads(launch, *share);
     processor->iterations += iterations;
-    if (launch->closure) {
+    if (processor->kind == PROCESSOR_OPENCL && (iterations > 0 || !is_declined))
+        launch->has_run_on_device = true;
+    if (launch->closure && (iterations > 0 || !is_declined)) {
         launch->closure->block->totals.iterations += iterations;
-        trace_slice(processor->name, start, launch->closure->block, slice.begin, slice.end);
+        trace_slice(processor->name, start, launch->closure->block, share->begin, share->end);
+    }
+    if (is_declined)
+        share->begin += iterations;
+    return !is_declined;
+}
+
+static void fail_without_thread(struct launch *launch) {
+    struct failure failure = {0};
+    fail(&failure, OFL_ERROR_UNSUPPORTED,
+         "the device has declined this launch, and on the host only the launching thread could run it; make "
+         "it "
+         "blocking");
+    launch_fail(launch, &failure);
+}
+
+// Resident data lives on the first processor, so it steps aside for any other.
+void run_share_from(struct launch *launch, struct processors *processors, uint32_t first,
+                    struct share share) {
+    for (uint32_t i = first; i <= processors->host; i++) {
+        if (i == processors->host && launch->is_tied_to_thread &&
+            !pthread_equal(launch->thread, pthread_self())) {
+            fail_without_thread(launch);
+            return;
+        }
+        if (i > 0)
+            residency_step_aside();
+        bool is_done = run_share(launch, &processors->items[i], &share);
+        if (i > 0)
+            residency_step_aside();
+        if (is_done)
+            return;
     }
 }
 
-// Returns false if the launch has failed. `*build` stays null for the host.
-static bool find_build(struct launch *launch, const struct processor *processor, struct build **build) {
-    *build = processor->facts ? build_for_launch(launch, processor->facts, 0) : NULL;
-    return *build || !processor->facts;
+// The first processor that has not declined the launch in advance. It may have failed meanwhile.
+static uint32_t first_willing(struct launch *launch, const struct processors *processors) {
+    if (launch->host_reason && processors->host > 0) {
+        note_refusal(launch, NULL, launch->host_reason);
+        return processors->host;
+    }
+    uint32_t first = 0;
+    while (first < processors->host && !build_for_launch(launch, processors->items[first].facts, 0) &&
+           !launch->failure)
+        first++;
+    return first;
 }
 
-// Returns how many processors the launch may use, from the first on, or 0 if it has failed.
-static uint32_t find_builds(struct launch *launch, const struct processors *processors,
-                            struct build **builds) {
-    if (!find_build(launch, &processors->items[0], &builds[0]))
-        return 0;
+// Whether the loop can be shared. If so, `builds` has one for each processor, which is null for the host.
+static bool find_builds(struct launch *launch, const struct processors *processors, struct build **builds) {
     if (processors->count == 1 || launch->iteration_count == 1)
-        return 1;
-    const char *obstacle = sharing_obstacle(launch, processors, builds[0]);
-    if (obstacle) {
-        launch->closure->block->sharing_obstacle = obstacle;
-        return 1;
+        return false;
+    for (uint32_t i = 0; i < processors->count; i++) {
+        builds[i] = i < processors->host ? build_for_launch(launch, processors->items[i].facts, 0) : NULL;
+        if (i < processors->host && !builds[i])
+            return false;
+        const char *obstacle = i == 0 ? sharing_obstacle(launch, processors, builds[0]) : NULL;
+        if (obstacle) {
+            launch->closure->block->sharing_obstacle = obstacle;
+            return false;
+        }
     }
-    for (uint32_t i = 1; i < processors->count; i++)
-        if (!find_build(launch, &processors->items[i], &builds[i]))
-            return 0;
-    return processors->count;
+    return true;
 }
 
 static struct processors *open_processors(struct launch *launch) {
@@ -106,25 +164,40 @@ static void share(struct launch *launch, struct processors *processors, struct b
         residency_step_aside();
 }
 
+// If the devices fail to open here, they fail again when the launch runs.
+bool must_dispatch_now(struct launch *launch) {
+    const struct settings *settings = launch->settings;
+    if (!launch->is_tied_to_thread && (processors_name_opencl(settings) || !settings->device))
+        return false;
+    struct failure ignored = {0};
+    const struct processors *processors = processors_open(settings, &ignored);
+    return processors &&
+           (processors->items[0].kind == PROCESSOR_SERIAL ||
+            (launch->is_tied_to_thread && first_willing(launch, processors) == processors->host));
+}
+
 void dispatch(struct launch *launch) {
     if (launch->iteration_count == 0 || launch->is_stopped)
         return;
     struct build *builds[MOST_PROCESSORS];
     struct processors *processors = open_processors(launch);
-    uint32_t usable = processors ? find_builds(launch, processors, builds) : 0;
-    if (usable == 0)
+    uint32_t first = processors ? first_willing(launch, processors) : 0;
+    bool is_shared = !launch->failure && first == 0 && find_builds(launch, processors, builds);
+    if (launch->failure)
         return;
     struct block *block = launch->closure ? launch->closure->block : NULL;
-    bool is_on_opencl = builds[0];
+    bool is_on_opencl = first < processors->host;
     statistics_count_launch(block, is_on_opencl);
     int64_t start = launch->settings->profile ? clock_now() : 0;
-    start_reductions(launch, is_on_opencl);
-    if (usable == 1)
-        run_slice(launch, &processors->items[0], builds[0], whole(launch));
-    else
+    start_reductions(launch, processors->host > 0);
+    if (is_shared)
         share(launch, processors, builds);
+    else
+        run_share_from(launch, processors, first, whole(launch));
     if (!launch->failure)
-        finish_reductions(launch, is_on_opencl);
+        finish_reductions(launch, processors->host > 0);
+    if (is_on_opencl && !is_shared && !launch->has_run_on_device)
+        statistics_move_launch_to_host();
     if (block && launch->settings->profile)
         block->nanoseconds += clock_now() - start;
 }

@@ -105,7 +105,7 @@ static void wait_at_exit(struct launch *launch, int64_t *deadline) {
 
 static void wait_for_unjoined(void) {
     static atomic_flag has_waited = ATOMIC_FLAG_INIT;
-    if (run_being_served() || is_running_host_slice() || atomic_flag_test_and_set(&has_waited))
+    if (run_being_served || is_running_on_host() || atomic_flag_test_and_set(&has_waited))
         return;
     int64_t deadline = clock_now() + PATIENCE_AT_EXIT;
     for (uint32_t number = 1;; number++) {

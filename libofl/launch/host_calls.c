@@ -15,12 +15,6 @@ struct host_call {
     void *area;
 };
 
-static _Thread_local const struct run *served;
-
-const struct run *run_being_served(void) {
-    return served;
-}
-
 static void refuse(const struct run *run, const struct kernel_host_call *call, const char *refusal) {
     const struct kernel *kernel = &run->program->kernel;
     struct failure failure = {0};
@@ -67,12 +61,12 @@ void *serve_host_call(struct run *run, uint32_t call, void *target, void *area,
     site->count++;
     const char *name = described->name ? described->name : statistics_count_indirect_call(target);
     int64_t start = trace_start();
-    const struct run *outer = served;
-    served = run;
+    const struct run *outer = run_being_served;
+    run_being_served = run;
     swap_state(state);
     void *exception = call_catching(make_call, &(struct host_call){&site->call, target, area});
     swap_state(state);
-    served = outer;
+    run_being_served = outer;
     if (start) {
         char readable[160];
         symbol_demangle(name, readable, sizeof readable);

@@ -10,6 +10,7 @@
 #include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
+#include "libofl/report/statistics.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -219,18 +220,6 @@ static bool bind(struct launch *launch, struct failure *failure) {
     return launch->settings->avoids_opencl;
 }
 
-// Whether an asynchronous launch has to be done before the call returns. If the devices fail to open here,
-// they fail again when it runs.
-static bool must_run_now(const struct launch *launch) {
-    const struct settings *settings = launch->settings;
-    if (processors_name_opencl(settings) || (!launch->is_tied_to_thread && !settings->device))
-        return false;
-    struct failure ignored = {0};
-    const struct processors *processors = processors_open(settings, &ignored);
-    enum processor_kind kind = processors ? processors->items[0].kind : PROCESSOR_OPENCL;
-    return kind == PROCESSOR_SERIAL || (kind == PROCESSOR_HOST && launch->is_tied_to_thread);
-}
-
 // Why no device can be used just now, or null.
 static const char *device_obstacle(void) {
     // The driver's threads load each kernel as a library, and would wait for ever for this thread's dlopen.
@@ -244,7 +233,7 @@ static const char *device_obstacle(void) {
 
 static bool must_run_inline(void) {
     static _Atomic(const char *) last_said;
-    if (run_being_served() || is_running_host_slice())
+    if (run_being_served || is_running_on_host())
         return true;
     const char *obstacle = device_obstacle();
     if (!obstacle)
@@ -268,7 +257,7 @@ static void start(struct launch *launch, va_list clauses) {
         launch_fail(launch, &failure);
     else if (is_inline)
         dispatch_inline(launch);
-    else if ((launch->shape.flags & OFFLOAD_BLOCKING) || must_run_now(launch))
+    else if ((launch->shape.flags & OFFLOAD_BLOCKING) || must_dispatch_now(launch))
         dispatch(launch);
     else
         pool_start_soon(&launch->job, dispatch_job);
@@ -286,6 +275,7 @@ EXPORT void *__offload_launch(uint32_t flags, void *entry, void *chain, void *pa
     launch->shape.flags = flags;
     launch->entry = (offload_entry *)entry;
     launch->chain = chain;
+    launch->thread = pthread_self();
     launch->counts[0] = count_x;
     launch->counts[1] = count_y;
     launch->counts[2] = count_z;

@@ -1,19 +1,17 @@
 // One launch of a block or loop, from the call that starts it to its join.
 //
 //   launch.c        reads the call's arguments, and decides on which thread the launch proceeds
-//   dispatch.c      chooses its processors and their programs
-//   sharing.c       splits a loop among several processors, as sharing_plans.c decides
-//   device_slice.c  runs some of its iterations on an OpenCL device; host_slice.c, on the host
+//   dispatch.c      takes it to its processors, and on to the next if one declines
+//   multi_device.c  shares a loop among several processors, as multi_device_history.c decides
+//   on_device.c     runs some of its iterations on an OpenCL device; on_host.c, on the host
 //   handles.c       joins it
 #pragma once
 
 #include "libofl/base/pool.h"
 #include "libofl/build/builds.h"
+#include "libofl/execute/reductions.h"
 
-// One reduction's value.
-struct cell {
-    _Alignas(16) unsigned char bytes[16];
-};
+#include <pthread.h>
 
 struct clause {
     uint32_t word;
@@ -40,16 +38,20 @@ struct launch {
     uint64_t *own_places;    // null if the closure's will do
     // As host code it is right only on the launching thread, with that thread waiting.
     bool is_tied_to_thread;
+    pthread_t thread; // the launching one
+    // Set this before dispatch if no device can run the launch right. It completes "runs on the host: ".
+    const char *host_reason;
 
     atomic_bool is_stopped; // by a failure, an exception or ofl_cancel
     atomic_bool is_cancelled;
+    atomic_bool has_run_on_device;
     void *exception;
     uint64_t exception_iteration;
     struct failure *failure; // null if there is none
 };
 
 // Iterations from `begin` up to `end`, x fastest, whose reductions are to be combined into `cells`.
-struct slice {
+struct share {
     uint64_t begin;
     uint64_t end;
     struct cell *cells;
@@ -75,40 +77,37 @@ int launch_conclude(struct launch *launch);
 void dispatch(struct launch *launch);
 // The same, in order on this thread, for a launch that offloaded code makes.
 void dispatch_inline(struct launch *launch);
-// A null build stands for the host.
-void run_slice(struct launch *launch, struct processor *processor, struct build *build, struct slice slice);
+// Whether dispatch has to be called on the launching thread, before an asynchronous launch returns.
+bool must_dispatch_now(struct launch *launch);
+// Returns false if the processor has declined some of the share, which is then cut down to those iterations.
+bool run_share(struct launch *launch, struct processor *processor, struct share *share);
+// Runs it on the first of the processors from `first` on that will have it, or else on the host.
+void run_share_from(struct launch *launch, struct processors *processors, uint32_t first, struct share share);
+// Tells the user why a device does not run the block, the first time that one does not.
+void note_refusal(const struct launch *launch, const char *device, const char *reason);
 
-// device_slice.c and host_slice.c. Each run returns how many iterations ran.
+// on_device.c and on_host.c. Each run returns how many iterations ran.
 
-uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct build *build,
-                       struct slice slice);
-uint64_t run_on_host_threads(struct launch *launch, struct slice slice);
-uint64_t run_in_order(struct launch *launch, struct slice slice);
+// Sets `*is_declined` if the rest are left to another processor.
+uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct share share,
+                       bool *is_declined);
+uint64_t run_on_host_threads(struct launch *launch, struct share share);
+uint64_t run_in_order(struct launch *launch, struct share share);
 // Whether this thread is in the body of a launch on the host.
-bool is_running_host_slice(void);
+bool is_running_on_host(void);
 
-// Fails the launch if it returns null.
-struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t limits);
+// Returns null if the device declines the launch, or the launch has failed.
+struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t ruled_out);
 
-// fetches.c
+// invariant_loads.c
 
 // The copied parameters and then the results of the kernel's fetches, from malloc; or null if one cannot be
 // made.
 uint64_t *fetch_arguments(const struct launch *launch, const struct kernel *kernel, size_t *bytes);
 
-// guard_stand_ins.c
+// static_guards.c
 
 bool needs_guard_stand_ins(const struct launch *launch);
 // The launch's places for one run of its kernel. Fails the launch if it returns null.
 uint64_t *places_with_guard_stand_ins(struct launch *launch);
 void free_guard_stand_ins(const struct launch *launch, uint64_t *places);
-
-// host_calls.c
-
-// The run whose host call this thread is making, or null.
-const struct run *run_being_served(void);
-
-// reductions.c
-
-void cells_set_identity(const struct launch_shape *shape, struct cell *cells);
-void cells_combine(const struct launch_shape *shape, struct cell *into, const struct cell *from);

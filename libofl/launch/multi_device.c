@@ -35,8 +35,8 @@ struct participant {
     struct job job;
     struct shared_loop *loop;
     struct processor *processor;
-    struct build *build;
     struct cell *cells;
+    struct share declined; // empty if it has declined nothing
     bool has_left;
     double rate;
     uint64_t iterations;
@@ -128,7 +128,7 @@ static uint64_t slice_length(const struct participant *self, uint64_t left) {
     return length == 0 && (is_fastest || time * self->rate >= 1) ? 1 : length;
 }
 
-static bool take_slice(struct participant *self, struct slice *slice) {
+static bool take_slice(struct participant *self, struct share *slice) {
     struct shared_loop *loop = self->loop;
     pthread_mutex_lock(&loop->mutex);
     // A rate from a few small slices is mostly overhead, so it does not replace that of an earlier launch.
@@ -140,7 +140,7 @@ static bool take_slice(struct participant *self, struct slice *slice) {
         length = left;
     else if (length > SLICE_ALIGNMENT)
         length -= (loop->next + length) % SLICE_ALIGNMENT;
-    *slice = (struct slice){loop->next, loop->next + length, self->cells};
+    *slice = (struct share){loop->next, loop->next + length, self->cells};
     loop->next += length;
     self->has_left = length == 0;
     pthread_mutex_unlock(&loop->mutex);
@@ -149,10 +149,16 @@ static bool take_slice(struct participant *self, struct slice *slice) {
 
 static void participate(struct job *job) {
     struct participant *self = (struct participant *)job;
-    struct slice slice;
+    struct share slice;
     while (take_slice(self, &slice)) {
         int64_t start = clock_now();
-        run_slice(self->loop->launch, self->processor, self->build, slice);
+        if (!run_share(self->loop->launch, self->processor, &slice)) {
+            pthread_mutex_lock(&self->loop->mutex);
+            self->declined = slice;
+            self->has_left = true;
+            pthread_mutex_unlock(&self->loop->mutex);
+            break;
+        }
         self->nanoseconds += clock_now() - start;
         self->iterations += slice.end - slice.begin;
     }
@@ -160,8 +166,8 @@ static void participate(struct job *job) {
 }
 
 // Returns how long the first processor to end waited for the last.
-static int64_t run_together(struct launch *launch, struct processors *processors, struct build *const *builds,
-                            const struct grain *grain, double *rates) {
+static int64_t run_together(struct launch *launch, struct processors *processors, const struct grain *grain,
+                            double *rates) {
     const struct launch_shape *shape = &launch->shape;
     struct cell cells[processors->count][shape->reduction_count + 1];
     struct shared_loop loop = {
@@ -171,7 +177,6 @@ static int64_t run_together(struct launch *launch, struct processors *processors
         loop.participants[i] = (struct participant){
             .loop = &loop,
             .processor = &processors->items[i],
-            .build = builds[i],
             .cells = cells[i],
             .rate = rates[i],
         };
@@ -179,9 +184,15 @@ static int64_t run_together(struct launch *launch, struct processors *processors
     for (uint32_t i = 1; i < loop.count; i++)
         pool_start(&loop.participants[i].job, participate);
     participate(&loop.participants[0].job);
+    for (uint32_t i = 0; i < loop.count; i++)
+        pool_finish(&loop.participants[i].job);
+    if (loop.next < launch->iteration_count && !launch->is_stopped)
+        run_share_from(launch, processors, processors->host,
+                       (struct share){loop.next, launch->iteration_count, cells[0]});
     int64_t first_end = INT64_MAX;
     for (uint32_t i = 0; i < loop.count; i++) {
-        pool_finish(&loop.participants[i].job);
+        if (loop.participants[i].declined.end > 0)
+            run_share_from(launch, processors, processors->host, loop.participants[i].declined);
         cells_combine(shape, launch->results, cells[i]);
         rates[i] = loop.participants[i].rate;
         first_end = loop.participants[i].end_time < first_end ? loop.participants[i].end_time : first_end;
@@ -191,9 +202,15 @@ static int64_t run_together(struct launch *launch, struct processors *processors
 }
 
 void run_shared(struct launch *launch, struct processors *processors, struct build *const *builds) {
-    struct sharing_history *history = &launch->closure->block->history;
+    struct block *block = launch->closure->block;
     double rates[MOST_PROCESSORS];
     lock(LOCK_BLOCKS);
+    struct sharing_history *history = block->history = block->history ?: calloc(1, sizeof *history);
+    if (!history) {
+        unlock(LOCK_BLOCKS);
+        launch_fail_for_memory(launch);
+        return;
+    }
     struct sharing_plan *plan = sharing_choose_plan(history, processors->count, launch->iteration_count);
     memcpy(rates, history->rates, sizeof rates);
     unlock(LOCK_BLOCKS);
@@ -201,13 +218,13 @@ void run_shared(struct launch *launch, struct processors *processors, struct bui
     int64_t start = clock_now();
     int64_t wait = 0;
     if (plan == &history->together || plan == &history->finely) {
-        wait = run_together(launch, processors, builds, plan == &history->finely ? &fine : &coarse, rates);
+        wait = run_together(launch, processors, plan == &history->finely ? &fine : &coarse, rates);
         launch->closure->block->shared_launches++;
         trace_block("share", start, launch->closure->block);
     } else {
         ptrdiff_t chosen = plan - history->alone;
-        struct slice whole = {.end = launch->iteration_count, .cells = launch->results};
-        run_slice(launch, &processors->items[chosen], builds[chosen], whole);
+        struct share whole = {.end = launch->iteration_count, .cells = launch->results};
+        run_share_from(launch, processors, (uint32_t)chosen, whole);
     }
     if (launch->is_stopped)
         return;

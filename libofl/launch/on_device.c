@@ -1,7 +1,9 @@
-// Hands a slice to the executor, and puts what stopped it into the user's terms.
+// Hands a share to the executor, and puts what stopped it into the user's terms.
 #include "libofl/launch/launch.h"
+#include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
+#include "libofl/report/statistics.h"
 
 #include <inttypes.h>
 #include <ofl.h>
@@ -75,29 +77,32 @@ static void fail_launch(const struct run *run) {
     launch_fail(run->launch, &failure);
 }
 
-struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t limits) {
+struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t ruled_out) {
     struct build_request request = {
         .settings = launch->settings,
         .closure = launch->closure,
         .shape = &launch->shape,
         .facts = facts,
-        .has_one_iteration = launch->iteration_count == 1,
-        .limits = limits,
+        .has_resident_data = residency_is_in_use(),
+        .ruled_out = ruled_out,
     };
     struct failure failure;
     failure_clear(&failure);
     struct build *build = build_for(&request, &failure);
-    if (!build)
+    if (failure.code == FAILURE_DECLINED)
+        note_refusal(launch, facts->device.name, failure.message);
+    else if (!build)
         launch_fail(launch, &failure);
     return build;
 }
 
 struct attempt {
     uint64_t iterations;
-    uint32_t limit; // if nothing ran: the build_limit that the next attempt needs
+    uint32_t broken_assumptions; // if there is one, nothing ran
+    bool is_declined;
 };
 
-static struct attempt execute(struct launch *launch, struct build *build, struct slice slice,
+static struct attempt execute(struct launch *launch, struct build *build, struct share share,
                               const void *parameters, size_t parameter_bytes) {
     struct run run = {
         .program = &build->program,
@@ -107,14 +112,14 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .chain = launch->chain,
         .places = launch_places(launch),
         .counts = {launch->counts[0], launch->counts[1], launch->counts[2]},
-        .begin = slice.begin,
-        .end = slice.end,
+        .begin = share.begin,
+        .end = share.end,
         .reductions = launch->shape.reductions,
         .reduction_count = launch->shape.reduction_count,
         .cancelled = &launch->is_stopped,
         .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,
         .launch = launch,
-        .partials = slice.cells,
+        .partials = share.cells,
     };
     uint64_t *own_places = NULL;
     if (needs_guard_stand_ins(launch)) {
@@ -128,31 +133,38 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     statistics_count_traffic(build->block, &run.counters);
     if (run.failure.fault == KERNEL_FAULT_EXCEPTION)
         launch_throw(launch, (void *)run.failure.detail, run.failure.iteration);
+    else if (run.failure.code == FAILURE_DECLINED)
+        note_refusal(launch, build->program.device->name, run.failure.message);
     else if (run.failure.fault || (run.failure.code && run.failure.code != OFL_CANCELLED))
         fail_launch(&run);
-    return (struct attempt){run.counters.iterations,
-                            run.is_declined && !run.failure.code ? BUILD_WITHOUT_SEAL : 0};
+    return (struct attempt){run.counters.iterations, run.failure.code ? 0 : run.broken_assumptions,
+                            run.failure.code == FAILURE_DECLINED};
 }
 
-static struct attempt try_build(struct launch *launch, struct build *build, struct slice slice) {
-    if (build->program.kernel.fetches.count == 0)
-        return execute(launch, build, slice, launch->parameters, launch->shape.parameter_bytes);
+static struct attempt try_build(struct launch *launch, struct build *build, struct share share) {
+    const struct kernel *kernel = &build->program.kernel;
+    if (kernel->traits.assumptions & ASSUME_MANY_ITERATIONS && launch->iteration_count == 1)
+        return (struct attempt){.broken_assumptions = ASSUME_MANY_ITERATIONS};
+    if (kernel->fetches.count == 0)
+        return execute(launch, build, share, launch->parameters, launch->shape.parameter_bytes);
     size_t bytes;
-    uint64_t *arguments = fetch_arguments(launch, &build->program.kernel, &bytes);
+    uint64_t *arguments = fetch_arguments(launch, kernel, &bytes);
     if (!arguments)
-        return (struct attempt){.limit = BUILD_WITHOUT_FETCHES};
-    struct attempt attempt = execute(launch, build, slice, arguments, bytes);
+        return (struct attempt){.broken_assumptions = ASSUME_HOST_LOADS};
+    struct attempt attempt = execute(launch, build, share, arguments, bytes);
     free(arguments);
     return attempt;
 }
 
-uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct build *build,
-                       struct slice slice) {
-    for (uint32_t limits = 0; build; build = build_for_launch(launch, facts, limits)) {
-        struct attempt attempt = try_build(launch, build, slice);
-        if (!attempt.limit)
-            return attempt.iterations;
-        limits |= attempt.limit;
-    }
-    return 0;
+uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct share share,
+                       bool *is_declined) {
+    struct attempt attempt;
+    uint32_t ruled_out = 0;
+    do {
+        struct build *build = build_for_launch(launch, facts, ruled_out);
+        attempt = build ? try_build(launch, build, share) : (struct attempt){.is_declined = !launch->failure};
+        ruled_out |= attempt.broken_assumptions;
+    } while (attempt.broken_assumptions);
+    *is_declined = attempt.is_declined;
+    return attempt.iterations;
 }

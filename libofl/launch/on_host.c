@@ -1,4 +1,4 @@
-// Runs a slice as the host code that GCC made of its body: on the pool's threads, or in order on this one.
+// Runs a share as the host code that GCC made of its body: on the pool's threads, or in order on this one.
 #include "libofl/abi/public.h"
 
 #include "libofl/base/exceptions.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The chunks depend on the slice alone, so reductions give the same bits on any number of threads.
+// The chunks depend on the share alone, so reductions give the same bits on any number of threads.
 enum { MOST_CHUNKS = 512 };
 
 // A private variable as it was before this thread's iterations overwrote it.
@@ -20,7 +20,7 @@ struct saved_variable {
 
 struct chunks {
     struct launch *launch;
-    struct slice slice;
+    struct share share;
     uint64_t count;
     struct cell *cells; // a row for each chunk
     _Atomic uint64_t next;
@@ -40,7 +40,7 @@ struct worker {
 
 static _Thread_local struct worker *current_worker;
 
-bool is_running_host_slice(void) {
+bool is_running_on_host(void) {
     return current_worker;
 }
 
@@ -99,8 +99,8 @@ static void run_iterations(struct worker *worker, uint64_t begin, uint64_t end, 
 }
 
 static uint64_t chunk_start(const struct chunks *chunks, uint64_t chunk) {
-    unsigned __int128 length = chunks->slice.end - chunks->slice.begin;
-    return chunks->slice.begin + (uint64_t)(length * chunk / chunks->count);
+    unsigned __int128 length = chunks->share.end - chunks->share.begin;
+    return chunks->share.begin + (uint64_t)(length * chunk / chunks->count);
 }
 
 static void run_chunks(void *argument) {
@@ -135,7 +135,7 @@ static void work(struct job *job) {
 }
 
 static uint64_t run_workers(struct chunks *chunks, struct worker *workers, uint32_t count) {
-    atomic_init(&chunks->limit, chunks->slice.end);
+    atomic_init(&chunks->limit, chunks->share.end);
     for (uint32_t i = 0; i < count; i++)
         workers[i].chunks = chunks;
     for (uint32_t i = 1; i < count; i++)
@@ -152,19 +152,19 @@ static uint64_t run_workers(struct chunks *chunks, struct worker *workers, uint3
     return finished;
 }
 
-uint64_t run_in_order(struct launch *launch, struct slice slice) {
-    struct chunks chunks = {.launch = launch, .slice = slice, .count = 1, .cells = slice.cells};
+uint64_t run_in_order(struct launch *launch, struct share share) {
+    struct chunks chunks = {.launch = launch, .share = share, .count = 1, .cells = share.cells};
     struct worker worker = {0};
-    return slice.begin < slice.end ? run_workers(&chunks, &worker, 1) : 0;
+    return share.begin < share.end ? run_workers(&chunks, &worker, 1) : 0;
 }
 
-uint64_t run_on_host_threads(struct launch *launch, struct slice slice) {
-    uint64_t length = slice.end - slice.begin;
+uint64_t run_on_host_threads(struct launch *launch, struct share share) {
+    uint64_t length = share.end - share.begin;
     if (length <= 1)
-        return run_in_order(launch, slice);
+        return run_in_order(launch, share);
     const struct launch_shape *shape = &launch->shape;
     struct chunks chunks = {
-        .launch = launch, .slice = slice, .count = length < MOST_CHUNKS ? length : MOST_CHUNKS};
+        .launch = launch, .share = share, .count = length < MOST_CHUNKS ? length : MOST_CHUNKS};
     uint64_t wanted = launch->settings->host_threads;
     uint32_t threads = wanted && wanted < core_count() ? (uint32_t)wanted : core_count();
     uint32_t worker_count = chunks.count < threads ? (uint32_t)chunks.count : threads;
@@ -176,7 +176,7 @@ uint64_t run_on_host_threads(struct launch *launch, struct slice slice) {
             cells_set_identity(shape, chunks.cells + chunk * shape->reduction_count);
         finished = run_workers(&chunks, workers, worker_count);
         for (uint64_t chunk = 0; chunk < chunks.count; chunk++)
-            cells_combine(shape, slice.cells, chunks.cells + chunk * shape->reduction_count);
+            cells_combine(shape, share.cells, chunks.cells + chunk * shape->reduction_count);
     } else {
         launch_fail_for_memory(launch);
     }

@@ -1,9 +1,8 @@
 // What libofl remembers of each block or loop in the source.
 #pragma once
 
-#include "libofl/launch/multi_device_history.h"
+#include "libofl/base/counters.h"
 #include "libofl/link/closure.h"
-#include "libofl/report/statistics.h"
 
 // It lives as long as the process, so the profile covers libraries that were unloaded too.
 struct block {
@@ -17,7 +16,8 @@ struct block {
     struct totals totals;
     _Atomic(const char *) sharing_obstacle;
     _Atomic uint64_t shared_launches;
-    struct sharing_history history;
+    char *_Atomic first_refusal;     // why a device has not run it, if the user has been told
+    struct sharing_history *history; // made at its first shared launch, under LOCK_BLOCKS
 };
 
 // The block's closure in the program as it is now, with a reference for the caller; or null.

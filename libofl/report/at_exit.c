@@ -3,7 +3,7 @@
 
 #include "libofl/base/files.h"
 #include "libofl/base/trace.h"
-#include "libofl/launch/launch.h"
+#include "libofl/build/builds.h"
 #include "libofl/report/profile.h"
 #include "libofl/report/statistics.h"
 
@@ -24,7 +24,7 @@ __attribute__((destructor(101))) void write_reports(void) {
     if (!settings || atomic_flag_test_and_set(&is_written))
         return;
     // A run that has called exit never returns to be counted.
-    const struct run *unfinished = run_being_served();
+    const struct run *unfinished = run_being_served;
     if (unfinished)
         statistics_count_traffic(((struct build *)unfinished->program)->block, &unfinished->counters);
     if (settings->stats_file)

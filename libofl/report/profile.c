@@ -142,6 +142,8 @@ static void print_indented(FILE *file, const char *lines) {
 static void print_sharing(FILE *file, const struct block *block) {
     const char *obstacle = block->sharing_obstacle;
     uint64_t shared = block->shared_launches;
+    if (block->first_refusal)
+        fprintf(file, "    %s\n", block->first_refusal);
     if (obstacle)
         fprintf(file, "    stays on one device: %s\n", obstacle);
     else if (shared > 0 && shared < block->launches)

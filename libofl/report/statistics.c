@@ -36,6 +36,11 @@ void statistics_count_launch(struct block *block, bool is_on_opencl) {
         block->launches++;
 }
 
+void statistics_move_launch_to_host(void) {
+    opencl_launches--;
+    host_launches++;
+}
+
 // Most counters of most runs are 0, and an atomic addition is a fair part of a short launch.
 static void add(_Atomic uint64_t *total, uint64_t amount) {
     if (amount)
@@ -149,9 +154,11 @@ static void write_by_cache(FILE *file, const char *key, const _Atomic uint64_t *
 static void write_iterations(FILE *file) {
     const struct processors *processors = processors_if_open();
     struct named_count counts[MOST_PROCESSORS];
-    size_t count = processors ? processors->count : 0;
-    for (size_t i = 0; i < count; i++)
-        counts[i] = (struct named_count){processors->items[i].name, processors->items[i].iterations};
+    size_t count = 0;
+    for (size_t i = 0; processors && i <= processors->host; i++)
+        if (i < processors->count || processors->items[i].iterations > 0)
+            counts[count++] =
+                (struct named_count){processors->items[i].name, processors->items[i].iterations};
     write_counts(file, "iterations", counts, count);
 }
 
@@ -165,7 +172,7 @@ static ofl_stats sum_up(void) {
         .bytes_to_host = process.bytes_to_host,
         .cache_peak_bytes = process.cache_peak_bytes,
     };
-    for (uint32_t i = 0; processors && i < processors->count; i++)
+    for (uint32_t i = 0; processors && i <= processors->host; i++)
         stats.iterations += processors->items[i].iterations;
     for (enum offload_cache cache = 0; cache <= OFFLOAD_CACHE_STREAM; cache++)
         stats.cache_misses += process.misses[cache];

@@ -16,8 +16,8 @@ static void compile(struct arena *arena, const struct compile_request *request,
                     struct compile_result *result) {
     struct compile_options options = request->options;
     struct module module = transform(arena, request, &options, result);
-    if (module.has_broken_seal) {
-        options.seals = false;
+    while (module.broken_assumptions) {
+        options.assumptions &= ~module.broken_assumptions;
         module = transform(arena, request, &options, result);
     }
     if (!request->options.check_only && !result->problems.count)

@@ -31,6 +31,14 @@ struct compile_function {
     ir_string_list cast_keys; // beside its own: those of the types that its address is cast to
 };
 
+// What a kernel may take for granted, to be quicker. If a pass or a launch finds that one does not hold, the
+// block is compiled again without it.
+enum assumption {
+    ASSUME_MANY_ITERATIONS = 1 << 0, // the loop has at least two
+    ASSUME_HOST_LOADS = 1 << 1,      // the host can make the loads of its kernel_fetches
+    ASSUME_NO_LOOKUPS = 1 << 2,      // its ranges are all that it touches, and the cache can preload them
+};
+
 // Every field is a uint32_t, so that the struct has no padding and can be hashed.
 struct compile_options {
     uint32_t check_only;
@@ -40,12 +48,10 @@ struct compile_options {
     uint32_t vector_lanes;  // iterations that one lane should run at once; 1 for none
     uint32_t scratch_bytes; // scratch-pad that a work-group's variables may use; 0 for no work-groups
     uint32_t maps_ranges;   // ofl_map_range and ofl_map_bytes are worth trying
-    uint32_t host_fetches;  // the kernel may have kernel_fetches
-    uint32_t finds_ranges;  // and kernel_accesses
-    uint32_t seals;         // it may be sealed, if it has no other outer accesses
+    uint32_t finds_ranges;  // the kernel may have kernel_accesses
+    uint32_t assumptions;   // those that it may make
     uint32_t listed_domain; // a call outside the domain fails, instead of running on the host
     uint32_t is_loop;
-    uint32_t many_iterations; // the loop has at least two
     uint32_t dimensions;      // 1 to 3
     uint32_t check_dma;       // OFL_CHECK=dma
     uint32_t verify;          // runs the verifier after each pass
@@ -114,7 +120,7 @@ enum kernel_fetch_base {
 // A load that has one value throughout the launch, which the host makes so that the kernel need not wait for
 // a miss. Its result, zero-extended, follows the copied parameters: fetch k is ofl_argument((parameter_bytes
 // + 7) / 8 + k). The kernel might never have made the load. So if the host cannot read the address, or the
-// device may have newer bytes for it, the launch needs a kernel compiled without `host_fetches`.
+// device may have newer bytes for it, the launch needs a kernel compiled without ASSUME_HOST_LOADS.
 struct kernel_fetch {
     uint32_t base; // a kernel_fetch_base
     uint32_t index;
@@ -182,7 +188,7 @@ struct kernel_traits {
     uint32_t is_grouped;     // each iteration is a work-group
     uint32_t is_one_group;   // and it is a block, so there is only one
     uint32_t scratch_bytes;
-    uint32_t needs_many_iterations; // it is wrong for a count of 1: compile again without many_iterations
+    uint32_t assumptions; // those that it has made
     uint32_t needs_double;
     uint32_t size; // a kernel_size
     // It has no lookups and asks the host for nothing, so all of its ranges must be placed.

@@ -12,7 +12,7 @@ succeeded(run([compiler('.c'), qw(-shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL
     'testsuite/runtime/parts/failing_opencl.c', '-o', $shim]), 'the shim builds');
 
 my ($OUT_OF_DEVICE_MEMORY, $OUT_OF_RESOURCES, $BUILD_FAILURE, $INVALID_BINARY) = (-4, -5, -11, -42);
-my ($DEVICE, $BUILD, $MEMORY) = (3, 4, 5);
+my ($DEVICE, $MEMORY) = (3, 5);
 
 sub fail_once {
     my ($function, $status, %env) = @_;
@@ -26,8 +26,12 @@ sub fail_once {
 like(fail_once(clCreateContext => $OUT_OF_RESOURCES), qr/^handled $DEVICE: cannot open the device .*CL_OUT_OF_RES/,
     'it names the device');
 for my $function (qw(clCreateProgramWithSource clBuildProgram)) {
-    like(fail_once($function => $BUILD_FAILURE, OFL_PROGRAM_CACHE => 'off'),
-        qr/^handled $BUILD: .*could not build the kernel.*OFL_DUMP/, 'it says how to see the source');
+    my $result = scenario('recover', LD_PRELOAD => $shim, FAILING_FUNCTION => $function,
+        FAILING_STATUS => $BUILD_FAILURE, OFL_PROGRAM_CACHE => 'off');
+    succeeded($result, "after a failure of $function the host runs the block");
+    like($result->{stderr}, qr/^ofl: \S*scenarios\.c:\d+: this block does not run on .*could not build.*OFL_DUMP.*\n\z/m,
+        'one line says why, and how to see the source');
+    is($result->{stats}{launches}, 0, 'and no launch is counted for the device');
 }
 is(fail_once(clCreateProgramWithBinary => $INVALID_BINARY), '', 'a binary that is rejected is built again');
 
@@ -42,7 +46,7 @@ for my $cache (qw(direct paged)) {
 
 for my $cache (qw(assoc stream)) {
     like(scenario('once', LD_PRELOAD => $shim, SCRATCH_BYTES => 1024, OFL_CACHE => $cache)->{stderr},
-        qr/scenarios\.c:\d+: offload error: the $cache cache needs \d{4} bytes of scratch-pad, but the device has 1024/,
+        qr/scenarios\.c:\d+: this block does not run on .*: the $cache cache needs \d{4} bytes of scratch-pad, but the device has 1024/,
         "$cache: a scratch-pad that is too small");
 }
 

@@ -23,7 +23,7 @@ unlike(scenario('never', LD_DEBUG => 'files')->{stderr}, qr/dynamically loaded b
     'a program that never launches loads no driver');
 
 mkdir(my $no_drivers = scratch('no-drivers'));
-my $fallback = scenario('recover', OCL_ICD_VENDORS => $no_drivers);
+my $fallback = scenario('recover', OFL_DEVICE => undef, OCL_ICD_VENDORS => $no_drivers);
 succeeded($fallback, 'with no OpenCL device, the host runs');
 like($fallback->{stderr}, qr/\Aofl: there is no usable OpenCL device.*host threads\n\z/, 'and one line says so');
 is($fallback->{stats}{device}, 'host', 'as do the statistics');

@@ -32,6 +32,8 @@ my $names_made = 0;
 # ofl and POCL both keep their built programs under this folder.
 $ENV{XDG_CACHE_HOME} = "$root/build/test-cache";
 make_path($ENV{XDG_CACHE_HOME});
+# With no device named, short programs would run on the host.
+$ENV{OFL_DEVICE} ||= 'cpu';
 # GCC quotes with ASCII in this locale.
 $ENV{LC_ALL} = 'C';
 

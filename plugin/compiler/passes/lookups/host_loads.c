@@ -25,7 +25,7 @@ static bool is_known_to_host(const struct ir_value *base) {
 }
 
 bool can_load_on_host(const struct module *module, struct ir_value *load) {
-    for (int step = 0; step < LONGEST_CHAIN && module->options->host_fetches; step++) {
+    for (int step = 0; step < LONGEST_CHAIN && module->options->assumptions & ASSUME_HOST_LOADS; step++) {
         int64_t offset = 0;
         load = base_of(load, &offset);
         if (load && is_known_to_host(load))
@@ -60,13 +60,14 @@ static void hand_over(struct module *module, struct ir_value *load) {
     }
     uint32_t word =
         (module->request->parameter_bytes + 7) / 8 + add_fetch(module->kernel, module->arena, fetch);
+    module->kernel->traits.assumptions |= ASSUME_HOST_LOADS;
     struct ir_builder at = ir_before(load);
     struct ir_value *index = ir_constant(module->root, IR_I32, word);
     ir_replace(load, ir_reinterpret(&at, ir_runtime(&at, RUNTIME_ARGUMENT, &index), load->type));
 }
 
 void make_host_loads(struct module *module) {
-    if (!module->options->host_fetches)
+    if (!(module->options->assumptions & ASSUME_HOST_LOADS))
         return;
     // In reverse postorder, the load that gives a base has become an argument before its users are met.
     ir_analyse_flow(module->root);

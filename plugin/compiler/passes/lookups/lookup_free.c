@@ -65,7 +65,8 @@ static bool keeps_seal(const struct ir_value *value) {
 void check_seal(struct module *module) {
     if (!module->kernel->traits.is_sealed)
         return;
-    module->has_broken_seal = module->functions.count > 1;
+    bool is_broken = module->functions.count > 1;
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        module->has_broken_seal |= !keeps_seal(value);
+        is_broken |= !keeps_seal(value);
+    *(is_broken ? &module->broken_assumptions : &module->kernel->traits.assumptions) |= ASSUME_NO_LOOKUPS;
 }

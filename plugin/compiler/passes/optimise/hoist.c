@@ -148,9 +148,10 @@ static bool cannot_fault(const struct ir_value *load) {
 
 static void judge_load(struct hoisting *work, struct ir_value *load, enum reach reach) {
     bool is_unwritten = !may_be_stored(&work->effects, load);
-    if (!is_unwritten && (reach == SOME || !work->module->options->many_iterations))
+    if (!is_unwritten && (reach == SOME || !(work->module->options->assumptions & ASSUME_MANY_ITERATIONS)))
         return;
-    work->module->kernel->traits.needs_many_iterations |= !is_unwritten;
+    if (!is_unwritten)
+        work->module->kernel->traits.assumptions |= ASSUME_MANY_ITERATIONS;
     load->flags |= STABLE;
     if (reach == ALL || cannot_fault(load) || can_load_on_host(work->module, load))
         load->flags |= IR_PURE;

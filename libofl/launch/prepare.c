@@ -3,6 +3,7 @@
 #include "libofl/abi/public.h"
 
 #include "libofl/build/builds.h"
+#include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
 
@@ -111,13 +112,24 @@ static bool find_sites(struct search *search) {
     return found;
 }
 
-// Whether a sealed kernel will do is known only at each launch.
-static bool build_all_for(struct build_request *request, struct failure *failure) {
-    const struct build *build = build_for(request, failure);
-    if (!build || !build->program.kernel.traits.is_sealed || !build->program.kernel.accesses.count)
-        return build;
-    request->limits = BUILD_WITHOUT_SEAL;
-    return build_for(request, failure);
+// Whether the ranges can be preloaded is known only at each launch, and so is a count that is not constant. A
+// kernel that is declined is no failure: its launches will say where they run.
+static bool build_all_for(struct build_request *request, bool has_one_iteration, struct failure *failure) {
+    for (;;) {
+        const struct build *build = build_for(request, failure);
+        if (!build)
+            break;
+        const struct kernel *kernel = &build->program.kernel;
+        uint32_t doubtful = kernel->traits.assumptions & (has_one_iteration ? ASSUME_MANY_ITERATIONS : 0);
+        if (!doubtful && kernel->accesses.count)
+            doubtful = kernel->traits.assumptions & ASSUME_NO_LOOKUPS;
+        if (!doubtful)
+            break;
+        request->ruled_out |= doubtful;
+    }
+    if (failure->code == FAILURE_DECLINED)
+        failure_clear(failure);
+    return !failure->code;
 }
 
 static bool build_site(const struct settings *settings, const struct processors *processors,
@@ -139,9 +151,9 @@ static bool build_site(const struct settings *settings, const struct processors 
             .closure = closure,
             .shape = &site->shape,
             .facts = processors->items[i].facts,
-            .has_one_iteration = site->has_one_iteration,
+            .has_resident_data = residency_is_in_use(),
         };
-        built = build_all_for(&request, failure);
+        built = build_all_for(&request, site->has_one_iteration, failure);
     }
     if (!built)
         failure_locate(failure, closure->location.file, closure->location.line);
