@@ -26,16 +26,16 @@ static void serve_in_crew(void *argument) {
     struct crew *crew = argument;
     struct channel *channel = &crew->channels[++crew->seated];
     for (;;) {
-        uint32_t rings = crew->bell.rings;
+        uint32_t signals = crew->event.signals;
         crew->working++;
         if (crew->is_open)
             take_tasks(crew, channel);
         if (--crew->working == 0 && !crew->spin)
             wake_on_word(&crew->working);
-        if (spin_on_word(&crew->bell.rings, rings, crew->spin))
+        if (spin_on_word(&crew->event.signals, signals, crew->spin))
             continue;
-        while (crew->bell.rings == rings)
-            bell_wait(&crew->bell, rings, 3600 * SECOND);
+        while (crew->event.signals == signals)
+            event_wait(&crew->event, signals, 3600 * SECOND);
     }
 }
 
@@ -53,7 +53,7 @@ void crew_run(struct crew *crew, crew_task *task, void *context, size_t count) {
     crew->count = count;
     crew->next = 0;
     crew->is_open = true;
-    bell_ring(&crew->bell);
+    event_signal(&crew->event);
     take_tasks(crew, &crew->channels[0]);
     crew->is_open = false;
     for (uint32_t working; (working = crew->working);)

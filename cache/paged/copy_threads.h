@@ -15,7 +15,7 @@ struct crew {
     uint32_t started; // threads, besides the director
     atomic_uint seated;
     int64_t spin; // how long a thread stays awake for more work
-    struct bell bell;
+    struct event_count event;
 
     atomic_bool is_open;
     atomic_uint working;

@@ -22,12 +22,7 @@ enum { OFL_SIZE_MASK = 15, OFL_VOLATILE = 16 };
 
 OFL_INLINE __global char *ofl_place_in(__global char *frames, uint frame, uint address) {
     ulong place = (ulong)frames + address % OFL_LINE_BYTES;
-#if OFL_NVIDIA
-    // The driver would make shifts of this, which are logic too.
-    __asm__("mad.wide.u32 %0, %1, %2, %0;" : "+l"(place) : "r"(frame), "r"((uint)OFL_LINE_BYTES));
-#else
-    place += (ulong)frame * OFL_LINE_BYTES;
-#endif
+    ofl_add_product(place, frame, OFL_LINE_BYTES);
     return (__global char *)place;
 }
 

@@ -3,6 +3,7 @@
 #include "cache/paged/state.h"
 #include "libofl/base/host_memory.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/backend.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,8 @@ static uint64_t cache_bytes(const struct device *device, const struct run_settin
 // A GPU's spill buffer is pinned, which takes time and memory whether or not it is used.
 static uint64_t spill_bytes(const struct device *device, const struct run_settings *settings) {
     uint64_t pinned = settings->cache_bytes ? 512 * MIB : 16 * MIB;
-    return smaller(device->is_nvidia ? pinned : LARGEST_SPILL, device->largest_buffer_bytes);
+    return smaller(device_can(device, PINS_SHARED_BUFFERS) ? pinned : LARGEST_SPILL,
+                   device->largest_buffer_bytes);
 }
 
 uint32_t pager_table_entries(const struct device *device, const struct run_settings *settings) {

@@ -12,7 +12,7 @@
 enum {
     OFL_MOST_WARPS = 32,       // in a work-group
     OFL_TILE_ROWS = 8,         // see ofl_cell_of
-    OFL_LANE_STATE_BYTES = 64, // at the start of each lane's slice, before its stack
+    OFL_LANE_STATE_BYTES = 64, // at the start of each lane's stack
     OFL_DOMAIN_POSITION_BITS = 17,
 
     // A line has one frame and one entry in each table. Its pages are fetched and protected one by one.
@@ -90,9 +90,9 @@ struct ofl_launch {
     uint64_t counts[3];
     uint64_t chunk_size;
     uint64_t chain;
-    uint64_t locals; // the local address of the first lane's slice
+    uint64_t locals; // the local address of the first lane's stack
     uint64_t locals_bytes;
-    uint64_t slice_bytes;
+    uint64_t lane_stack_bytes;
     // Host addresses, for devices that can use them.
     uint64_t cancelled;
     uint64_t notify;
@@ -101,18 +101,18 @@ struct ofl_launch {
     uint32_t chunk_count;
     uint32_t reduction_count;
     uint32_t cell_count;
-    uint32_t groups; // 0 makes the kernel a worker of the workforce
+    uint32_t groups; // 0 makes the kernel a persistent worker
     uint32_t window_count;
     uint32_t placed_ranges; // a bit for each
-    uint64_t run_lane;      // set by a kernel that suits the workforce
+    uint64_t run_lane;      // set by a kernel that suits persistent workers
     // For ofl_cell_of.
     uint64_t width_reciprocal; // UINT64_MAX / counts[0]
     uint32_t first_tiled_row;
     uint32_t tiled_rows;
     uint32_t rotation; // of the lanes of a group among the iterations of a round
     uint32_t unused;
-    // For stay.cl.
-    uint64_t turn;
+    // For a persistent kernel.
+    uint64_t sequence;
     uint64_t decision;
     uint64_t spare;
 
@@ -126,15 +126,16 @@ struct ofl_launch {
     uint64_t distances[OFL_RANGES]; // of the placed ranges
 };
 
-// What may become of a turn. Both grow with it.
-#define OFL_TAKEN(turn) (2 * (turn))
-#define OFL_CLOSED(turn) (2 * (turn) + 1)
-// No later turn is decided unless this one was taken.
-#define OFL_WAS_TAKEN(decision, turn) ((decision) >= OFL_TAKEN(turn) && (decision) != OFL_CLOSED(turn))
+// What may become of a slice that is offered to a persistent kernel. Both grow with its number.
+#define OFL_TAKEN(sequence) (2 * (sequence))
+#define OFL_CLOSED(sequence) (2 * (sequence) + 1)
+// No later slice is decided unless this one was taken.
+#define OFL_WAS_TAKEN(decision, sequence) \
+    ((decision) >= OFL_TAKEN(sequence) && (decision) != OFL_CLOSED(sequence))
 
-// In host memory that the device sees live. The launch of the last order follows.
-struct ofl_orders {
-    uint64_t order;
+// In host memory that the device sees live. The launch of the last command follows.
+struct ofl_commands {
+    uint64_t command;
     uint64_t padding[7];
     uint64_t answer;
     uint64_t more_padding[7];

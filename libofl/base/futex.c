@@ -39,16 +39,16 @@ bool spin_on_word(const void *word, uint32_t seen, int64_t nanoseconds) {
     return false;
 }
 
-void bell_ring(struct bell *bell) {
-    bell->rings++;
-    if (bell->sleepers)
-        wake_on_word(&bell->rings);
+void event_signal(struct event_count *event) {
+    event->signals++;
+    if (event->sleepers)
+        wake_on_word(&event->signals);
 }
 
-void bell_wait(struct bell *bell, uint32_t rings, int64_t nanoseconds) {
-    bell->sleepers++;
-    sleep_on_word(&bell->rings, rings, nanoseconds);
-    bell->sleepers--;
+void event_wait(struct event_count *event, uint32_t signals, int64_t nanoseconds) {
+    event->sleepers++;
+    sleep_on_word(&event->signals, signals, nanoseconds);
+    event->sleepers--;
 }
 
 struct worker {

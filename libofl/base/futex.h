@@ -20,11 +20,11 @@ void wake_on_word(const void *word);
 // Watches *word for that long at most, and returns whether it changed from `seen`.
 bool spin_on_word(const void *word, uint32_t seen, int64_t nanoseconds);
 
-// Wakes threads that sleep for lack of work. A sleeper reads `rings` before it looks for work.
-struct bell {
-    atomic_uint rings;
+// Wakes threads that sleep for lack of work. A sleeper reads `signals` before it looks for work.
+struct event_count {
+    atomic_uint signals;
     atomic_uint sleepers;
 };
 
-void bell_ring(struct bell *bell);
-void bell_wait(struct bell *bell, uint32_t rings, int64_t nanoseconds);
+void event_signal(struct event_count *event);
+void event_wait(struct event_count *event, uint32_t signals, int64_t nanoseconds);

@@ -8,7 +8,7 @@
 #include "libofl/base/pool.h"
 #include "libofl/base/trace.h"
 #include "libofl/build/kernel_builder.h"
-#include "libofl/execute/geometry.h"
+#include "libofl/kernel/prelude.h"
 #include "libofl/link/blocks.h"
 #include "plugin/compiler/ir/forms.h"
 
@@ -53,7 +53,7 @@ static struct recipe write_recipe(const struct build_request *request) {
     uint32_t flags = request->shape->flags;
     uint32_t dimensions = flags >> OFFLOAD_DIMENSIONS_SHIFT & 3;
     enum offload_cache cache = choose_cache(request);
-    bool has_groups = settings->work_groups == WORK_GROUPS_DEFAULT ? device->is_nvidia
+    bool has_groups = settings->work_groups == WORK_GROUPS_DEFAULT ? device_can(device, FULL_GROUPS)
                                                                    : settings->work_groups == WORK_GROUPS_ON;
     bool has_vectors = cache == OFFLOAD_CACHE_DIRECT && !device->is_gpu && !has_groups;
     bool finds_ranges = cache == OFFLOAD_CACHE_PAGED && !is_checked && !settings->ignores_ranges;
@@ -62,8 +62,9 @@ static struct recipe write_recipe(const struct build_request *request) {
                            (finds_ranges ? ASSUME_NO_LOOKUPS : 0);
     struct compile_options options = {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
-        .is_gpu = device->is_gpu,
-        .is_native = runs_native_code(device),
+        .has_warps = device->is_gpu,
+        .has_persistent_kernel = device_can(device, PERSISTENT_KERNEL),
+        .runs_host_code = runs_native_code(device),
         .vector_lanes = has_vectors ? CPU_VECTOR_LANES : 1,
         .scratch_bytes = has_groups ? scratch_for_variables(device, cache) : 0,
         .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races &&
@@ -92,7 +93,7 @@ static uint64_t recipe_key(const struct recipe *recipe) {
         run->disabled,
         run->check_races,
         run->count_hits,
-        executor_prelude_key(&request->facts->device, recipe->cache, run),
+        prelude_key(&request->facts->device, recipe->cache, run),
     };
     uint64_t key = ir_hash(request->closure->hash, parts, sizeof parts);
     key = ir_hash(key, &recipe->options, sizeof recipe->options);

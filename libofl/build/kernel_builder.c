@@ -50,8 +50,8 @@ static void dump(struct builder *builder, const char *name, const char *extensio
 // The text for the driver, which OFL_DUMP gets too.
 static const char *whole_source(struct builder *builder) {
     const struct program *program = &builder->build->program;
-    const char *prelude = executor_prelude(&builder->scratch, program->device, program->cache,
-                                           &program->kernel, &builder->settings->run);
+    struct kernel_variant variant = variant_of(program, &builder->settings->run);
+    const char *prelude = prelude_text(&builder->scratch, &variant);
     const char *source = arena_format(&builder->scratch, "%s\n%s", prelude, program->kernel.source);
     if (builder->settings->dump_folder)
         dump(builder, program->kernel.name, "cl", source);
@@ -60,11 +60,13 @@ static const char *whole_source(struct builder *builder) {
 
 static cl_int run_driver_compiler(struct builder *builder) {
     const struct program *program = &builder->build->program;
+    const struct backend *backend = program->device->backend;
+    struct kernel_variant variant = variant_of(program, &builder->settings->run);
     char options[128];
     // Oclgrind cannot run some of what its optimiser makes, such as funnel shifts.
     snprintf(options, sizeof options, "-w%s%s%s", builder->facts->is_simulated ? " -cl-opt-disable" : "",
              builder->facts->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-             executor_build_options(&builder->scratch, program, &builder->settings->run));
+             backend->build_options ? backend->build_options(&builder->scratch, &variant) : "");
     driver_begin_blocking_call(program->device);
     cl_int status = clBuildProgram(program->built, 1, &program->device->id, options, NULL, NULL);
     driver_end_blocking_call(program->device);

@@ -1,20 +1,14 @@
-// Places each kind of buffer on each kind of device.
-//
-// A device that runs on the host's processor keeps everything in host memory, and the host reads and writes
-// it in place: a command would wait for a core, and every core may be in a kernel that waits for the host.
+// Makes, grows and releases buffers, and the host memory that goes with them.
 
 #include "libofl/device/buffer.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/backend.h"
 #include "libofl/device/driver_lock.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-
-// From the cl_nv_create_buffer extension.
-typedef cl_mem create_buffer_nv(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
-enum { LOCATION_HOST_NV = 1 };
 
 void *allocate(size_t bytes, struct failure *failure) {
     void *memory = calloc(1, bytes);
@@ -50,8 +44,9 @@ void release_memory(void *memory, size_t bytes) {
         munmap(memory, bytes);
 }
 
-static bool create_over_host_memory(struct buffer *buffer, const struct device *device,
-                                    struct failure *failure) {
+bool buffer_create_in_host_memory(struct buffer *buffer, const struct device *device, enum buffer_place place,
+                                  struct failure *failure) {
+    (void)place;
     buffer->host = reserve_memory(buffer->bytes, failure);
     if (!buffer->host)
         return false;
@@ -61,22 +56,8 @@ static bool create_over_host_memory(struct buffer *buffer, const struct device *
     return check_status(failure, status, "create a buffer");
 }
 
-static bool create_mapped(struct buffer *buffer, const struct device *device, enum buffer_place place,
-                          struct failure *failure) {
+bool buffer_map(struct buffer *buffer, const struct device *device, struct failure *failure) {
     cl_int status = CL_SUCCESS;
-    if (place == BUFFER_SHARED) {
-        create_buffer_nv *create = (create_buffer_nv *)clGetExtensionFunctionAddressForPlatform(
-            device->platform, "clCreateBufferNV");
-        if (!create)
-            return fail(failure, OFL_ERROR_DEVICE, "the driver lacks cl_nv_create_buffer");
-        buffer->memory =
-            create(device->context, CL_MEM_READ_WRITE, LOCATION_HOST_NV, buffer->bytes, NULL, &status);
-    } else {
-        buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-                                        buffer->bytes, NULL, &status);
-    }
-    if (!check_status(failure, status, "create a pinned buffer"))
-        return false;
     buffer->mapped_by = device->transfers;
     buffer->host = clEnqueueMapBuffer(buffer->mapped_by, buffer->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                       0, buffer->bytes, 0, NULL, NULL, &status);
@@ -86,12 +67,14 @@ static bool create_mapped(struct buffer *buffer, const struct device *device, en
     return true;
 }
 
-static bool create(struct buffer *buffer, const struct device *device, enum buffer_place place,
-                   struct failure *failure) {
-    if (!device->is_nvidia)
-        return create_over_host_memory(buffer, device, failure);
-    if (place != BUFFER_ON_DEVICE)
-        return create_mapped(buffer, device, place, failure);
+bool buffer_create_staging(struct buffer *buffer, const struct device *device, struct failure *failure) {
+    cl_int status = CL_SUCCESS;
+    buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, buffer->bytes,
+                                    NULL, &status);
+    return check_status(failure, status, "create a pinned buffer") && buffer_map(buffer, device, failure);
+}
+
+bool buffer_create_on_device(struct buffer *buffer, const struct device *device, struct failure *failure) {
     cl_int status = CL_SUCCESS;
     buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, buffer->bytes, NULL, &status);
     return check_status(failure, status, "create a buffer");
@@ -108,7 +91,7 @@ bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buf
         driver_end_blocking_call(device);
     }
     buffer->bytes = round_up(larger(bytes, smaller(doubled, device->largest_buffer_bytes)), 4 * KIB);
-    if (create(buffer, device, place, failure))
+    if (device->backend->create_buffer(buffer, device, place, failure))
         return true;
     buffer_release(buffer);
     return false;

@@ -23,6 +23,15 @@ bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buf
                     struct failure *failure);
 void buffer_release(struct buffer *buffer);
 
+// The ways that back ends make buffers of. In host memory, the host reads and writes every kind in place: a
+// command would wait for a core, and every core may be in a kernel that waits for the host.
+bool buffer_create_in_host_memory(struct buffer *buffer, const struct device *device, enum buffer_place place,
+                                  struct failure *failure);
+bool buffer_create_on_device(struct buffer *buffer, const struct device *device, struct failure *failure);
+bool buffer_create_staging(struct buffer *buffer, const struct device *device, struct failure *failure);
+// Maps all of the buffer until it is released, and zeroes it.
+bool buffer_map(struct buffer *buffer, const struct device *device, struct failure *failure);
+
 // Zeroed memory from malloc, or null.
 void *allocate(size_t bytes, struct failure *failure);
 // Makes room for one more item. `items` is the address of the pointer to them, which comes from malloc.

@@ -12,9 +12,9 @@ struct device {
     cl_device_id id;
     cl_context context;
     char name[256];
+    const struct backend *backend;
+    uint32_t capabilities; // see device_can in backend.h
     bool is_gpu;
-    bool is_nvidia;
-    bool is_pocl;
     bool shares_memory; // kernels can follow raw host addresses
     uint32_t compute_units;
     uint64_t memory_bytes;

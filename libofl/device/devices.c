@@ -2,6 +2,7 @@
 #include "libofl/device/devices.h"
 
 #include "libofl/base/pool.h"
+#include "libofl/device/backend.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/opencl_errors.h"
 #include "plugin/compiler/ir/forms.h"
@@ -11,6 +12,19 @@
 #include <string.h>
 
 enum { MOST_PLATFORMS = 16, MOST_TEXT = 1024 };
+
+static const struct backend *const *known_backends;
+
+void backends_register(const struct backend *const *backends) {
+    known_backends = backends;
+}
+
+static const struct backend *backend_for(const struct device_facts *facts) {
+    const struct backend *const *backend = known_backends;
+    while (!(*backend)->matches(facts))
+        backend++;
+    return *backend;
+}
 
 // OpenCL's numbers are 4 or 8 bytes long and the host is little-endian, so one function reads them all.
 static uint64_t device_number(cl_device_id id, cl_device_info what) {
@@ -64,8 +78,6 @@ static void describe(struct device_facts *facts, cl_platform_id platform, cl_dev
     facts->is_simulated = (type & CL_DEVICE_TYPE_CPU) && (type & CL_DEVICE_TYPE_GPU);
     facts->is_cpu = type & CL_DEVICE_TYPE_CPU;
     device->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !facts->is_simulated;
-    device->is_nvidia = strstr(facts->platform_name, "NVIDIA");
-    device->is_pocl = strstr(facts->platform_name, "Portable Computing Language");
     facts->is_integrated = device_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
     device->shares_memory = facts->is_cpu && facts->is_integrated && !facts->is_simulated;
 
@@ -80,6 +92,8 @@ static void describe(struct device_facts *facts, cl_platform_id platform, cl_dev
         device_number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     facts->unfit = why_unfit(id);
     facts->identity = identify(facts);
+    device->backend = backend_for(facts);
+    device->capabilities = device->backend->capabilities;
 }
 
 void devices_find(struct device_list *list) {

@@ -156,7 +156,7 @@ static void make_queued_calls(void *argument) {
         make_call(calls, call->request);
         pthread_mutex_lock(&calls->lock);
         push(&calls->returned, call);
-        bell_ring(&execution->station->bell);
+        event_signal(&execution->resources->event);
     }
     is_taking_queued_calls = false;
     caller = NULL;

@@ -1,4 +1,4 @@
-// Runs a built kernel: takes a station, and starts slices of the loop until none is left.
+// Runs a built kernel: takes a queue and buffers, and starts slices of the loop until none is left.
 //
 // A slice ends early when the run is cancelled, when it has held a GPU for long, or when the cache is
 // crowded.
@@ -18,12 +18,13 @@ _Thread_local const struct run *run_being_served;
 
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static struct executor *create_executor(struct failure *failure) {
-    struct executor *executor = allocate(sizeof *executor, failure);
+static struct executor *create_executor(const struct device *device, struct failure *failure) {
+    struct executor *executor = allocate(sizeof *executor + device->backend->device_state_bytes, failure);
     if (!executor)
         return NULL;
+    executor->backend_state = executor + 1;
     pthread_mutex_init(&executor->lock, NULL);
-    pthread_cond_init(&executor->station_returned, NULL);
+    pthread_cond_init(&executor->resources_returned, NULL);
     return executor;
 }
 
@@ -32,13 +33,14 @@ static struct executor *executor_of(struct device *device, struct failure *failu
         return device->executor;
     pthread_mutex_lock(&creation_lock);
     if (!device->executor)
-        device->executor = create_executor(failure);
+        device->executor = create_executor(device, failure);
     pthread_mutex_unlock(&creation_lock);
     return device->executor;
 }
 
 static struct executor_program *create_kernel(const struct program *program, struct failure *failure) {
-    struct executor_program *made = allocate(sizeof *made, failure);
+    const struct backend *backend = program->device->backend;
+    struct executor_program *made = allocate(sizeof *made + backend->program_state_bytes, failure);
     if (!made)
         return NULL;
     cl_int status = CL_SUCCESS;
@@ -47,8 +49,9 @@ static struct executor_program *create_kernel(const struct program *program, str
         free(made);
         return NULL;
     }
-    if (program->device->is_nvidia && program->kernel.traits.is_sealed)
-        made->staying_kernel = clCreateKernel(program->built, "ofl_staying_kernel", NULL);
+    made->backend_state = made + 1;
+    if (backend->prepare_program)
+        backend->prepare_program(program, made->backend_state);
     pthread_mutex_init(&made->lock, NULL);
     return made;
 }
@@ -87,25 +90,24 @@ static void describe_tiles(const struct run *run, struct ofl_launch *launch) {
 static void describe_launch(struct execution *execution) {
     static const atomic_bool never;
     const struct run *run = execution->run;
-    const struct station *station = execution->station;
+    const struct run_resources *resources = execution->resources;
     bool is_paged = cache_kind(run->program->cache)->is_paged;
-    execution->mailbox = (struct ofl_mailbox *)station->mailbox.host;
+    execution->mailbox = (struct ofl_mailbox *)resources->mailbox.host;
     *execution->mailbox = (struct ofl_mailbox){0};
     execution->launch =
-        (struct ofl_launch *)(station->launch.host ? station->launch.host : station->image.host);
+        (struct ofl_launch *)(resources->launch.host ? resources->launch.host : resources->image.host);
     *execution->launch = (struct ofl_launch){
         .counts = {run->counts[0], run->counts[1], run->counts[2]},
         .chunk_size = execution->plan.chunk_size,
         .chain = (uintptr_t)run->chain,
-        .locals = (uintptr_t)(is_paged ? station->locals : station->stacks.host),
-        .locals_bytes = plan_lanes(&execution->plan) * execution->plan.slice_bytes,
-        .slice_bytes = execution->plan.slice_bytes,
+        .locals = (uintptr_t)(is_paged ? resources->locals : resources->stacks.host),
+        .locals_bytes = plan_lanes(&execution->plan) * execution->plan.lane_stack_bytes,
+        .lane_stack_bytes = execution->plan.lane_stack_bytes,
         .cancelled = (uintptr_t)(run->cancelled ? run->cancelled : &never),
         .reduction_count = run->reduction_count,
         .cell_count = cell_count(execution),
     };
     write_values(run, execution->launch);
-    prepare_server(execution);
 }
 
 static void describe_slice(struct execution *execution, uint64_t begin) {
@@ -125,7 +127,7 @@ static void describe_slice(struct execution *execution, uint64_t begin) {
 cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
                       const struct kernel_arguments *arguments, size_t groups, size_t group_size,
                       cl_event *event) {
-    cl_kernel kernel = arguments->stays ? program->executor->staying_kernel : program->executor->kernel;
+    cl_kernel kernel = arguments->kernel ? arguments->kernel : program->executor->kernel;
     size_t lanes = groups * group_size;
     cl_int status = CL_SUCCESS;
     pthread_mutex_lock(&program->executor->lock);
@@ -139,29 +141,44 @@ cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
     return status;
 }
 
-cl_int enqueue_slice(struct execution *execution, cl_event *event) {
-    const struct station *station = execution->station;
-    bool is_copied = execution->seal && execution->device->is_nvidia;
+static bool is_launch_copied(const struct execution *execution) {
+    return execution->seal && device_can(execution->device, LAUNCH_AS_ARGUMENT);
+}
+
+struct kernel_arguments slice_arguments(const struct execution *execution) {
+    const struct run_resources *resources = execution->resources;
+    struct view_buffers cache = execution->view ? view_buffers(execution->view) : (struct view_buffers){0};
+    if (execution->seal)
+        cache = (struct view_buffers){.frames = seal_frames(execution->seal)};
+    return (struct kernel_arguments){
+        .buffers = {resources->launch.memory, resources->mailbox.memory, resources->partials.memory,
+                    resources->stacks.memory, cache.table, cache.frames, cache.spill},
+        .copy = is_launch_copied(execution) ? execution->launch : NULL,
+        .copy_bytes = execution->launch_bytes,
+    };
+}
+
+cl_int enqueue_slice(struct execution *execution, const struct kernel_arguments *arguments, cl_event *event) {
+    const struct run_resources *resources = execution->resources;
     cl_int status = CL_SUCCESS;
-    if (!station->launch.host && !(is_copied && station->has_clear_progress))
-        status = clEnqueueWriteBuffer(station->queue, station->launch.memory, CL_FALSE, 0,
+    if (!resources->launch.host && !(is_launch_copied(execution) && resources->has_clear_progress))
+        status = clEnqueueWriteBuffer(resources->queue, resources->launch.memory, CL_FALSE, 0,
                                       execution->launch_bytes, execution->launch, 0, NULL, NULL);
     if (status != CL_SUCCESS)
         return status;
-    struct view_buffers cache = execution->view ? view_buffers(execution->view) : (struct view_buffers){0};
-    // A sealed kernel has no spill, and gets its orders in that place.
-    if (execution->seal)
-        cache = (struct view_buffers){.frames = seal_frames(execution->seal),
-                                      .spill = station->stay.orders.memory};
-    const struct kernel_arguments arguments = {
-        .buffers = {station->launch.memory, station->mailbox.memory, station->partials.memory,
-                    station->stacks.memory, cache.table, cache.frames, cache.spill},
-        .copy = is_copied ? execution->launch : NULL,
-        .copy_bytes = execution->launch_bytes,
-        .stays = station->stay.is_open,
-    };
-    return enqueue_kernel(execution->run->program, station->queue, &arguments, execution->launch->groups,
+    return enqueue_kernel(execution->run->program, resources->queue, arguments, execution->launch->groups,
                           execution->plan.group_size, event);
+}
+
+static void serve_slice(struct execution *execution) {
+    execution->collected = 0;
+    execution->stop = OFL_STOP_NONE;
+    execution->event = NULL;
+    execution->has_finished = false;
+    execution->device->backend->run_slice(execution);
+    if (execution->event)
+        clReleaseEvent(execution->event);
+    check_status(&execution->run->failure, execution->status, "run the kernel");
 }
 
 // Reading the lanes' progress back from a GPU takes as long as a launch, so it is done only when it tells
@@ -171,11 +188,11 @@ static void read_progress(struct execution *execution) {
     struct ofl_launch *launch = execution->launch;
     bool has_counts = run->settings->count_hits || cache_kind(run->program->cache)->scratch_lines;
     uint32_t ended = execution->mailbox->ended;
-    if (execution->station->launch.host)
+    if (execution->resources->launch.host)
         return;
     if (has_counts || !ended) {
-        struct channel *channel = &execution->station->channel;
-        const char *staged = channel_receive(channel, &execution->station->launch,
+        struct channel *channel = &execution->resources->channel;
+        const char *staged = channel_receive(channel, &execution->resources->launch,
                                              offsetof(struct ofl_launch, progress), sizeof launch->progress);
         if (channel_check(channel, &run->failure))
             memcpy(&launch->progress, staged, sizeof launch->progress);
@@ -186,7 +203,7 @@ static void read_progress(struct execution *execution) {
 
 static void combine_partials(const struct execution *execution, uint64_t chunks) {
     const struct run *run = execution->run;
-    const uint64_t *partial = (const uint64_t *)execution->station->partials.host;
+    const uint64_t *partial = (const uint64_t *)execution->resources->partials.host;
     for (uint64_t chunk = 0; chunk < chunks && run->reduction_count; chunk++) {
         for (uint32_t k = 0; k < run->reduction_count; k++) {
             _Alignas(16) uint64_t cell[2] = {*partial++, 0};
@@ -201,7 +218,7 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     const struct ofl_launch *launch = execution->launch;
     describe_slice(execution, begin);
     serve_slice(execution);
-    execution->station->has_clear_progress =
+    execution->resources->has_clear_progress =
         execution->seal && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
     if (!check_fault(&run->failure, execution->mailbox))
         return 0;
@@ -291,8 +308,8 @@ void executor_run(struct run *run) {
         return;
     struct execution execution = {
         .run = run, .request = request_of(run), .device = device, .plan = plan_run(run)};
-    execution.station = take_station(device, &run->failure);
-    if (!execution.station)
+    execution.resources = take_resources(device, &run->failure);
+    if (!execution.resources)
         return;
     bool is_direct = !cache_kind(run->program->cache)->is_paged;
     if (is_direct)
@@ -305,8 +322,8 @@ void executor_run(struct run *run) {
         pager_step_aside(&execution.request);
     // A device that has failed may have left requests behind, or a buffer that it never found room for.
     if (run->failure.code == OFL_ERROR_DEVICE || run->failure.code == OFL_ERROR_MEMORY) {
-        buffer_release(&execution.station->mailbox);
-        buffer_release(&execution.station->stacks);
+        buffer_release(&execution.resources->mailbox);
+        buffer_release(&execution.resources->stacks);
     }
-    return_station(device->executor, execution.station);
+    return_resources(device->executor, execution.resources);
 }

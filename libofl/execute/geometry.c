@@ -3,6 +3,7 @@
 #include "libofl/execute/geometry.h"
 #include "libofl/abi/layout.h"
 #include "libofl/base/sizes.h"
+#include "libofl/kernel/group_size.h"
 
 #include <math.h>
 
@@ -11,13 +12,6 @@
 #define LEAST_STACK (64 * KIB)
 
 enum {
-    LANES_A_UNIT = 2048, // that a GPU's multiprocessor can hold
-    USUAL_GROUP = 256,
-    LONE_GROUP = 512,
-    UNEVEN_GROUP = 64,
-    WARP_LANES = 32,
-    SCHEDULERS_A_UNIT = 4,   // each runs one warp at a time
-    MOST_GROUPS_A_UNIT = 16, // that it can hold
     // In a chunk. Drawing one takes as long as several rounds of a small kernel.
     MOST_ROUNDS = 16,
     MOST_SMALL_ROUNDS = 64,
@@ -25,32 +19,12 @@ enum {
     CACHE_BYTES_A_LANE = 512,
 };
 
-bool runs_native_code(const struct device *device) {
-    return device->is_pocl && device->shares_memory && !device->is_gpu;
-}
-
-// Lanes of a group wait for each other in the caches, which is known to work only on NVIDIA's GPUs.
-bool uses_groups(const struct device *device, const struct kernel_traits *traits) {
-    return device->is_nvidia || traits->is_grouped;
-}
-
-uint32_t largest_group(const struct device *device, const struct cache_kind *kind,
-                       const struct kernel_traits *traits) {
-    if (!uses_groups(device, traits))
-        return 1;
-    uint64_t most = device->is_nvidia ? USUAL_GROUP : 4;
-    uint64_t scratch_bytes = kind->scratch_lines * kind->scratch_line_bytes;
-    if (scratch_bytes)
-        most = smaller(most, power_of_two_below(device->scratch_bytes / 2 / scratch_bytes));
-    return most;
-}
-
 static uint64_t stack_budget(const struct device *device) {
     uint64_t share = device->is_gpu ? device->memory_bytes / 16 : device->memory_bytes;
     return smaller(share, device->largest_buffer_bytes);
 }
 
-static uint64_t slice_bytes(const struct run *run, uint64_t lanes) {
+static uint64_t lane_stack_bytes(const struct run *run, uint64_t lanes) {
     const struct device *device = run->program->device;
     const struct kernel_traits *traits = &run->program->kernel.traits;
     uint64_t bytes = traits->stack_bytes;
@@ -60,14 +34,14 @@ static uint64_t slice_bytes(const struct run *run, uint64_t lanes) {
         uint64_t share = smaller(stack_budget(device) / 2, device->is_gpu ? 256 * MIB : UINT64_MAX) / lanes;
         bytes += clamp(share, LEAST_STACK, GENEROUS_STACK);
     }
-    // A host call's first two operands are read whether or not it has them. Slices of an odd number of cache
+    // A host call's first two operands are read whether or not it has them. Stacks of an odd number of cache
     // lines do not all fall in one set of the processor's cache.
     bytes += run->program->kernel.host_calls.count ? OFL_LANE_STATE_BYTES : 0;
     return ((divide_up(bytes, OFL_LANE_STATE_BYTES) + 1) | 1) * OFL_LANE_STATE_BYTES;
 }
 
-static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t slice_bytes) {
-    lanes = smaller(lanes, stack_budget(run->program->device) / slice_bytes);
+static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t lane_stack_bytes) {
+    lanes = smaller(lanes, stack_budget(run->program->device) / lane_stack_bytes);
     if (cache_kind(run->program->cache)->is_paged && run->settings->cache_bytes)
         lanes = smaller(lanes, run->settings->cache_bytes / CACHE_BYTES_A_LANE);
     return larger(lanes, 1);
@@ -81,8 +55,8 @@ static struct plan plan_single_lanes(const struct run *run, uint64_t count) {
     // Part of a vector on each core beats whole vectors on a few.
     uint64_t width = clamp(divide_up(count, units), 1, run->program->kernel.traits.vector_lanes);
     uint64_t lanes = smaller(units, divide_up(count, width));
-    struct plan plan = {.group_size = 1, .slice_bytes = slice_bytes(run, lanes)};
-    plan.groups = most_lanes(run, lanes, plan.slice_bytes);
+    struct plan plan = {.group_size = 1, .lane_stack_bytes = lane_stack_bytes(run, lanes)};
+    plan.groups = most_lanes(run, lanes, plan.lane_stack_bytes);
     uint64_t size = smaller(larger(2 * (uint64_t)sqrt((double)count), count / plan.groups / 64),
                             count / plan.groups / 16);
     plan.chunk_size = round_up(clamp(size, 1, 1 << 16), width);
@@ -93,23 +67,25 @@ static struct plan plan_single_lanes(const struct run *run, uint64_t count) {
 static struct plan plan_groups(const struct run *run, uint64_t count) {
     const struct program *program = run->program;
     const struct kernel_traits *traits = &program->kernel.traits;
+    const struct backend_tuning *tuning = &program->device->backend->tuning;
     uint64_t units = program->device->compute_units;
     uint64_t size = largest_group(program->device, cache_kind(program->cache), traits);
-    uint64_t a_scheduler = count / (units * SCHEDULERS_A_UNIT);
+    uint64_t a_scheduler = count / (units * tuning->warps_at_once);
     if (!traits->is_grouped)
-        size = smaller(size, power_of_two_below(a_scheduler < WARP_LANES ? a_scheduler : count / units));
+        size =
+            smaller(size, power_of_two_below(a_scheduler < tuning->warp_lanes ? a_scheduler : count / units));
     // A large kernel's iterations differ in length, and a group waits for the longest after each chunk.
     if (!traits->is_grouped && traits->size == KERNEL_LARGE)
-        size = smaller(size, UNEVEN_GROUP);
+        size = smaller(size, tuning->uneven_group);
     // A group that has a multiprocessor to itself may as well be large, unless its lanes share a budget.
-    if (traits->is_grouped && size == USUAL_GROUP && count <= units && !traits->stack_is_unbounded)
-        size = LONE_GROUP;
+    if (traits->is_grouped && size == tuning->usual_group && count <= units && !traits->stack_is_unbounded)
+        size = tuning->lone_group;
     uint64_t iterations_a_round = traits->is_grouped ? 1 : size;
-    uint64_t groups = units * smaller(LANES_A_UNIT / size, MOST_GROUPS_A_UNIT);
+    uint64_t groups = units * smaller(tuning->lanes_a_unit / size, tuning->groups_a_unit);
     groups = smaller(groups, divide_up(count, iterations_a_round));
 
-    struct plan plan = {.slice_bytes = slice_bytes(run, groups * size)};
-    uint64_t lanes = most_lanes(run, groups * size, plan.slice_bytes);
+    struct plan plan = {.lane_stack_bytes = lane_stack_bytes(run, groups * size)};
+    uint64_t lanes = most_lanes(run, groups * size, plan.lane_stack_bytes);
     plan.group_size = smaller(size, power_of_two_below(lanes));
     plan.groups = lanes / plan.group_size;
 

@@ -10,7 +10,7 @@ struct plan {
     uint32_t group_size;
     uint64_t chunk_size;  // iterations that a group takes at a time
     uint32_t most_chunks; // in one slice
-    uint64_t slice_bytes; // of local memory for each lane
+    uint64_t lane_stack_bytes;
 };
 
 struct plan plan_run(const struct run *run);
@@ -18,10 +18,3 @@ struct plan plan_run(const struct run *run);
 static inline uint32_t plan_lanes(const struct plan *plan) {
     return plan->groups * plan->group_size;
 }
-
-// Whether kernels are x86-64 code in this process, which can call the host's functions.
-bool runs_native_code(const struct device *device);
-// Whether a work-group may have more than one lane.
-bool uses_groups(const struct device *device, const struct kernel_traits *traits);
-uint32_t largest_group(const struct device *device, const struct cache_kind *kind,
-                       const struct kernel_traits *traits);

@@ -1,15 +1,12 @@
 // Answers the requests of a slice's lanes, on the thread that runs the launch.
 //
 // A GPU cannot wake a host thread, so the server polls, and sleeps for longer the longer nothing has come.
-// Native kernels ring a bell instead; under `direct` they make their host calls themselves and need no
-// server.
+// Native kernels signal an event instead.
 
+#include "libofl/execute/mailbox_server.h"
 #include "cache/paged/pager.h"
 #include "libofl/base/sizes.h"
-#include "libofl/device/driver_lock.h"
 #include "libofl/execute/call_batches.h"
-#include "libofl/execute/executor.h"
-#include "libofl/execute/pocl/libm.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -17,116 +14,12 @@
 
 // A display that shares the GPU gets it back this often.
 #define LONGEST_SLICE (100 * MILLISECOND)
-#define NATIVE_SPIN (20 * MICROSECOND)
-#define EAGER_SPIN (300 * MICROSECOND)
 #define POLLING_SPIN (2 * MILLISECOND)
 
 void answer_request(const struct execution *execution, struct ofl_request *request, uint32_t answer) {
     __atomic_store_n(&request->answer, answer, __ATOMIC_RELEASE);
     if (runs_native_code(execution->device))
         wake_on_word(&request->answer);
-}
-
-// What a native lane does about a request or an ofl_notice.
-static void wait_in_lane(struct execution *execution, struct ofl_request *request) {
-    if ((uintptr_t)request == OFL_NOTICE_WAITING) {
-        usleep(1);
-        return;
-    }
-    bell_ring(&execution->station->bell);
-    if ((uintptr_t)request == OFL_NOTICE_HINT)
-        return;
-    if (spin_on_word(&request->answer, OFL_ANSWER_NONE, NATIVE_SPIN))
-        return;
-    while (__atomic_load_n(&request->answer, __ATOMIC_ACQUIRE) == OFL_ANSWER_NONE)
-        sleep_on_word(&request->answer, OFL_ANSWER_NONE, SECOND);
-}
-
-static void call_in_lane(struct execution *execution, struct ofl_request *request) {
-    make_call(execution->calls, request);
-    request->answer = OFL_ANSWER_DONE;
-}
-
-static bool needs_server(const struct execution *execution) {
-    return execution->view || execution->seal || (execution->calls && !runs_native_code(execution->device));
-}
-
-void prepare_server(struct execution *execution) {
-    if (!runs_native_code(execution->device))
-        return;
-    bool is_paged = cache_kind(execution->run->program->cache)->is_paged;
-    execution->launch->notify = (uintptr_t)(is_paged ? wait_in_lane : call_in_lane);
-    execution->launch->server = (uintptr_t)execution;
-    execution->launch->libm = (uintptr_t)libm_functions;
-}
-
-static void run_to_end(struct execution *execution) {
-    execution->status = enqueue_slice(execution, &execution->event);
-    if (execution->status == CL_SUCCESS)
-        execution->status = clWaitForEvents(1, &execution->event);
-}
-
-// Some runtimes run a kernel only inside the call that waits for it.
-static void run_beside_server(void *argument) {
-    struct execution *execution = argument;
-    struct bell *bell = &execution->station->bell;
-    run_to_end(execution);
-    execution->has_finished = true;
-    bell_ring(bell);
-}
-
-static void start_on_gpu(struct execution *execution) {
-    const struct device *device = execution->device;
-    struct executor_program *program = execution->run->program->executor;
-    if (stay_offer(execution)) {
-        driver_begin_kernel(device, true);
-        return;
-    }
-    atomic_bool *has_started = &program->has_started[execution->station->stay.is_open];
-    bool is_first = !*has_started;
-    if (is_first)
-        driver_begin_blocking_call(device);
-    driver_begin_kernel(device, is_first);
-    execution->status = enqueue_slice(execution, NULL);
-    execution->has_finished = execution->status != CL_SUCCESS;
-    clFlush(execution->station->queue);
-    *has_started = true;
-    if (is_first)
-        driver_end_blocking_call(device);
-}
-
-static void start_slice(struct execution *execution) {
-    if (execution->device->is_nvidia) {
-        start_on_gpu(execution);
-    } else if (!start_task(run_beside_server, execution)) {
-        execution->status = CL_OUT_OF_HOST_MEMORY;
-        execution->has_finished = true;
-    }
-}
-
-// The status of an event behind the kernel, which is at most 0 once that has ended.
-static cl_int event_status(struct execution *execution) {
-    cl_int state = CL_QUEUED;
-    cl_int status = CL_SUCCESS;
-    if (execution->event)
-        status =
-            clGetEventInfo(execution->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    else if ((status = clEnqueueMarkerWithWaitList(execution->station->queue, 0, NULL, &execution->event)) ==
-             CL_SUCCESS)
-        status = clFlush(execution->station->queue);
-    return status == CL_SUCCESS ? state : status;
-}
-
-// A GPU's kernel says when it has ended well. The driver is slow to ask, and is asked only after a while.
-static bool has_ended(struct execution *execution, int64_t idle_for) {
-    if (execution->has_finished || !execution->device->is_nvidia)
-        return execution->has_finished;
-    if (__atomic_load_n(&execution->mailbox->ended, __ATOMIC_ACQUIRE))
-        return true;
-    cl_int state = idle_for > EAGER_SPIN ? event_status(execution) : CL_QUEUED;
-    if (state <= CL_COMPLETE)
-        execution->status = state;
-    return state <= CL_COMPLETE;
 }
 
 static int compare_addresses(const void *a, const void *b) {
@@ -190,28 +83,28 @@ static enum ofl_stop wanted_stop(const struct execution *execution, int64_t runn
 
 // The host has a word of its own, so that it cannot undo what a lane has set.
 static void request_stop(struct execution *execution, enum ofl_stop stop) {
-    struct channel *channel = &execution->station->channel;
+    struct channel *channel = &execution->resources->channel;
     uint32_t word = stop;
     execution->stop = stop;
-    channel_send(channel, &execution->station->launch, offsetof(struct ofl_launch, host_stop), &word,
+    channel_send(channel, &execution->resources->launch, offsetof(struct ofl_launch, host_stop), &word,
                  sizeof word);
     channel_check(channel, &execution->run->failure);
 }
 
-static void rest(struct execution *execution, uint32_t rings, int64_t idle_for) {
-    struct bell *bell = &execution->station->bell;
+static void rest(struct execution *execution, uint32_t signals, int64_t idle_for) {
+    struct event_count *event = &execution->resources->event;
     if (execution->calls && calls_are_waiting(execution->calls))
-        bell_wait(bell, rings, 100 * MICROSECOND);
-    else if (runs_native_code(execution->device) && !spin_on_word(&bell->rings, rings, NATIVE_SPIN))
-        bell_wait(bell, rings, 10 * MILLISECOND);
+        event_wait(event, signals, 100 * MICROSECOND);
+    else if (runs_native_code(execution->device) && !spin_on_word(&event->signals, signals, NATIVE_SPIN))
+        event_wait(event, signals, 10 * MILLISECOND);
     else if (!runs_native_code(execution->device) && idle_for > POLLING_SPIN)
-        bell_wait(bell, rings, (int64_t)smaller(idle_for / 32, 2 * MILLISECOND));
+        event_wait(event, signals, (int64_t)smaller(idle_for / 32, 2 * MILLISECOND));
     else if (!runs_native_code(execution->device) && idle_for > EAGER_SPIN)
         sched_yield();
 }
 
 // The driver may wait for the kernel as the process ends, and must not be called once it has ended.
-static _Noreturn void park(struct execution *execution) {
+static _Noreturn void park(struct execution *execution, end_test *has_ended) {
     __atomic_store_n(&execution->mailbox->heartbeat, OFL_HEARTBEAT_ENDED, __ATOMIC_RELEASE);
     request_stop(execution, OFL_STOP_HALT);
     for (int64_t end = clock_now() + SECOND; !has_ended(execution, SECOND) && clock_now() < end;)
@@ -223,18 +116,18 @@ static _Noreturn void park(struct execution *execution) {
 
 void abandon_execution(struct execution *execution) {
     execution->is_abandoned = true;
-    bell_ring(&execution->station->bell);
+    event_signal(&execution->resources->event);
     for (int64_t end = clock_now() + 2 * SECOND; !execution->has_parked && clock_now() < end;)
         usleep(200);
 }
 
-static void serve_until_end(struct execution *execution) {
+void serve_until_end(struct execution *execution, end_test *has_ended) {
     int64_t start = clock_now();
     int64_t last_work = start;
     for (;;) {
-        uint32_t rings = execution->station->bell.rings;
+        uint32_t signals = execution->resources->event.signals;
         if (execution->is_abandoned)
-            park(execution);
+            park(execution, has_ended);
         bool has_worked = serve_requests(execution);
         has_worked |= serve_hints(execution);
         has_worked |= execution->calls && calls_advance(execution->calls);
@@ -248,27 +141,33 @@ static void serve_until_end(struct execution *execution) {
         else if (has_ended(execution, now - last_work))
             return;
         else
-            rest(execution, rings, now - last_work);
+            rest(execution, signals, now - last_work);
     }
 }
 
-void serve_slice(struct execution *execution) {
-    execution->collected = 0;
-    execution->stop = OFL_STOP_NONE;
-    execution->event = NULL;
-    execution->has_finished = false;
-    if (workforce_try_slice(execution))
-        return;
-    if (needs_server(execution)) {
-        start_slice(execution);
-        serve_until_end(execution);
-        driver_end_kernel(execution->device);
-        execution->station->stay.ended_at = clock_now();
-    } else {
-        run_to_end(execution);
-        workforce_note_slice(execution);
-    }
-    if (execution->event)
-        clReleaseEvent(execution->event);
-    check_status(&execution->run->failure, execution->status, "run the kernel");
+void run_unserved(struct execution *execution) {
+    struct kernel_arguments arguments = slice_arguments(execution);
+    execution->status = enqueue_slice(execution, &arguments, &execution->event);
+    if (execution->status == CL_SUCCESS)
+        execution->status = clWaitForEvents(1, &execution->event);
+}
+
+static void run_and_signal(void *argument) {
+    struct execution *execution = argument;
+    struct event_count *event = &execution->resources->event;
+    run_unserved(execution);
+    execution->has_finished = true;
+    event_signal(event);
+}
+
+static bool has_finished(struct execution *execution, int64_t idle_for) {
+    (void)idle_for;
+    return execution->has_finished;
+}
+
+void run_beside_server(struct execution *execution) {
+    if (start_task(run_and_signal, execution))
+        serve_until_end(execution, has_finished);
+    else
+        execution->status = CL_OUT_OF_HOST_MEMORY;
 }

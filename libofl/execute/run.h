@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cache/request.h"
-#include "plugin/compiler/compile.h"
+#include "libofl/kernel/prelude.h"
 
 #include <CL/cl.h>
 #include <stdatomic.h>
@@ -56,16 +56,11 @@ struct run {
     struct run_counters counters;
 };
 
-// The text to put before the kernel's source, in `arena`.
-const char *executor_prelude(struct arena *arena, const struct device *device, enum offload_cache cache,
-                             const struct kernel *kernel, const struct run_settings *settings);
-// Options for the driver's compiler, each after a space.
-const char *executor_build_options(struct arena *arena, const struct program *program,
-                                   const struct run_settings *settings);
-// What the prelude depends on besides the device's kind, the cache, the kernel and `count_hits`. A stored
-// program fits only if this is the same.
-uint64_t executor_prelude_key(const struct device *device, enum offload_cache cache,
-                              const struct run_settings *settings);
+static inline struct kernel_variant variant_of(const struct program *program,
+                                               const struct run_settings *settings) {
+    return (struct kernel_variant){program->device, program->cache, &program->kernel, settings};
+}
+
 // Runs to the end, a failure or cancellation, and writes back. Any number of threads may call it at once.
 void executor_run(struct run *run);
 // During a host call: whether the lane's other calls may be made by other threads.

@@ -43,26 +43,26 @@ static struct call *first_of_group(const struct execution *execution, struct cal
 static struct extent group_variables(const struct execution *execution, const struct call *call) {
     const struct kernel_traits *traits = &execution->run->program->kernel.traits;
     size_t first_lane = round_down(lane_of(execution, call), execution->plan.group_size);
-    size_t begin = first_lane * execution->plan.slice_bytes + OFL_LANE_STATE_BYTES;
+    size_t begin = first_lane * execution->plan.lane_stack_bytes + OFL_LANE_STATE_BYTES;
     return (struct extent){begin, begin + (traits->is_grouped ? traits->stack_bytes : 0)};
 }
 
 static struct extent own_stack(const struct execution *execution, const struct call *call) {
-    size_t slice = lane_of(execution, call) * execution->plan.slice_bytes;
-    size_t begin = larger(slice + OFL_LANE_STATE_BYTES, group_variables(execution, call).end);
+    size_t stack = lane_of(execution, call) * execution->plan.lane_stack_bytes;
+    size_t begin = larger(stack + OFL_LANE_STATE_BYTES, group_variables(execution, call).end);
     size_t top = round_up(call->request->extent - execution->launch->locals, sizeof(uint64_t));
-    return (struct extent){begin, clamp(top, begin, slice + execution->plan.slice_bytes)};
+    return (struct extent){begin, clamp(top, begin, stack + execution->plan.lane_stack_bytes)};
 }
 
 static char *twin_at(const struct execution *execution, size_t offset) {
-    return execution->station->locals + execution->launch->locals_bytes + offset;
+    return execution->resources->locals + execution->launch->locals_bytes + offset;
 }
 
 static void deliver(struct arrivals *arrivals) {
     struct execution *execution = arrivals->execution;
-    channel_finish(&execution->station->channel);
+    channel_finish(&execution->resources->channel);
     for (const struct arrival *item = arrivals->items; item < arrivals->items + arrivals->count; item++) {
-        char *locals = execution->station->locals + item->offset;
+        char *locals = execution->resources->locals + item->offset;
         if (item->kind == ARRIVAL_GROUP_IN_USE)
             store_changes(locals, item->staged, twin_at(execution, item->offset), item->bytes);
         else
@@ -75,12 +75,12 @@ static void deliver(struct arrivals *arrivals) {
 }
 
 static void receive(struct arrivals *arrivals, struct extent extent, enum arrival_kind kind) {
-    struct station *station = arrivals->execution->station;
+    struct run_resources *resources = arrivals->execution->resources;
     for (size_t at = extent.begin; at < extent.end; at += CHANNEL_BYTES) {
         size_t bytes = smaller(extent.end - at, CHANNEL_BYTES);
-        if (arrivals->count == MOST_ARRIVALS || !channel_has_room(&station->channel, bytes))
+        if (arrivals->count == MOST_ARRIVALS || !channel_has_room(&resources->channel, bytes))
             deliver(arrivals);
-        const char *staged = channel_receive(&station->channel, &station->stacks, at, bytes);
+        const char *staged = channel_receive(&resources->channel, &resources->stacks, at, bytes);
         arrivals->items[arrivals->count++] = (struct arrival){kind, at, staged, bytes};
     }
 }
@@ -98,17 +98,17 @@ void locals_to_host(struct execution *execution, struct call *calls) {
         receive(&arrivals, own_stack(execution, call), ARRIVAL_OWN);
     }
     deliver(&arrivals);
-    channel_check(&execution->station->channel, &execution->run->failure);
+    channel_check(&execution->resources->channel, &execution->run->failure);
 }
 
 static void send(struct execution *execution, size_t offset, const char *from, size_t bytes) {
-    channel_send(&execution->station->channel, &execution->station->stacks, offset, from, bytes);
+    channel_send(&execution->resources->channel, &execution->resources->stacks, offset, from, bytes);
     execution->run->counters.bytes_to_device += bytes;
 }
 
 // Each byte is read once, since another call may be writing it.
 static void send_changes(struct execution *execution, struct extent extent) {
-    const volatile char *locals = execution->station->locals;
+    const volatile char *locals = execution->resources->locals;
     char *twin = twin_at(execution, 0);
     for (size_t at = extent.begin; at < extent.end; at++) {
         size_t begin = at;
@@ -128,7 +128,7 @@ void locals_to_device(struct execution *execution, struct call *calls) {
         first->group_batch = batch;
         first->group_calls--;
         struct extent stack = own_stack(execution, call);
-        send(execution, stack.begin, execution->station->locals + stack.begin, stack.end - stack.begin);
+        send(execution, stack.begin, execution->resources->locals + stack.begin, stack.end - stack.begin);
     }
-    channel_check(&execution->station->channel, &execution->run->failure);
+    channel_check(&execution->resources->channel, &execution->run->failure);
 }

@@ -1,4 +1,4 @@
-// How work-groups take chunks, wait for their lanes, combine their partial results and end.
+// How work-groups take chunks, and combine their partial results.
 
 // Each group starts with the chunk of its own number and then draws tickets, so whenever a slice is paused
 // the chunks that have run are the first so many.
@@ -42,39 +42,7 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
 
 #define ofl_group_lane(cx) ((ulong)get_local_id(0))
 #define ofl_group_size(cx) ((ulong)get_local_size(0))
-#define ofl_group_stack_base(cx) (ofl_stack_base(cx) - get_local_id(0) * (cx).launch->slice_bytes)
-
-// Lanes that have ended do not arrive, so a count of those that do tells whether any has.
-#if OFL_NVIDIA && OFL_CAN_SLEEP
-#define OFL_BARRIER()                                                                                  \
-    do {                                                                                               \
-        uint ofl_arrived;                                                                              \
-        __asm__ volatile("{ .reg .pred yes; setp.eq.u32 yes, 0, 0; barrier.red.popc.u32 %0, 0, yes; }" \
-                         : "=r"(ofl_arrived)::"memory");                                               \
-        if (ofl_arrived != get_local_size(0))                                                          \
-            ofl_stop(cx.lane);                                                                         \
-    } while (0)
-#else
-#define OFL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#endif
-
-// A warp is the lanes that can swap values with no barrier. A group's size is a power of two.
-#if OFL_NVIDIA
-#define ofl_warp_bits(cx) ((ulong)min(31 - clz((uint)get_local_size(0)), 5u))
-
-OFL_INLINE uint ofl_swap_word(uint word, uint level) {
-    uint members = get_local_size(0) < 32 ? (1u << get_local_size(0)) - 1 : UINT_MAX;
-    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, %2;" : "+r"(word) : "r"(1u << level), "r"(members));
-    return word;
-}
-
-OFL_INLINE ulong ofl_swap(ofl_context cx, ulong value, ulong level, uint bits) {
-    return upsample(bits > 32 ? ofl_swap_word(value >> 32, level) : 0u, ofl_swap_word(value, level));
-}
-#else
-#define ofl_warp_bits(cx) 0ul
-#define ofl_swap(cx, value, level, bits) (value)
-#endif
+#define ofl_group_stack_base(cx) (ofl_stack_base(cx) - get_local_id(0) * (cx).launch->lane_stack_bytes)
 
 #define ofl_type_i8 char
 #define ofl_type_u8 uchar
@@ -124,26 +92,3 @@ OFL_INLINE ulong ofl_swap(ofl_context cx, ulong value, ulong level, uint bits) {
 #else
 #define OFL_PUT_PARTIAL(operator, type, c, k, value) (ofl_partial(type, c, k) = (ofl_type_##type)(value))
 #endif
-
-// A barrier that the lanes of a warp need not come to together.
-#define ofl_meet() __asm__ volatile("barrier.sync 1;" ::: "memory")
-
-// The host learns of the end some microseconds sooner from the last group than from the driver. That group
-// also leaves the counters ready for the next slice.
-OFL_INLINE void ofl_end(ofl_context cx) {
-#if OFL_NVIDIA && OFL_CAN_SLEEP
-    ofl_meet();
-    if (get_local_id(0) != 0)
-        return;
-    volatile __global ulong *counters = (volatile __global ulong *)&cx.lane.group->launch->progress;
-    ofl_fence();
-    uint2 before = as_uint2(atom_add(counters, 1ul << 32));
-    if (before.y != cx.launch->groups - 1)
-        return;
-    *counters = 0;
-    // The host reads the device's memory through the cache that all groups share, but not its own.
-    if (!OFL_SEALED || cx.launch->reduction_count)
-        ofl_fence_with_host();
-    OFL_LIVE(uint, cx.lane.group->mailbox->ended) = before.x + 1;
-#endif
-}

@@ -1,22 +1,8 @@
 // What every kernel has, whatever its cache: the context, values and failures.
 //
-// docs/internals/kernel_interface.md says what each name means, and prelude.c defines the OFL_ switches. A
-// function that is not inlined must not be static, or POCL loses its __local memory, and must not ask for its
-// work-item's number, or POCL inlines all of its callers.
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+// docs/internals/kernel_interface.md says what each name means, and prelude.c defines the OFL_ switches.
 
-#define OFL_INLINE static inline __attribute__((always_inline))
-#define OFL_OUTLINE __attribute__((noinline))
-#define OFL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define OFL_LIVE(type, place) (*(volatile __global type *)&(place))
 #define OFL_NO_CHUNK (~0ul)
-
-// For cold functions that others call. Each level of calls costs a GPU registers in the whole kernel.
-#if OFL_NVIDIA
-#define OFL_NESTED OFL_INLINE
-#else
-#define OFL_NESTED OFL_OUTLINE
-#endif
 
 #if OFL_GROUPS
 #define OFL_GROUP_SPACE __local
@@ -24,8 +10,6 @@
 #define OFL_GROUP_SPACE __private
 #endif
 
-// A sealed kernel on NVIDIA gets a copy of its launch as a parameter, which saves a transfer and many loads.
-#define OFL_LAUNCH_IS_COPIED (OFL_SEALED && OFL_NVIDIA)
 #if OFL_LAUNCH_IS_COPIED
 #define OFL_LAUNCH_SPACE __private
 #else
@@ -82,48 +66,6 @@ typedef struct {
     __local struct ofl_scratch *scratch;
 #endif
 } ofl_context;
-
-#if OFL_NATIVE
-// Assembly that calls the function in rax, below the red zone and on an aligned stack; and the registers that
-// this changes, apart from those of the first two operands.
-#define OFL_NATIVE_CALL "mov %%rsp, %%rbx; sub $128, %%rsp; and $-16, %%rsp; call *%%rax; mov %%rbx, %%rsp"
-#define OFL_NATIVE_CLOBBERS                                                                                \
-    "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
-        "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc"
-
-// Calls `void function(first, second)` in the host program.
-OFL_OUTLINE void ofl_call_native(ulong function, ulong first, ulong second) {
-    __asm__ volatile(OFL_NATIVE_CALL
-                     : "+a"(function), "+D"(first), "+S"(second)
-                     :
-                     : "xmm0", "xmm1", OFL_NATIVE_CLOBBERS, "memory");
-}
-
-#define ofl_libm(cx, number) (((__global const ulong *)(cx).launch->libm)[number])
-#endif
-
-// On NVIDIA a fence also empties the multiprocessor's first-level cache.
-#if OFL_NVIDIA
-#define ofl_fence() __asm__ volatile("membar.gl;" ::: "memory")
-#define ofl_fence_with_host() __asm__ volatile("membar.sys;" ::: "memory")
-#elif OFL_NATIVE
-#define ofl_fence() __asm__ volatile("lock orl $0, -4(%%rsp)" ::: "cc", "memory")
-#define ofl_fence_with_host() ofl_fence()
-#else
-#define ofl_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
-#define ofl_fence_with_host() ofl_fence()
-#endif
-
-// On NVIDIA a lane can end where it stands, so its callers have nothing to check.
-#if OFL_NVIDIA
-#define ofl_stop(lane) __asm__ volatile("exit;" ::: "memory")
-#define ofl_is_stopped(lane) 0
-#define ofl_lane_number(lane) ((uint)get_global_id(0))
-#else
-#define ofl_stop(lane) ((lane).state->stopped = 1)
-#define ofl_is_stopped(lane) OFL_UNLIKELY((lane).state->stopped)
-#define ofl_lane_number(lane) ((lane).state->number)
-#endif
 
 #define ofl_cell(lane, number) \
     ((volatile __global struct ofl_request *)((lane).group->mailbox + 1) + (number))
@@ -209,28 +151,13 @@ OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer functio
 #define ofl_errno_address(cx) ((ofl_pointer)((ulong)(cx).lane.state - (ulong)(cx).locals))
 #endif
 #define ofl_stack_base(cx) (ofl_errno_address(cx) + OFL_LANE_STATE_BYTES)
-#define ofl_stack_limit(cx) (ofl_errno_address(cx) + (cx).launch->slice_bytes)
+#define ofl_stack_limit(cx) (ofl_errno_address(cx) + (cx).launch->lane_stack_bytes)
 
 // Only a host call can raise an exception.
 #define ofl_exception(cx) (OFL_HOST_CALLS ? (cx).lane.state->exception : (ofl_pointer)0)
 #define ofl_set_exception(cx, value) ((cx).lane.state->exception = (value))
 
 #define OFL_SET_ITERATION(i) (cx.lane.iteration = (i))
-
-// Whether the kernel's text is a function of its own: see workforce.cl.
-#define OFL_LANE_FUNCTION (OFL_NATIVE && !OFL_GROUPS && !OFL_SCRATCH_LINES)
-#if OFL_LANE_FUNCTION
-#define OFL_OWN_LANE ofl_in_lane
-#define ofl_first_chunk(cx) ((ulong)ofl_in_lane)
-#else
-#define OFL_OWN_LANE get_global_id(0)
-#define ofl_first_chunk(cx) ((ulong)get_group_id(0))
-#endif
-
-#define OFL_KERNEL_PARAMETERS                                                                        \
-    __global struct ofl_launch *ofl_in_launch, __global struct ofl_mailbox *ofl_in_mailbox,          \
-        __global ulong *ofl_in_partials, __global char *ofl_in_stacks, __global uint2 *ofl_in_table, \
-        __global char *ofl_in_frames, __global char *ofl_in_spill
 
 // Every lane of a group stores the same values, so none has to wait for another.
 OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPACE struct ofl_group *group,
@@ -245,8 +172,8 @@ OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPAC
 
     cx->lane.group = group;
     cx->lane.iteration = 0;
-    cx->lane.state = (__global struct ofl_lane_state *)(ofl_in_stacks + lane * cx->launch->slice_bytes);
-#if OFL_HOST_CALLS || !OFL_NVIDIA
+    cx->lane.state = (__global struct ofl_lane_state *)(ofl_in_stacks + lane * cx->launch->lane_stack_bytes);
+#if OFL_HOST_CALLS || OFL_STOPS_BY_MARK
     *cx->lane.state = (struct ofl_lane_state){.number = lane};
 #endif
 #if OFL_GROUPS
@@ -285,4 +212,4 @@ struct ofl_copied_launch {
     OFL_CACHE_BEGIN()
 #define OFL_KERNEL_END() \
     OFL_CACHE_END();     \
-    ofl_end(cx)
+    OFL_END_LANE(cx)

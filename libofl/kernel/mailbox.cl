@@ -6,22 +6,17 @@ typedef struct {
     uint heartbeat;
 } ofl_patience;
 
-// Each round of a long wait sleeps for some tens of microseconds, so this is about half a minute.
-#define OFL_PATIENCE (1 << 20)
-
 // One round of a wait. Stops the lane if the host has gone.
 OFL_INLINE void ofl_linger(ofl_lane lane, ofl_patience *patience) {
 #if OFL_NATIVE
     ofl_call_native(lane.group->launch->notify, lane.group->launch->server, OFL_NOTICE_WAITING);
 #elif OFL_GPU
     uint rounds = ++patience->rounds;
-#if OFL_NVIDIA && OFL_CAN_SLEEP
-    __asm__ volatile("nanosleep.u32 %0;" ::"r"(min(rounds * 64 + 256, 32768u)));
-#endif
+    ofl_sleep(rounds);
     if (rounds % 1024)
         return;
     uint heartbeat = OFL_LIVE(uint, lane.group->mailbox->heartbeat);
-    if (heartbeat == OFL_HEARTBEAT_ENDED || rounds > (OFL_CAN_SLEEP ? OFL_PATIENCE : OFL_PATIENCE * 32))
+    if (heartbeat == OFL_HEARTBEAT_ENDED || rounds > OFL_PATIENCE)
         ofl_fail(lane, OFL_FAULT_NO_HOST, 0, 0);
     if (heartbeat != patience->heartbeat)
         *patience = (ofl_patience){1024, heartbeat};

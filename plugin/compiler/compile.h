@@ -42,15 +42,16 @@ enum assumption {
 // Every field is a uint32_t, so that the struct has no padding and can be hashed.
 struct compile_options {
     uint32_t check_only;
-    uint32_t shares_memory; // the `direct` cache: every address is a device address
-    uint32_t is_gpu;
-    uint32_t is_native;     // it is x86-64 code in this process, and may use ofl_libm
-    uint32_t vector_lanes;  // iterations that one lane should run at once; 1 for none
-    uint32_t scratch_bytes; // scratch-pad that a work-group's variables may use; 0 for no work-groups
-    uint32_t maps_ranges;   // ofl_map_range and ofl_map_bytes are worth trying
-    uint32_t finds_ranges;  // the kernel may have kernel_accesses
-    uint32_t assumptions;   // those that it may make
-    uint32_t listed_domain; // a call outside the domain fails, instead of running on the host
+    uint32_t shares_memory;         // the `direct` cache: every address is a device address
+    uint32_t has_warps;             // its lanes run in step, as on a GPU
+    uint32_t has_persistent_kernel; // a sealed kernel is written in a second form
+    uint32_t runs_host_code;        // it is x86-64 code in this process, and may use ofl_libm
+    uint32_t vector_lanes;          // iterations that one lane should run at once; 1 for none
+    uint32_t scratch_bytes;         // scratch-pad that a work-group's variables may use; 0 for no work-groups
+    uint32_t maps_ranges;           // ofl_map_range and ofl_map_bytes are worth trying
+    uint32_t finds_ranges;          // the kernel may have kernel_accesses
+    uint32_t assumptions;           // those that it may make
+    uint32_t listed_domain;         // a call outside the domain fails, instead of running on the host
     uint32_t is_loop;
     uint32_t dimensions;      // 1 to 3
     uint32_t check_dma;       // OFL_CHECK=dma

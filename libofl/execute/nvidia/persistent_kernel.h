@@ -1,15 +1,21 @@
-// Short slices of one sealed kernel that follow each other closely go to a kernel that is already on the GPU.
-// Enqueueing one takes the driver longer than they run.
+// Short slices of one kernel with no lookups, if they follow each other closely, go to a kernel that is
+// already on the GPU. Enqueueing one takes the driver longer than they run.
 #pragma once
 
-#include "libofl/device/buffer.h"
+#include "libofl/execute/executor.h"
 
-struct execution;
+// The back end's state for a program.
+struct nvidia_program {
+    cl_kernel persistent_kernel; // null if it has none
+    atomic_uint unused_in_a_row; // times that it closed before a command reached it
+    atomic_bool has_started[2];  // the plain kernel and this one, so that its code is on the device
+};
 
-struct stay {
-    struct buffer orders; // a struct ofl_orders and a launch
-    uint64_t turn;        // of the station's last slice
-    bool is_open;         // its kernel may be waiting for the next
+// Its state for a run_resources.
+struct persistent_kernel {
+    struct buffer commands; // a struct ofl_commands and a launch
+    uint64_t sequence;      // the number of the last slice
+    bool is_open;           // its kernel may be waiting for the next
     int64_t opened_at;
 
     // Of the last slice.
@@ -21,6 +27,5 @@ struct stay {
     int64_t ended_at;
 };
 
-// For each slice on an NVIDIA GPU. Returns whether the slice is running. If not, `is_open` says which kernel
-// to enqueue.
-bool stay_offer(struct execution *execution);
+// For each slice. Returns whether the slice is running. If not, `is_open` says which kernel to enqueue.
+bool persistent_kernel_offer(struct execution *execution);

@@ -1,17 +1,15 @@
-// The head of the kernel. On POCL the kernel's text becomes a function that takes its lane's number, so that
-// a worker which is already on the device can call it (workforce.c). That also keeps it from POCL's passes
-// for work-groups, which in POCL 5 crash on some loops with early exits.
+// The kernel's text becomes a function that takes its lane's number, so that
+// a worker which is already on the device can call it (persistent_workers.c). That also keeps it from POCL's
+// passes for work-groups, which in POCL 5 crash on some loops with early exits.
 #if OFL_LANE_FUNCTION
-#define OFL_KERNEL OFL_OUTLINE void ofl_run_lane(OFL_KERNEL_PARAMETERS, uint ofl_in_lane)
-
 OFL_KERNEL;
-#if OFL_WORKFORCE
+#if OFL_PERSISTENT_WORKERS
 // OpenCL C cannot take a function's address, but it can take that of a variable with the same symbol.
 extern __constant char ofl_run_lane_code __asm__("ofl_run_lane");
 #endif
 
 __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
-#if OFL_WORKFORCE
+#if OFL_PERSISTENT_WORKERS
     if (ofl_in_launch->groups == 0) {
         ofl_call_native(ofl_in_launch->notify, ofl_in_launch->server, 0);
         return;
@@ -21,8 +19,4 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     ofl_run_lane(ofl_in_launch, ofl_in_mailbox, ofl_in_partials, ofl_in_stacks, ofl_in_table, ofl_in_frames,
                  ofl_in_spill, get_global_id(0));
 }
-#elif OFL_LAUNCH_IS_COPIED
-#define OFL_KERNEL __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS, const struct ofl_copied_launch ofl_in_copy)
-#else
-#define OFL_KERNEL __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS)
 #endif

@@ -137,7 +137,7 @@ static void write_source_line(struct emitter *emitter, const struct ir_function 
 static void write_heading(struct emitter *emitter, const struct ir_function *function) {
     struct text *to = &emitter->functions;
     write_source_line(emitter, function);
-    bool is_plain = !emitter->module->options->is_gpu && is_huge(function);
+    bool is_plain = !emitter->module->options->has_warps && is_huge(function);
     text_format(emitter->arena, to, "__attribute__((noinline%s)) %s %s(ofl_context cx",
                 is_plain ? ", optnone" : "", scalar_type_name(emitter, function->result),
                 emitter->function_names[function->id]);
@@ -232,9 +232,9 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
         return;
     }
     write_kernel(emitter, "OFL_KERNEL");
-    if (emitter->module->kernel->traits.is_sealed && emitter->module->options->is_gpu) {
-        text_format(emitter->arena, &emitter->functions, "\n#ifdef OFL_STAYING_KERNEL");
-        write_kernel(emitter, "OFL_STAYING_KERNEL");
+    if (emitter->module->kernel->traits.is_sealed && emitter->module->options->has_persistent_kernel) {
+        text_format(emitter->arena, &emitter->functions, "\n#ifdef OFL_PERSISTENT_KERNEL");
+        write_kernel(emitter, "OFL_PERSISTENT_KERNEL");
         text_format(emitter->arena, &emitter->functions, "#endif\n");
     }
 }

@@ -17,7 +17,7 @@ void choose_far_functions(struct emitter *emitter) {
     const struct module *module = emitter->module;
     emitter->is_far = ARENA_NEW(emitter->arena, bool, module->functions.count);
     // POCL has to see every call that could lead to a barrier.
-    if (!module->options->is_native || module->kernel->traits.is_grouped)
+    if (!module->options->runs_host_code || module->kernel->traits.is_grouped)
         return;
     uint64_t *walks = ARENA_NEW(emitter->arena, uint64_t, module->functions.count);
     const struct ir_function **last_callers =

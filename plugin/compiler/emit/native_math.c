@@ -19,7 +19,7 @@ const char *native_math_text(struct emitter *emitter, const struct ir_value *int
 #define STEM(name) #name,
     static const char *const in_libm[] = {KERNEL_LIBM_FUNCTIONS(STEM)};
     static const char *const roundings[] = {"floor", "ceil", "trunc", "rint"};
-    if (!emitter->module->options->is_native)
+    if (!emitter->module->options->runs_host_code)
         return NULL;
     bool is_double = intrinsic->type == IR_F64;
     int rounding = position_of(intrinsic->name, roundings, sizeof roundings / sizeof *roundings);

@@ -41,7 +41,7 @@ static void hide_counter(struct ir_value *branch, struct ir_value *counter) {
 }
 
 void prevent_unrolling(struct module *module) {
-    if (!module->options->is_native || module->options->vector_lanes <= 1)
+    if (!module->options->runs_host_code || module->options->vector_lanes <= 1)
         return;
     struct loops loops = find_loops(module->root);
     for (uint32_t i = 0; i < loops.all.count && !loops.is_irreducible; i++) {

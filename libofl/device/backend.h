@@ -1,0 +1,78 @@
+// The one interface to a kind of OpenCL device. Code outside a back end's folder in libofl/execute asks what
+// a device can do, and never who made it. docs/internals/backends.md describes each back end.
+#pragma once
+
+#include "libofl/device/buffer.h"
+
+struct device_facts;
+struct execution;
+struct kernel_variant;
+struct program;
+
+enum capability {
+    // A running kernel and the host see each other's stores to a BUFFER_SHARED, so a lane may wait for the
+    // host.
+    LIVE_HOST_MEMORY = 1 << 0,
+    // Kernels are x86-64 code in this process, and can call the host's functions.
+    NATIVE_CODE = 1 << 1,
+    // Work-groups of many lanes are the way to use the device.
+    FULL_GROUPS = 1 << 2,
+    // A kernel with no lookups takes a copy of its launch as a parameter, which saves a transfer and many
+    // loads.
+    LAUNCH_AS_ARGUMENT = 1 << 3,
+    // Such a kernel has a second form, which outlives its slice.
+    PERSISTENT_KERNEL = 1 << 4,
+    // A BUFFER_SHARED takes time and memory whether or not it is used.
+    PINS_SHARED_BUFFERS = 1 << 5,
+    // The driver may wait for running kernels before it loads code or frees memory: see driver_lock.h.
+    CALLS_AWAIT_KERNELS = 1 << 6,
+};
+
+// What geometry.c and run_resources.c fit a run to.
+struct backend_tuning {
+    uint32_t usual_group;      // lanes; a power of two, as all of these sizes are
+    uint32_t lone_group;       // for a group that has a compute unit to itself
+    uint32_t uneven_group;     // where iterations differ in length
+    uint32_t warp_lanes;       // that run in step
+    uint32_t warps_at_once;    // on a compute unit
+    uint32_t lanes_a_unit;     // that it can hold
+    uint32_t groups_a_unit;    // likewise
+    uint32_t most_active_runs; // before another should wait; 0 for no limit
+};
+
+struct backend {
+    const char *name;
+    bool (*matches)(const struct device_facts *facts);
+    uint32_t capabilities;
+    struct backend_tuning tuning;
+
+    // Gives `buffer->bytes` of memory. On a failure the caller releases what was made.
+    bool (*create_buffer)(struct buffer *buffer, const struct device *device, enum buffer_place place,
+                          struct failure *failure);
+
+    // OpenCL C, in the order of libofl/kernel/prelude.c. Each may be null.
+    void (*write_primitives)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
+    void (*write_entries)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
+    // For the driver's compiler, each after a space.
+    const char *(*build_options)(struct arena *arena, const struct kernel_variant *variant);
+
+    // The sizes of what it keeps, zeroed at first, for each device, each program and each run_resources.
+    size_t device_state_bytes;
+    size_t program_state_bytes;
+    size_t resources_state_bytes;
+    // Before a program's first run. May be null.
+    void (*prepare_program)(const struct program *program, void *state);
+    // Runs the slice that `execution->launch` describes to its end, and serves its lanes' requests.
+    void (*run_slice)(struct execution *execution);
+};
+
+// In order of preference, ending with a null. The last matches every device.
+void backends_register(const struct backend *const *backends);
+
+static inline bool device_can(const struct device *device, enum capability capability) {
+    return device->capabilities & capability;
+}
+
+static inline bool runs_native_code(const struct device *device) {
+    return device_can(device, NATIVE_CODE);
+}

@@ -1,0 +1,15 @@
+// The back ends, each in a folder of its own.
+#pragma once
+
+#include "libofl/device/backend.h"
+
+extern const struct backend nvidia_backend;
+extern const struct backend pocl_backend;
+extern const struct backend cpu_backend;
+
+// A CPU runs a group's lanes one after another, so groups are there only for a kernel that needs them.
+#define CPU_TUNING                                                                                 \
+    {                                                                                              \
+        .usual_group = 4, .lone_group = 4, .uneven_group = 4, .warp_lanes = 1, .warps_at_once = 1, \
+        .lanes_a_unit = 64, .groups_a_unit = 16                                                    \
+    }

@@ -1,0 +1,17 @@
+// The host learns of the end some microseconds sooner from the last group than from the driver. That group
+// also leaves the counters ready for the next slice.
+OFL_INLINE void ofl_end(ofl_context cx) {
+    ofl_meet();
+    if (get_local_id(0) != 0)
+        return;
+    volatile __global ulong *counters = (volatile __global ulong *)&cx.lane.group->launch->progress;
+    ofl_fence();
+    uint2 before = as_uint2(atom_add(counters, 1ul << 32));
+    if (before.y != cx.launch->groups - 1)
+        return;
+    *counters = 0;
+    // The host reads the device's memory through the cache that all groups share, but not its own.
+    if (!OFL_SEALED || cx.launch->reduction_count)
+        ofl_fence_with_host();
+    OFL_LIVE(uint, cx.lane.group->mailbox->ended) = before.x + 1;
+}

@@ -1,0 +1,56 @@
+// The primitives of libofl/kernel/primitives.cl, in PTX.
+
+// Each level of calls costs registers in the whole kernel.
+#define OFL_NESTED OFL_INLINE
+
+// A fence also empties the multiprocessor's first-level cache.
+#define ofl_fence() __asm__ volatile("membar.gl;" ::: "memory")
+#define ofl_fence_with_host() __asm__ volatile("membar.sys;" ::: "memory")
+
+// A lane can end where it stands, so its callers have nothing to check.
+#define ofl_stop(lane) __asm__ volatile("exit;" ::: "memory")
+#define ofl_is_stopped(lane) 0
+#define ofl_lane_number(lane) ((uint)get_global_id(0))
+
+// The driver would make shifts of this, and the GPU is short of logic units.
+#define ofl_add_product(sum, factor, constant) \
+    __asm__("mad.wide.u32 %0, %1, %2, %0;" : "+l"(sum) : "r"(factor), "r"((uint)(constant)))
+
+// A group's size is a power of two.
+#define ofl_warp_bits(cx) ((ulong)min(31 - clz((uint)get_local_size(0)), 5u))
+#define ofl_swap(cx, value, level, bits) ofl_swap_words(value, level, bits)
+
+OFL_INLINE uint ofl_swap_word(uint word, uint level) {
+    uint members = get_local_size(0) < 32 ? (1u << get_local_size(0)) - 1 : UINT_MAX;
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, %2;" : "+r"(word) : "r"(1u << level), "r"(members));
+    return word;
+}
+
+OFL_INLINE ulong ofl_swap_words(ulong value, ulong level, uint bits) {
+    return upsample(bits > 32 ? ofl_swap_word(value >> 32, level) : 0u, ofl_swap_word(value, level));
+}
+
+#if OFL_INDEPENDENT_LANES
+// Each round of a long wait sleeps for some tens of microseconds.
+#define ofl_sleep(round) __asm__ volatile("nanosleep.u32 %0;" ::"r"(min((round)*64 + 256, 32768u)))
+#define OFL_PATIENCE (1 << 20)
+
+// Lanes that have ended do not arrive, so a count of those that do tells whether any has.
+#define OFL_BARRIER()                                                                                  \
+    do {                                                                                               \
+        uint ofl_arrived;                                                                              \
+        __asm__ volatile("{ .reg .pred yes; setp.eq.u32 yes, 0, 0; barrier.red.popc.u32 %0, 0, yes; }" \
+                         : "=r"(ofl_arrived)::"memory");                                               \
+        if (ofl_arrived != get_local_size(0))                                                          \
+            ofl_stop(cx.lane);                                                                         \
+    } while (0)
+
+// A barrier that the lanes of a warp need not come to together.
+#define ofl_meet() __asm__ volatile("barrier.sync 1;" ::: "memory")
+
+#define OFL_END_LANE(cx) ofl_end(cx)
+#endif
+
+#if OFL_LAUNCH_IS_COPIED
+#define OFL_KERNEL __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS, const struct ofl_copied_launch ofl_in_copy)
+#endif

@@ -1,0 +1,76 @@
+// The back end for POCL's CPU devices, whose kernels are code in this process. A lane wakes the server and
+// sleeps until its answer; under `direct` it makes its host calls itself, and needs no server.
+#include "libofl/device/devices.h"
+#include "libofl/execute/backends.h"
+#include "libofl/execute/call_batches.h"
+#include "libofl/execute/mailbox_server.h"
+#include "libofl/execute/pocl/libm.h"
+#include "libofl/execute/pocl/persistent_workers.h"
+
+#include <string.h>
+#include <unistd.h>
+
+extern const char embedded_libofl_execute_pocl_primitives_cl[];
+extern const char embedded_libofl_execute_pocl_persistent_workers_cl[];
+
+static bool matches(const struct device_facts *facts) {
+    return strstr(facts->platform_name, "Portable Computing Language") && facts->device.shares_memory;
+}
+
+static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
+    prelude_define(arena, to, "PERSISTENT_WORKERS", suits_persistent_workers(variant));
+    text_format(arena, to, "%s", embedded_libofl_execute_pocl_primitives_cl);
+}
+
+static void write_entries(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
+    (void)variant;
+    text_format(arena, to, "%s", embedded_libofl_execute_pocl_persistent_workers_cl);
+}
+
+// What a native lane does about a request or an ofl_notice.
+static void wait_in_lane(struct execution *execution, struct ofl_request *request) {
+    if ((uintptr_t)request == OFL_NOTICE_WAITING) {
+        usleep(1);
+        return;
+    }
+    event_signal(&execution->resources->event);
+    if ((uintptr_t)request == OFL_NOTICE_HINT)
+        return;
+    if (spin_on_word(&request->answer, OFL_ANSWER_NONE, NATIVE_SPIN))
+        return;
+    while (__atomic_load_n(&request->answer, __ATOMIC_ACQUIRE) == OFL_ANSWER_NONE)
+        sleep_on_word(&request->answer, OFL_ANSWER_NONE, SECOND);
+}
+
+static void call_in_lane(struct execution *execution, struct ofl_request *request) {
+    make_call(execution->calls, request);
+    request->answer = OFL_ANSWER_DONE;
+}
+
+static void run_slice(struct execution *execution) {
+    bool is_paged = execution->view || execution->seal;
+    execution->launch->notify = (uintptr_t)(is_paged ? wait_in_lane : call_in_lane);
+    execution->launch->server = (uintptr_t)execution;
+    execution->launch->libm = (uintptr_t)libm_functions;
+    if (persistent_workers_try_slice(execution))
+        return;
+    if (is_paged) {
+        run_beside_server(execution);
+        return;
+    }
+    run_unserved(execution);
+    persistent_workers_note_slice(execution);
+}
+
+const struct backend pocl_backend = {
+    .name = "pocl",
+    .matches = matches,
+    .capabilities = LIVE_HOST_MEMORY | NATIVE_CODE,
+    .tuning = CPU_TUNING,
+    .create_buffer = buffer_create_in_host_memory,
+    .write_primitives = write_primitives,
+    .write_entries = write_entries,
+    .device_state_bytes = sizeof(struct persistent_workers),
+    .program_state_bytes = sizeof(struct pocl_program),
+    .run_slice = run_slice,
+};

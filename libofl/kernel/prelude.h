@@ -1,0 +1,23 @@
+// The device's runtime, as text: docs/internals/kernel_interface.md says what it provides.
+#pragma once
+
+#include "libofl/base/settings.h"
+#include "libofl/device/backend.h"
+#include "plugin/compiler/compile.h"
+
+// A kernel, as it is built for one device and cache.
+struct kernel_variant {
+    const struct device *device;
+    enum offload_cache cache;
+    const struct kernel *kernel;
+    const struct run_settings *settings;
+};
+
+// The text to put before the kernel's source, in `arena`.
+const char *prelude_text(struct arena *arena, const struct kernel_variant *variant);
+// What the text depends on besides the device's identity, the cache, the kernel and `count_hits`. A stored
+// program fits only if this is the same.
+uint64_t prelude_key(const struct device *device, enum offload_cache cache,
+                     const struct run_settings *settings);
+// Defines OFL_`name`.
+void prelude_define(struct arena *arena, struct text *to, const char *name, uint64_t value);

@@ -1,0 +1,68 @@
+// What a back end may have a better way to do. Its own text comes first, and these stand for what it left
+// out.
+
+// For cold functions that others call.
+#ifndef OFL_NESTED
+#define OFL_NESTED OFL_OUTLINE
+#endif
+
+// Whether ofl_load and ofl_store call themselves; see cache/paged/lookup.cl.
+#ifndef OFL_RECURSIVE_MISSES
+#define OFL_RECURSIVE_MISSES 0
+#endif
+
+// Orders a lane's accesses as the device's other lanes see them, and as the host does.
+#ifndef ofl_fence
+#define ofl_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
+#ifndef ofl_fence_with_host
+#define ofl_fence_with_host() ofl_fence()
+#endif
+
+// A lane that cannot end where it stands leaves a mark, which each of its callers checks.
+#ifndef ofl_stop
+#define OFL_STOPS_BY_MARK 1
+#define ofl_stop(lane) ((lane).state->stopped = 1)
+#define ofl_is_stopped(lane) OFL_UNLIKELY((lane).state->stopped)
+#define ofl_lane_number(lane) ((lane).state->number)
+#endif
+
+// One round of a wait, and how many of them take about half a minute.
+#ifndef ofl_sleep
+#define ofl_sleep(round) (void)0
+#define OFL_PATIENCE (1 << 25)
+#endif
+
+#ifndef OFL_BARRIER
+#define OFL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
+// A warp is the lanes that can swap values with no barrier.
+#ifndef ofl_swap
+#define ofl_warp_bits(cx) 0ul
+#define ofl_swap(cx, value, level, bits) (value)
+#endif
+
+// Adds the product of two uints, of which the second is a constant, to a ulong variable.
+#ifndef ofl_add_product
+#define ofl_add_product(sum, factor, constant) ((sum) += (ulong)(factor) * (constant))
+#endif
+
+// The last thing that a lane does.
+#ifndef OFL_END_LANE
+#define OFL_END_LANE(cx) (void)0
+#endif
+
+#define OFL_KERNEL_PARAMETERS                                                                        \
+    __global struct ofl_launch *ofl_in_launch, __global struct ofl_mailbox *ofl_in_mailbox,          \
+        __global ulong *ofl_in_partials, __global char *ofl_in_stacks, __global uint2 *ofl_in_table, \
+        __global char *ofl_in_frames, __global char *ofl_in_spill
+
+// The head of the kernel's text, and how that finds its lane and its group's first chunk.
+#ifndef OFL_KERNEL
+#define OFL_KERNEL __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS)
+#endif
+#ifndef OFL_OWN_LANE
+#define OFL_OWN_LANE get_global_id(0)
+#define ofl_first_chunk(cx) ((ulong)get_group_id(0))
+#endif
