@@ -23,7 +23,9 @@ Q := $(if $(filter 1,$(V)),,@)
 objects = $(patsubst %,build/obj/%.o,$(1))
 
 COMPILER := $(call objects,$(call find,plugin/compiler,*.c) $(call find,plugin/compiler,*.cl))
-PLUGIN := $(call objects,$(call find,plugin/gcc,*.cc))
+# The plugin has a copy of the portable <math.h> too, to fold constants with.
+PORTABLE_MATH := $(call find,libofl/device_library/portable_math,*.c)
+PLUGIN := $(call objects,$(call find,plugin/gcc,*.cc) $(PORTABLE_MATH:%=plain/%))
 # The plugin compiles these, so that their IR is in libofl.
 DEVICE_LIBRARY := $(call objects,$(call find,libofl/device_library accessors/device,*.c))
 # From the top layer down. A folder may use only those after it; mk/check-layers holds the code to that.
@@ -54,6 +56,12 @@ $(DEVICE_LIBRARY): build/obj/%.o: % build/ofl.so
 	@mkdir -p $(@D)
 	$(call step,OFL) $(CC) -fplugin=build/ofl.so $(C_OPTIONS) -O2 -fno-builtin -fno-strict-aliasing -fexceptions \
 	    -fno-stack-protector -U_FORTIFY_SOURCE -c $< -o $@
+
+$(call objects,$(PORTABLE_MATH) $(PORTABLE_MATH:%=plain/%)): private C_OPTIONS += -ffp-contract=off -fno-math-errno
+
+build/obj/plain/%.c.o: %.c build/obj/toolchain
+	@mkdir -p $(@D)
+	$(call step,CC) $(LAUNCHER) $(CC) $(C_OPTIONS) -O2 -fno-builtin -c $< -o $@
 
 # GCC's headers take most of the time of each of the plugin's files, so they are precompiled.
 PRECOMPILED := build/obj/precompiled/plugin/gcc/gcc.h.gch

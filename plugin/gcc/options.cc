@@ -32,6 +32,11 @@ bool parse_export(std::string_view value, Options &options) {
     return value == "marked" || value == "all";
 }
 
+bool parse_math(std::string_view value, Options &options) {
+    options.portable_math = value == "portable";
+    return value == "portable" || value == "native";
+}
+
 bool parse_word_size(std::string_view value, Options &options) {
     for (unsigned size = 2; size <= largest_word_size; size *= 2)
         if (value == std::to_string(size)) {
@@ -49,6 +54,7 @@ struct Setting {
 
 const Setting settings[] = {
     {"export", "'all' or 'marked'", parse_export},
+    {"math", "'native' or 'portable'", parse_math},
     {"word-size", "a power of two from 2 to 64", parse_word_size},
 };
 

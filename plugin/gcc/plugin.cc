@@ -4,13 +4,14 @@
 //
 // Its options, each written -fplugin-arg-ofl-OPTION:
 //
-//   export=all|marked   which functions other files' blocks may call on the device
-//   strict              checks memory spaces in called functions as in the text of a block
-//   word-size=N         makes unqualified pointers in device code address words of N bytes
-//   report              explains each block
-//   [no-]warn-NAME      turns a warning on or off; see docs/diagnostics.md
-//   dump-ir             prints the IR of each exported function
-//   verify              runs the IR's verifier on each exported function
+//   export=all|marked     which functions other files' blocks may call on the device
+//   math=native|portable  whether <math.h> gives the same bits on the host and on every device
+//   strict                checks memory spaces in called functions as in the text of a block
+//   word-size=N           makes unqualified pointers in device code address words of N bytes
+//   report                explains each block
+//   [no-]warn-NAME        turns a warning on or off; see docs/diagnostics.md
+//   dump-ir               prints the IR of each exported function
+//   verify                runs the IR's verifier on each exported function
 //
 // keywords/ and streams/ turn blocks, loops and streams into functions and calls of libofl, check/ diagnoses
 // them, translate/ turns GIMPLE into the IR, and export/ writes that into the object file.
@@ -52,6 +53,7 @@ PLUGIN_EXPORT int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version 
     register_keywords(options);
     register_streams(options);
     register_checks(options);
+    register_portable_math(options);
     register_export(options);
     register_host_folding(options);
     register_allocation_guards(options);

@@ -6,6 +6,7 @@
 struct Options {
     const char *plugin_name = nullptr; // for register_callback
     bool export_marked = false;        // export=marked
+    bool portable_math = false;        // math=portable
     bool strict = false;
     unsigned word_size = 0; // 0 unless word-size=N was given
     bool report = false;
@@ -28,6 +29,7 @@ bool parse_options(const plugin_name_args &arguments, Options &options);
 void register_keywords(const Options &options);
 void register_streams(const Options &options);
 void register_checks(const Options &options);
+void register_portable_math(const Options &options);
 void register_export(const Options &options);
 void register_host_folding(const Options &options);
 void register_allocation_guards(const Options &options);

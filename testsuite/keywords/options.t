@@ -21,6 +21,7 @@ my %errors = (
     'export'       => qr/the value of '-fplugin-arg-ofl-export' must be 'all' or 'marked'/,
     'export=some'  => qr/must be 'all' or 'marked'/,
     'word-size=3'  => qr/must be a power of two/,
+    'math=quick'   => qr/must be 'native' or 'portable'/,
     'word-size=4x' => qr/must be a power of two/,
     'word-size='   => qr/must be a power of two/,
 );
