@@ -1,4 +1,4 @@
-// Threads for the host half, and the means to wait for them without a lock.
+// The means to wait for another thread without a lock.
 #pragma once
 
 #include "libofl/base/clock.h"
@@ -7,9 +7,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-// Runs the task on an idle thread or a new one, so a task may block. Returns false if there is no thread.
-bool start_task(void (*task)(void *), void *argument);
 
 // Returns false once clock_now() has reached the deadline.
 bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);

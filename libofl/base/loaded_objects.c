@@ -26,6 +26,34 @@ bool object_at(const void *address, struct dl_phdr_info *object) {
     return dl_iterate_phdr(visit_object, &(struct object_search){(uintptr_t)address, object});
 }
 
+struct image_search {
+    uintptr_t variable;
+    uintptr_t image;
+    uint64_t bytes_left;
+};
+
+static int visit_thread_locals(struct dl_phdr_info *object, size_t size, void *argument) {
+    (void)size;
+    struct image_search *search = argument;
+    uint64_t offset = search->variable - (uintptr_t)object->dlpi_tls_data;
+    for (size_t i = 0; i < object->dlpi_phnum && object->dlpi_tls_data; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_TLS && offset < segment->p_filesz) {
+            search->image = object->dlpi_addr + segment->p_vaddr + offset;
+            search->bytes_left = segment->p_filesz - offset;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+const void *thread_local_image(const void *variable, uint64_t size, uint64_t *image_bytes) {
+    struct image_search search = {.variable = (uintptr_t)variable};
+    dl_iterate_phdr(visit_thread_locals, &search);
+    *image_bytes = search.bytes_left < size ? search.bytes_left : size;
+    return (const void *)search.image;
+}
+
 uintptr_t dynamic_entry(const ElfW(Dyn) * section, ElfW(Sxword) tag) {
     for (const ElfW(Dyn) *entry = section; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)

@@ -13,5 +13,9 @@ bool object_at(const void *address, struct dl_phdr_info *object);
 // Whether the object defines `name` for dlsym to find.
 bool object_exports(const struct dl_phdr_info *object, const char *name);
 
+// The bytes that a new thread's variable starts with, given this thread's. Those after the first
+// `*image_bytes` are zero.
+const void *thread_local_image(const void *variable, uint64_t size, uint64_t *image_bytes);
+
 // The value under `tag` in a dynamic section, which may be null; or 0 if there is none.
 uintptr_t dynamic_entry(const ElfW(Dyn) * section, ElfW(Sxword) tag);

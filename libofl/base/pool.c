@@ -1,4 +1,4 @@
-// One queue of jobs, first come first served.
+// One queue of jobs, first come first served, with a limit on their threads. Tasks go first and have none.
 //
 // Waking a thread costs more than all the rest of a short launch, and is wasted if the launcher comes for the
 // job first. While that keeps happening, one thread watches the queue between naps, and nobody is woken.
@@ -7,7 +7,9 @@
 #include "libofl/base/clock.h"
 #include "libofl/base/locks.h"
 
+#include <fenv.h>
 #include <sched.h>
+#include <stdlib.h>
 
 enum { SPARE_THREADS = 64 };
 
@@ -15,6 +17,7 @@ enum { SPARE_THREADS = 64 };
 // About what it costs to sleep and be woken.
 #define YIELDING_TIME (50 * MICROSECOND)
 #define NAP (100 * MICROSECOND)
+#define RETIRING_TIME SECOND
 
 struct pool {
     struct job *first;
@@ -22,6 +25,10 @@ struct pool {
     uint32_t queued;
     uint32_t threads;
     uint32_t busy_threads;
+    uint32_t tasks; // queued or running
+    uint32_t queued_tasks;
+    uint32_t marked_threads;
+    uint32_t retirements;
     uint32_t fork_depth;
     bool has_taken_back; // a job, since the last nap began
     bool is_watched;
@@ -31,7 +38,17 @@ struct pool {
 
 #define EMPTY_POOL .job_queued = PTHREAD_COND_INITIALIZER, .job_done = PTHREAD_COND_INITIALIZER
 
+struct task {
+    struct job job;
+    void (*run)(void *argument);
+    void *argument;
+};
+
 static struct pool pool = {EMPTY_POOL};
+
+static _Thread_local bool is_in_pool;
+static _Thread_local bool is_marked;
+static _Thread_local uint32_t retirements_at_mark;
 
 uint32_t core_count(void) {
     static atomic_uint known;
@@ -60,16 +77,21 @@ static void take(struct job *job) {
 // Called and returns with the lock held. The job may be freed as soon as it is marked as done.
 static void take_and_work(struct job *job) {
     take(job);
+    bool is_task = job->is_task;
+    pool.queued_tasks -= is_task;
     unlock(LOCK_POOL);
     job->work(job);
     lock(LOCK_POOL);
+    pool.tasks -= is_task;
+    if (is_task)
+        return;
     job->state = JOB_DONE;
     pthread_cond_broadcast(&pool.job_done);
 }
 
-// Returns false if none has come for a long time.
+// Returns false if none has come for a long time, or the thread is to retire.
 static bool await_job(void) {
-    while (!pool.first) {
+    while (!pool.first && !(is_marked && retirements_at_mark != pool.retirements)) {
         if (pool.has_taken_back && !pool.is_watched) {
             pool.has_taken_back = false;
             pool.is_watched = true;
@@ -84,6 +106,8 @@ static bool await_job(void) {
 
 static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "ofl");
+    is_in_pool = true;
+    fesetenv(FE_DFL_ENV);
     lock(LOCK_POOL);
     while (await_job()) {
         // This thread may be the one that was to watch for the next job.
@@ -109,18 +133,31 @@ static void add_thread(void) {
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-static void queue(struct job *job, void (*work)(struct job *job), bool can_wait) {
+static void lock_pool(void) {
     lock(LOCK_POOL);
     if (pool.fork_depth != fork_depth())
         pool = (struct pool){EMPTY_POOL, .fork_depth = fork_depth()};
-    job->work = work;
+}
+
+static uint32_t idle_threads(void) {
+    return pool.threads - pool.busy_threads;
+}
+
+static void enqueue(struct job *job, struct job *previous, struct job *next) {
     job->state = JOB_QUEUED;
-    job->previous = pool.last;
-    job->next = NULL;
-    *(pool.last ? &pool.last->next : &pool.first) = job;
-    pool.last = job;
+    job->previous = previous;
+    job->next = next;
+    *(previous ? &previous->next : &pool.first) = job;
+    *(next ? &next->previous : &pool.last) = job;
     pool.queued++;
-    if (pool.queued > pool.threads - pool.busy_threads && pool.threads < core_count() + SPARE_THREADS)
+}
+
+static void queue(struct job *job, void (*work)(struct job *job), bool can_wait) {
+    lock_pool();
+    job->work = work;
+    job->is_task = false;
+    enqueue(job, pool.last, NULL);
+    if (pool.queued > idle_threads() && pool.threads < core_count() + SPARE_THREADS + pool.tasks)
         add_thread();
     if (pool.threads == 0)
         take_and_work(job);
@@ -164,4 +201,69 @@ void pool_finish(struct job *job) {
     unlock(LOCK_POOL);
     if (!is_done)
         pool_wait(job, NEVER);
+}
+
+static void run_task(struct job *job) {
+    struct task task = *(struct task *)job;
+    free(job);
+    task.run(task.argument);
+}
+
+bool start_task(void (*run)(void *), void *argument) {
+    struct task *task = malloc(sizeof *task);
+    if (!task)
+        return false;
+    *task = (struct task){{.work = run_task, .is_task = true}, run, argument};
+    lock_pool();
+    if (pool.queued >= idle_threads())
+        add_thread();
+    bool has_thread = pool.queued_tasks < idle_threads();
+    if (has_thread) {
+        enqueue(&task->job, NULL, pool.first);
+        pool.tasks++;
+        pool.queued_tasks++;
+    }
+    unlock(LOCK_POOL);
+    if (has_thread)
+        pthread_cond_signal(&pool.job_queued);
+    else
+        free(task);
+    return has_thread;
+}
+
+static pthread_key_t mark;
+
+// glibc destroys a thread's keys after its thread-local objects.
+static void note_retirement(void *unused) {
+    (void)unused;
+    lock(LOCK_POOL);
+    pool.marked_threads--;
+    pthread_cond_broadcast(&pool.job_done);
+    unlock(LOCK_POOL);
+}
+
+static void create_mark(void) {
+    pthread_key_create(&mark, note_retirement);
+}
+
+void pool_mark_thread(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!is_in_pool || is_marked)
+        return;
+    pthread_once(&once, create_mark);
+    is_marked = pthread_setspecific(mark, &pool) == 0;
+    lock(LOCK_POOL);
+    pool.marked_threads += is_marked;
+    retirements_at_mark = pool.retirements;
+    unlock(LOCK_POOL);
+}
+
+void pool_retire_marked(void) {
+    int64_t deadline = clock_now() + RETIRING_TIME;
+    lock_pool();
+    pool.retirements++;
+    pthread_cond_broadcast(&pool.job_queued);
+    while (!is_marked && pool.marked_threads > 0 && lock_wait(LOCK_POOL, &pool.job_done, deadline))
+        continue;
+    unlock(LOCK_POOL);
 }

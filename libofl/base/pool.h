@@ -1,4 +1,5 @@
-// Threads for asynchronous launches and for the parts of a loop. They start on demand and leave when idle.
+// All of the runtime's threads: for launches, the parts of a loop, host calls and transfers. They start on
+// demand and leave when idle.
 #pragma once
 
 #include <signal.h>
@@ -12,6 +13,7 @@ enum job_state { JOB_DONE, JOB_QUEUED, JOB_RUNNING };
 struct job {
     void (*work)(struct job *job);
     _Atomic enum job_state state;
+    bool is_task;
     struct job *previous;
     struct job *next;
 };
@@ -23,6 +25,15 @@ void pool_start_soon(struct job *job, void (*work)(struct job *job));
 bool pool_wait(struct job *job, int64_t deadline);
 // Does the job on this thread if no other has taken it, and else waits. So a full pool cannot deadlock.
 void pool_finish(struct job *job);
+
+// Runs the task at once, on an idle thread or a new one, so others may depend on it and it may block. Returns
+// false if there is no thread.
+bool start_task(void (*task)(void *), void *argument);
+
+// Notes that this thread, if it is the pool's, may hold thread-local objects of the program's.
+void pool_mark_thread(void);
+// Ends the marked threads, which destroys those objects. One that stays busy ends after its job.
+void pool_retire_marked(void);
 
 // The cores that this process may run on.
 uint32_t core_count(void);

@@ -71,6 +71,7 @@ static struct recipe write_recipe(const struct build_request *request) {
                        (device->is_gpu || request->has_resident_data),
         .finds_ranges = finds_ranges,
         .assumptions = assumptions & ~request->ruled_out,
+        .float_mode = request->float_mode,
         .listed_domain = (flags & OFFLOAD_LISTED_DOMAIN) != 0,
         .is_loop = (flags & OFFLOAD_LOOP) != 0,
         .dimensions = dimensions ? dimensions : 1,

@@ -12,13 +12,15 @@ struct build_request {
     const struct launch_shape *shape;
     struct device_facts *facts;
     bool has_resident_data;
-    uint32_t ruled_out; // the assumptions that the launch has been found to break
+    uint32_t float_mode; // of float_mode
+    uint32_t ruled_out;  // the assumptions that the launch has been found to break
 };
 
 // One of a kernel's host calls, ready to be made.
 struct host_call_site {
     struct foreign_call call;
     _Atomic uint64_t count;
+    atomic_int kind; // 0 until host_calls.c has looked at its name
 };
 
 // Once it is ready, it lives as long as the process.

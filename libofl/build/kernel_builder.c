@@ -118,6 +118,9 @@ static bool compile(struct builder *builder, struct text *kernel_bytes) {
         .parameter_bytes = shape->parameter_bytes,
         .reductions = shape->reductions,
         .reduction_count = shape->reduction_count,
+        .lane_variables = closure->lane_variables.items,
+        .lane_variable_count = closure->lane_variables.count,
+        .writes_thread_locals = closure->writes_thread_locals,
         .options = builder->recipe->options,
         .dump_after = builder->settings->dump_after,
     };

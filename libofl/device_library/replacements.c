@@ -22,6 +22,7 @@ const void *device_replacement(const char *symbol) {
         cast_replacements,
         lock_replacements,
         once_replacements,
+        thread_exit_replacements,
         x86_replacements,
         bucket_primes ? hash_replacements : NULL,
         has_strings ? string_edit_replacements : NULL,

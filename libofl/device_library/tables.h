@@ -27,4 +27,5 @@ extern const struct replacement cast_replacements[];
 extern const struct replacement guard_replacements[];
 extern const struct replacement lock_replacements[];
 extern const struct replacement once_replacements[];
+extern const struct replacement thread_exit_replacements[];
 extern const struct replacement x86_replacements[];

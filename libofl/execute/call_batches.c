@@ -8,6 +8,7 @@
 #include "libofl/execute/call_batches.h"
 #include "cache/paged/pager.h"
 #include "libofl/base/exceptions.h"
+#include "libofl/base/pool.h"
 #include "libofl/execute/malloc_shortcut.h"
 #include "libofl/execute/stack_copies.h"
 
@@ -55,6 +56,14 @@ static struct call *pop(struct call_list *list) {
 
 // The run whose call this thread is making, if another thread is its server.
 static _Thread_local struct execution *caller;
+
+struct execution *executor_calling_execution(void) {
+    return caller;
+}
+
+void executor_set_calling_execution(struct execution *execution) {
+    caller = execution;
+}
 
 static void abandon_caller(void) {
     if (caller)

@@ -42,6 +42,10 @@ static uint64_t lane_stack_bytes(const struct run *run, uint64_t lanes) {
 
 static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t lane_stack_bytes) {
     lanes = smaller(lanes, stack_budget(run->program->device) / lane_stack_bytes);
+    // The cache holds each lane's thread-local variables, as well as all that they point to.
+    uint64_t lasting_bytes = run->program->kernel.traits.lasting_bytes;
+    if (lasting_bytes && run->program->device->is_gpu)
+        lanes = smaller(lanes, stack_budget(run->program->device) / 16 / lasting_bytes);
     if (cache_kind(run->program->cache)->is_paged && run->settings->cache_bytes)
         lanes = smaller(lanes, run->settings->cache_bytes / CACHE_BYTES_A_LANE);
     return larger(lanes, 1);

@@ -5,6 +5,7 @@
 
 #include "libofl/execute/mailbox_server.h"
 #include "cache/paged/pager.h"
+#include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 #include "libofl/execute/call_batches.h"
 

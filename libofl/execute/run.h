@@ -30,6 +30,7 @@ struct host_call_state {
     int32_t error_number;
     uint32_t uncaught_exceptions;
     uint64_t caught_exceptions;
+    uint32_t mutex_claims; // see lane_mutexes.c
 };
 
 // Some iterations of a launch on one device.
@@ -65,6 +66,10 @@ static inline struct kernel_variant variant_of(const struct program *program,
 void executor_run(struct run *run);
 // During a host call: whether the lane's other calls may be made by other threads.
 bool executor_thread_is_shared(void);
+
+// For a thread that makes a host call in another's place: what an exit during the call has to stop.
+struct execution *executor_calling_execution(void);
+void executor_set_calling_execution(struct execution *execution);
 
 // The run whose host call this thread is making, or null.
 extern _Thread_local const struct run *run_being_served;

@@ -150,6 +150,7 @@ OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer functio
 #else
 #define ofl_errno_address(cx) ((ofl_pointer)((ulong)(cx).lane.state - (ulong)(cx).locals))
 #endif
+#define ofl_lane_index(cx) ((ulong)ofl_lane_number((cx).lane))
 #define ofl_stack_base(cx) (ofl_errno_address(cx) + OFL_LANE_STATE_BYTES)
 #define ofl_stack_limit(cx) (ofl_errno_address(cx) + (cx).launch->lane_stack_bytes)
 

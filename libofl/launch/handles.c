@@ -3,11 +3,12 @@
 #include "libofl/abi/public.h"
 
 #include "libofl/base/clock.h"
+#include "libofl/base/large_stack.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/trace.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/launch/handles.h"
-#include "libofl/launch/launch.h"
+#include "libofl/launch/thread_locals.h"
 #include "libofl/link/blocks.h"
 
 #include <errno.h>
@@ -172,16 +173,24 @@ static struct launch *close_handle(const void *handle, struct failure *failure) 
     return launch;
 }
 
+static void finish(void *argument) {
+    struct launch *launch = argument;
+    int64_t start = trace_start();
+    pool_finish(&launch->job);
+    store_thread_locals(launch);
+    if (launch->closure)
+        trace_block("join", start, launch->closure->block);
+}
+
 EXPORT int __offload_join(void *handle) {
     struct failure failure;
     struct launch *launch = close_handle(handle, &failure);
     if (!launch)
         return report_fatal(&failure);
     int error_number = errno;
-    int64_t start = trace_start();
-    pool_finish(&launch->job);
-    if (launch->closure)
-        trace_block("join", start, launch->closure->block);
+    struct float_control control = float_control_reset();
+    call_on_large_stack(finish, launch);
+    float_control_swap(control);
     errno = error_number;
     return launch_conclude(launch);
 }

@@ -2,12 +2,15 @@
 #include "libofl/abi/public.h"
 
 #include "libofl/base/exceptions.h"
+#include "libofl/base/large_stack.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/launch/handles.h"
+#include "libofl/launch/lane_mutexes.h"
 #include "libofl/launch/launch.h"
 #include "libofl/launch/residency.h"
+#include "libofl/launch/thread_locals.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
 #include "libofl/report/statistics.h"
@@ -30,7 +33,8 @@ int ofl_on_device(void) {
 void launch_fail(struct launch *launch, struct failure *failure) {
     if (launch->closure)
         failure_locate(failure, launch->closure->location.file, launch->closure->location.line);
-    end_if_unhandled(failure);
+    if (!launch->float_trap)
+        end_if_unhandled(failure);
     lock(LOCK_HANDLES);
     if (!launch->failure) {
         struct failure *copy = malloc(sizeof *copy);
@@ -67,6 +71,8 @@ void launch_release(struct launch *launch) {
         free(launch->failure);
     for (uint32_t i = 0; i < launch->clause_count; i++)
         free(launch->clauses[i].first_value);
+    release_thread_locals(launch);
+    free_mutex_claims(launch);
     closure_release(launch->closure);
     free(launch->own_places);
     free(launch);
@@ -76,7 +82,12 @@ int launch_conclude(struct launch *launch) {
     if (launch->failure) {
         // The handler may throw or jump, so the launch goes first.
         struct failure failure = *launch->failure;
+        uint32_t float_trap = launch->float_trap;
         launch_release(launch);
+        if (float_trap) {
+            note("%s:%u: %s", failure.file, failure.line, failure.message);
+            raise_float_trap(float_trap);
+        }
         return report_fatal(&failure);
     }
     void *exception = launch->exception;
@@ -150,6 +161,7 @@ static struct closure *link_block(const struct launch *launch, struct failure *f
     const void *listed[launch->clause_count + 1];
     struct closure_request request = {
         .entry = (const void *)launch->entry,
+        .is_loop = launch->shape.flags & OFFLOAD_LOOP,
         .has_listed_domain = launch->shape.flags & OFFLOAD_LISTED_DOMAIN,
         .listed = listed,
     };
@@ -159,7 +171,7 @@ static struct closure *link_block(const struct launch *launch, struct failure *f
     return block_closure(&request, failure);
 }
 
-static const struct clause *private_clause_at(const struct launch *launch, uint64_t address) {
+const struct clause *private_clause_at(const struct launch *launch, uint64_t address) {
     for (uint32_t i = 0; i < launch->clause_count; i++)
         if (is_private(&launch->clauses[i]) && (uintptr_t)launch->clauses[i].address == address)
             return &launch->clauses[i];
@@ -189,6 +201,7 @@ static bool bind_places(struct launch *launch, struct failure *failure) {
     bool has_static_private = has_clause(launch, OFFLOAD_PRIVATE);
     bool has_nested_private = closure->loops_with_privates > has_clause(launch, OFFLOAD_PRIVATE_THREAD_LOCAL);
     launch->is_tied_to_thread = has_static_private || has_nested_private;
+    bind_thread_state(launch);
     if (closure->thread_locals.count == 0 && !has_static_private)
         return true;
     size_t bytes = closure->places.count * sizeof *launch->own_places;
@@ -196,12 +209,8 @@ static bool bind_places(struct launch *launch, struct failure *failure) {
     if (!launch->own_places)
         return fail_for_memory(failure);
     memcpy(launch->own_places, closure->places.items, bytes);
-    for (uint32_t i = 0; i < closure->thread_locals.count; i++) {
-        const struct thread_local_place *variable = &closure->thread_locals.items[i];
-        uint64_t address = (uintptr_t)variable->locate();
-        launch->own_places[variable->place] = address;
-        launch->is_tied_to_thread |= !private_clause_at(launch, address);
-    }
+    if (!bind_thread_locals(launch, failure))
+        return false;
     if (!(launch->shape.flags & OFFLOAD_BLOCKING))
         redirect_privates(launch);
     return true;
@@ -263,6 +272,23 @@ static void start(struct launch *launch, va_list clauses) {
         pool_start_soon(&launch->job, dispatch_job);
 }
 
+struct launch_call {
+    struct launch *launch;
+    va_list clauses;
+    void *handle;
+};
+
+static void start_and_wait(void *argument) {
+    struct launch_call *call = argument;
+    struct launch *launch = call->launch;
+    start(launch, call->clauses);
+    call->handle = launch->shape.flags & OFFLOAD_BLOCKING ? NULL : handle_open(launch);
+    if (!call->handle) {
+        pool_finish(&launch->job);
+        store_thread_locals(launch);
+    }
+}
+
 EXPORT void *__offload_launch(uint32_t flags, void *entry, void *chain, void *parameters,
                               size_t parameter_bytes, uint64_t count_x, uint64_t count_y, uint64_t count_z,
                               uint32_t clause_count, ...) {
@@ -275,23 +301,20 @@ EXPORT void *__offload_launch(uint32_t flags, void *entry, void *chain, void *pa
     launch->shape.flags = flags;
     launch->entry = (offload_entry *)entry;
     launch->chain = chain;
-    launch->thread = pthread_self();
     launch->counts[0] = count_x;
     launch->counts[1] = count_y;
     launch->counts[2] = count_z;
     if (parameter_bytes > 0)
         memcpy(launch->parameters, parameters, parameter_bytes);
 
-    va_list clauses;
-    va_start(clauses, clause_count);
-    start(launch, clauses);
-    va_end(clauses);
-
-    void *handle = flags & OFFLOAD_BLOCKING ? NULL : handle_open(launch);
     errno = error_number;
-    if (!handle) {
-        pool_finish(&launch->job);
+    enter_launch(launch);
+    struct launch_call call = {.launch = launch};
+    va_start(call.clauses, clause_count);
+    call_on_large_stack(start_and_wait, &call);
+    va_end(call.clauses);
+    leave_launch(launch);
+    if (!call.handle)
         launch_conclude(launch);
-    }
-    return handle;
+    return call.handle;
 }

@@ -4,12 +4,14 @@
 //   dispatch.c      takes it to its processors, and on to the next if one declines
 //   multi_device.c  shares a loop among several processors, as multi_device_history.c decides
 //   on_device.c     runs some of its iterations on an OpenCL device; on_host.c, on the host
+//   thread_state.c  lets all of them act for the launching thread, with thread_locals.c and home_thread.c
 //   handles.c       joins it
 #pragma once
 
 #include "libofl/base/pool.h"
 #include "libofl/build/builds.h"
 #include "libofl/execute/reductions.h"
+#include "libofl/launch/thread_state.h"
 
 #include <pthread.h>
 
@@ -42,6 +44,18 @@ struct launch {
     // Set this before dispatch if no device can run the launch right. It completes "runs on the host: ".
     const char *host_reason;
 
+    struct thread_state state;               // the launching thread's, at the launch
+    struct float_control last_float_control; // and what a blocking launch leaves it with
+    atomic_int error_number;                 // likewise
+    atomic_uint float_trap;                  // the float_mode bit of one that a device has met
+    char *thread_local_copies;
+    struct lane_storage *lane_storage; // null unless it has thread-local variables that last
+    // The thread that runs it on a device may have to make host calls, so it cannot be shared.
+    bool has_home_thread;
+    bool calls_go_home; // all that might depend on the thread, and not only those that use mutexes
+    struct home *home;  // while that thread is making them
+    struct mutex_claim *mutex_claims;
+
     atomic_bool is_stopped; // by a failure, an exception or ofl_cancel
     atomic_bool is_cancelled;
     atomic_bool has_run_on_device;
@@ -67,6 +81,7 @@ static inline const uint64_t *launch_places(const struct launch *launch) {
 void launch_fail(struct launch *launch, struct failure *failure);
 void launch_fail_for_memory(struct launch *launch);
 void launch_throw(struct launch *launch, void *exception, uint64_t iteration);
+const struct clause *private_clause_at(const struct launch *launch, uint64_t address);
 void launch_release(struct launch *launch);
 // Takes a reference to a launch that is done. Reports its failure or throws its exception, or returns.
 int launch_conclude(struct launch *launch);

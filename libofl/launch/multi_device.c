@@ -80,6 +80,8 @@ const char *sharing_obstacle(const struct launch *launch, const struct processor
     const struct kernel *kernel = &first->program.kernel;
     if (launch->is_tied_to_thread && processors->items[processors->count - 1].kind == PROCESSOR_HOST)
         return "host threads cannot share its thread-local or private static variables";
+    if (launch->has_home_thread)
+        return "one thread has to make its host calls";
     if (is_coherent)
         return NULL;
     if (kernel->traits.has_atomics)

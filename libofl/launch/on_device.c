@@ -1,5 +1,7 @@
 // Hands a share to the executor, and puts what stopped it into the user's terms.
-#include "libofl/launch/launch.h"
+#include "libofl/launch/home_thread.h"
+#include "libofl/launch/host_calls.h"
+#include "libofl/launch/lane_storage.h"
 #include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
@@ -84,6 +86,7 @@ struct build *build_for_launch(struct launch *launch, struct device_facts *facts
         .shape = &launch->shape,
         .facts = facts,
         .has_resident_data = residency_is_in_use(),
+        .float_mode = float_mode_of(launch->state.float_control),
         .ruled_out = ruled_out,
     };
     struct failure failure;
@@ -101,6 +104,20 @@ struct attempt {
     uint32_t broken_assumptions; // if there is one, nothing ran
     bool is_declined;
 };
+
+static void run_for_thread(struct launch *launch, struct build *build, struct run *run) {
+    struct lane_set *variables = launch->lane_storage ? lane_set_take(launch, run) : NULL;
+    if (run->failure.code)
+        return;
+    if (needs_home(launch, build))
+        run_with_home(launch, run);
+    else
+        executor_run(run);
+    if (variables)
+        lane_set_return(variables);
+    if (run->failure.fault == KERNEL_FAULT_TRAP)
+        launch->float_trap = run->failure.detail & FLOAT_TRAPS;
+}
 
 static struct attempt execute(struct launch *launch, struct build *build, struct share share,
                               const void *parameters, size_t parameter_bytes) {
@@ -127,7 +144,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         if (!own_places)
             return (struct attempt){0};
     }
-    executor_run(&run);
+    run_for_thread(launch, build, &run);
     if (own_places)
         free_guard_stand_ins(launch, own_places);
     statistics_count_traffic(build->block, &run.counters);

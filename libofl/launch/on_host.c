@@ -2,7 +2,7 @@
 #include "libofl/abi/public.h"
 
 #include "libofl/base/exceptions.h"
-#include "libofl/launch/launch.h"
+#include "libofl/launch/thread_locals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -124,9 +124,12 @@ static void work(struct job *job) {
     struct worker worker = {.chunks = shared->chunks};
     struct worker *outer = current_worker;
     current_worker = &worker;
-    void *exception = call_taking_exception(run_chunks, &worker);
+    struct launch *launch = worker.chunks->launch;
+    struct acting_thread own;
+    void *exception = act_for_launcher(launch, &own) ? call_taking_exception(run_chunks, &worker) : NULL;
     current_worker = outer;
     restore(&worker);
+    stop_acting(launch, &own);
     shared->finished = worker.finished;
     shared->iteration = worker.iteration;
     shared->exception = exception;

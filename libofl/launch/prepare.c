@@ -4,6 +4,7 @@
 
 #include "libofl/build/builds.h"
 #include "libofl/launch/residency.h"
+#include "libofl/launch/thread_state.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
 
@@ -136,6 +137,7 @@ static bool build_site(const struct settings *settings, const struct processors 
                        const struct launch_site *site, struct failure *failure) {
     struct closure_request link = {
         .entry = site->entry,
+        .is_loop = site->shape.flags & OFFLOAD_LOOP,
         .has_listed_domain = site->shape.flags & OFFLOAD_LISTED_DOMAIN,
         .listed = site->listed.items,
         .listed_count = site->listed.count,
@@ -151,6 +153,7 @@ static bool build_site(const struct settings *settings, const struct processors 
             .closure = closure,
             .shape = &site->shape,
             .facts = processors->items[i].facts,
+            .float_mode = float_mode_of(float_control_get()),
             .has_resident_data = residency_is_in_use(),
         };
         built = build_all_for(&request, site->has_one_iteration, failure);

@@ -5,7 +5,8 @@
 #include "libofl/base/host_memory.h"
 #include "libofl/base/symbols.h"
 #include "libofl/device_library/replacements.h"
-#include "libofl/link/registry.h"
+#include "libofl/link/member.h"
+#include "libofl/link/thread_locals.h"
 
 #include <ofl.h>
 #include <stdlib.h>
@@ -14,14 +15,6 @@
 enum {
     PAGE_BYTES = 4096,
     NEAR_BYTES = 256, // few enough that a variable's count seldom depends on where the linker put it
-};
-
-// A record that the walk has met.
-struct member {
-    const struct offload_record *record;
-    struct ir_summary summary;
-    struct compile_symbol *symbols;
-    uint32_t function; // COMPILE_NONE if it must run on the host
 };
 
 // A function that the linker left null, such as one that only device code calls.
@@ -42,7 +35,8 @@ struct linker {
     struct table domain;          // by function and address
     struct table called_key_set;
     ir_string_list called_keys;
-    LIST(struct member *) reached;
+    member_list reached;
+    struct host_code host_code;
     uint32_t resolved_count;
     LIST(struct missing_function) missing;
 };
@@ -100,6 +94,8 @@ static struct member *reach(struct linker *linker, const struct offload_record *
     bool is_readable = record_summarise(&linker->arena, record, &member->summary, linker->failure);
     if (is_readable && !(member->summary.flags & IR_FUNCTION_OUTER_CALL))
         add_function(linker, member);
+    else if (is_readable)
+        LIST_PUSH(&linker->arena, linker->host_code.roots, record);
     return member;
 }
 
@@ -135,7 +131,8 @@ static uint32_t place_thread_local(struct linker *linker, const struct offload_s
     uint32_t known = closure->places.count;
     uint32_t place = place_at(linker, locate());
     if (place == known)
-        LIST_PUSH(&closure->arena, closure->thread_locals, (struct thread_local_place){place, locate});
+        LIST_PUSH(&closure->arena, closure->thread_locals,
+                  (struct thread_local_place){.place = place, .locate = locate});
     return place;
 }
 
@@ -299,10 +296,27 @@ static bool walk(void *argument) {
         widen_domain(linker);
     }
     add_listed_host_functions(linker);
+    struct linked_code code = {
+        .closure = linker->closure,
+        .arena = &linker->arena,
+        .catalogue = linker->catalogue,
+        .members = linker->reached,
+        .is_loop = linker->request->is_loop,
+        .failure = linker->failure,
+    };
+    if (!linker->failure->code)
+        find_thread_needs(&code, &linker->host_code);
+    if (!linker->failure->code)
+        place_thread_locals(&code, &linker->host_code);
     return !linker->failure->code;
 }
 
 static void hash_links(struct closure *closure) {
+    closure->hash =
+        ir_hash(closure->hash, &closure->writes_thread_locals, sizeof closure->writes_thread_locals);
+    if (closure->lane_variables.count)
+        closure->hash = ir_hash(closure->hash, closure->lane_variables.items,
+                                closure->lane_variables.count * sizeof *closure->lane_variables.items);
     for (uint32_t i = 0; i < closure->functions.count; i++) {
         const struct compile_function *function = &closure->functions.items[i];
         size_t symbol_bytes = function->symbol_count * sizeof *function->symbols;
@@ -350,6 +364,7 @@ struct closure *closure_link(const struct closure_request *request, struct failu
     table_release(&linker.named_functions);
     table_release(&linker.domain);
     table_release(&linker.called_key_set);
+    table_release(&linker.host_code.seen);
     arena_release(&linker.arena);
     if (linked)
         return closure;

@@ -9,15 +9,55 @@
 // What a launch says about the functions that it may call.
 struct closure_request {
     const void *entry;
+    bool is_loop;
     bool has_listed_domain;
     const void *const *listed;
     uint32_t listed_count;
 };
 
+// Whose a thread-local variable is while a launch runs: see docs/internals/threads.md.
+enum thread_local_kind {
+    LOCAL_OF_LAUNCHER,
+    LOCAL_READ_ONLY, // the same, but a copy of its bytes will do
+    LOCAL_COPIED,    // each lane starts from the launching thread's value, and its changes go back
+    LOCAL_ERRNO,     // likewise
+    LOCAL_LASTING,   // each lane has one that starts as in a new thread
+    // These are LOCAL_LASTING while the launching thread's own is as new. After that:
+    LOCAL_LASTING_OR_LAUNCHERS, // the lanes read the launching thread's
+    LOCAL_LASTING_OR_HOST,      // the launching thread runs the loop
+    LOCAL_DESTRUCTORS,          // each lane's struct thread_destructors, which lasts
+};
+
 struct thread_local_place {
     uint32_t place;
     void *(*locate)(void);
+    enum thread_local_kind kind;
+    uint32_t second_place; // as in its lane_variable, if it has one
+    uint64_t size;         // 0 if unknown
+    uint32_t alignment;
+    uint32_t grain;
+    void *(*locate_guard)(void); // the byte that is set once it is constructed; null if it needs none
+    const void *image;           // of a new thread's, whose other bytes are zero
+    uint64_t image_bytes;
 };
+
+// What the code wants of the thread that it runs on.
+struct thread_needs {
+    bool has_host_calls;
+    bool names_errno;
+    bool reads_exceptions;  // those that are being handled or thrown
+    bool uses_float_state;  // reads or sets the floating-point flags or mode
+    bool asks_for_thread;   // its identity
+    bool uses_keys;         // pthread_getspecific and its kin
+    bool takes_locks;       // of any kind
+    bool takes_owned_locks; // that may be recursive or robust
+    bool waits;             // for other threads, in device or host code
+    bool host_takes_owned_locks;
+    bool host_uses_thread;   // its thread-local variables, keys or identity
+    const char *host_reason; // if no device could run it right
+};
+
+typedef void thread_initialiser(void);
 
 // It holds copies of all that it needs, so a library may be unloaded while its kernel is being built.
 struct closure {
@@ -33,6 +73,10 @@ struct closure {
     LIST(struct compile_function) functions;
     LIST(uint64_t) places; // the address of each; a thread-local's is that of the thread that linked
     LIST(struct thread_local_place) thread_locals;
+    LIST(struct lane_variable) lane_variables;
+    LIST(thread_initialiser *) initialisers; // of variables that the launching thread must have constructed
+    bool writes_thread_locals;
+    struct thread_needs needs;
     LIST(uint32_t) guards;        // the places that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count
 

@@ -176,7 +176,7 @@ static void list_under_key(struct catalogue *catalogue, const char *key, struct 
 
 // Its functions have their addresses taken, but only by its own tables, so no domain needs them. Linked
 // statically, it has no index of its own to be known by.
-static bool is_in_device_library(const struct ir_summary *summary) {
+bool is_in_device_library(const struct ir_summary *summary) {
     static const char folder[] = "libofl/device_library/";
     return summary->location.file && strncmp(summary->location.file, folder, strlen(folder)) == 0;
 }

@@ -48,6 +48,8 @@ bool catalogue_summarise(struct catalogue *catalogue, struct failure *failure);
 // The definitions that indirect calls with this key can reach, or null. Needs the summaries.
 const definition_list *catalogue_with_key(const struct catalogue *catalogue, const char *key);
 
+bool is_in_device_library(const struct ir_summary *summary);
+
 const struct offload_symbol *record_symbols(const struct offload_record *record);
 // Checks the record's version and decodes its summary.
 bool record_summarise(struct arena *arena, const struct offload_record *record, struct ir_summary *summary,

@@ -15,6 +15,10 @@ static struct module transform(struct arena *arena, const struct compile_request
 static void compile(struct arena *arena, const struct compile_request *request,
                     struct compile_result *result) {
     struct compile_options options = request->options;
+    if (request->writes_thread_locals) {
+        options.vector_lanes = 1;
+        options.scratch_bytes = 0;
+    }
     struct module module = transform(arena, request, &options, result);
     while (module.broken_assumptions) {
         options.assumptions &= ~module.broken_assumptions;

@@ -54,9 +54,40 @@ struct compile_options {
     uint32_t listed_domain;         // a call outside the domain fails, instead of running on the host
     uint32_t is_loop;
     uint32_t dimensions;      // 1 to 3
+    uint32_t float_mode;      // of float_mode
     uint32_t check_dma;       // OFL_CHECK=dma
     uint32_t verify;          // runs the verifier after each pass
     uint32_t disabled_passes; // a bit for each number of compile_optional_pass
+};
+
+// Where a lane keeps its own copy of a thread-local variable.
+enum lane_memory {
+    // On its stack. It starts from the bytes at `place`, and what it changes is stored at `second_place`.
+    LANE_MEMORY_STACK,
+    LANE_MEMORY_ERRNO, // the same, at ofl_errno_address
+    // In the host's memory, at `place` plus the lane's number times `second_place`, which is a size.
+    LANE_MEMORY_LASTING,
+};
+
+// It has no padding, so that it can be hashed.
+struct lane_variable {
+    uint64_t size;
+    uint32_t alignment;
+    uint32_t grain; // the bytes that are compared and stored as one
+    uint32_t place;
+    uint32_t second_place;
+    uint64_t storage; // a lane_memory
+};
+
+// Where a thread's floating-point arithmetic differs from the default. The bits are those of x86's MXCSR,
+// but a trap's is set if the trap is on.
+enum float_mode {
+    FLOAT_DENORMALS_ARE_ZERO = 1 << 6,
+    FLOAT_TRAPS_INVALID = 1 << 7,
+    FLOAT_TRAPS_DIVISION = 1 << 9,
+    FLOAT_TRAPS_OVERFLOW = 1 << 10,
+    FLOAT_FLUSHES_TO_ZERO = 1 << 15,
+    FLOAT_TRAPS = FLOAT_TRAPS_INVALID | FLOAT_TRAPS_DIVISION | FLOAT_TRAPS_OVERFLOW,
 };
 
 struct compile_request {
@@ -66,6 +97,9 @@ struct compile_request {
     uint32_t parameter_bytes;   // the size of the launch's copied parameters
     const uint32_t *reductions; // the clause word of each; see libofl/abi/abi.h
     uint32_t reduction_count;
+    const struct lane_variable *lane_variables;
+    uint32_t lane_variable_count;
+    bool writes_thread_locals; // so one lane must run a whole iteration, and only one at a time
     struct compile_options options;
     const char *dump_after; // the name of a pass, "all" or null: its result goes to `dump`
 };
@@ -82,7 +116,7 @@ struct compile_request {
 // Why device code stops a launch.
 enum kernel_fault {
     KERNEL_FAULT_NONE,
-    KERNEL_FAULT_TRAP,           // the site's message says why
+    KERNEL_FAULT_TRAP, // the site's message says why; detail: the float_mode of a floating-point trap
     KERNEL_FAULT_STACK_OVERFLOW, // detail: the stack's bytes << 32 | the bytes that it lacks, or UINT32_MAX
     KERNEL_FAULT_DOMAIN_MISS,    // detail: the address called
     KERNEL_FAULT_EXCEPTION,      // detail: the exception that left the iteration
@@ -183,6 +217,7 @@ enum kernel_size {
 struct kernel_traits {
     uint32_t stack_bytes;        // that a lane needs; if unbounded, the least that it needs
     uint32_t stack_is_unbounded; // it has recursion or alloca
+    uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
     uint32_t outer_accesses; // how many there are in the text
     uint32_t vector_lanes;   // 1 unless widened; chunks should be multiples of it

@@ -21,6 +21,7 @@
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/keywords/tokens.h"
 #include "plugin/gcc/plugin.h"
+#include "plugin/gcc/translate/thread_facts.h"
 
 #define PLUGIN_EXPORT __attribute__((visibility("default")))
 
@@ -55,6 +56,7 @@ PLUGIN_EXPORT int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version 
     register_checks(options);
     register_portable_math(options);
     register_export(options);
+    register_thread_facts(options);
     register_host_folding(options);
     register_allocation_guards(options);
     return 0;

@@ -30,6 +30,13 @@ typedef ulong __attribute__((may_alias)) ofl_any_ulong;
 #define OFL_GREATER(a, b) ((a) > (b) ? (a) : (b))
 #endif
 
+// Only for native code.
+#define OFL_SET_FLOAT_MODE(word)                                    \
+    do {                                                            \
+        uint control = (word);                                      \
+        __asm__ volatile("ldmxcsr %0" : : "m"(control) : "memory"); \
+    } while (0)
+
 // For far_calls.c. OpenCL C cannot take a function's address, but it can take that of a variable with the
 // same symbol.
 #if OFL_NATIVE

@@ -25,7 +25,7 @@ struct ir_block *ir_add_block(struct ir_function *function) {
 }
 
 uint32_t ir_add_symbol(struct ir_function *function, enum ir_symbol_kind kind, const char *name) {
-    LIST_PUSH(function->arena, function->symbols, {kind, name});
+    LIST_PUSH(function->arena, function->symbols, {.kind = kind, .name = name});
     return function->symbols.count - 1;
 }
 

@@ -96,6 +96,22 @@ static ir_string_list get_strings(struct decoder *decoder) {
     return list;
 }
 
+static struct ir_symbol get_symbol(struct decoder *decoder, uint64_t version) {
+    struct ir_symbol symbol = {.kind = get_below(decoder, IR_SYMBOL_KIND_COUNT)};
+    symbol.name = get_string(decoder);
+    if (version < 3)
+        return symbol;
+    symbol.flags = get_word(decoder);
+    if (symbol.kind != IR_SYMBOL_THREAD_LOCAL)
+        return symbol;
+    symbol.size = get_number(decoder);
+    symbol.alignment = get_word(decoder);
+    symbol.grain = get_word(decoder);
+    if (symbol.size && (!symbol.alignment || !symbol.grain || 8 % symbol.grain || symbol.size % symbol.grain))
+        fail(decoder, damaged);
+    return symbol;
+}
+
 static void get_summary(struct decoder *decoder, struct ir_summary *summary) {
     uint64_t version = get_number(decoder);
     if (version == 0)
@@ -109,10 +125,8 @@ static void get_summary(struct decoder *decoder, struct ir_summary *summary) {
     summary->location.line = get_word(decoder);
     summary->location.column = get_word(decoder);
     summary->flags = get_word(decoder);
-    for (uint32_t left = get_count(decoder); left > 0; left--) {
-        enum ir_symbol_kind kind = get_below(decoder, IR_SYMBOL_KIND_COUNT);
-        LIST_PUSH(decoder->arena, summary->symbols, (struct ir_symbol){kind, get_string(decoder)});
-    }
+    for (uint32_t left = get_count(decoder); left > 0; left--)
+        LIST_PUSH(decoder->arena, summary->symbols, get_symbol(decoder, version));
     summary->keys = get_strings(decoder);
     summary->called_keys = get_strings(decoder);
 }
@@ -275,7 +289,7 @@ const char *ir_decode(struct arena *arena, const uint8_t *bytes, size_t size, st
     decoder.function->flags = summary.flags;
     decoder.function->keys = summary.keys;
     for (uint32_t i = 0; i < summary.symbols.count; i++)
-        ir_add_symbol(decoder.function, summary.symbols.items[i].kind, summary.symbols.items[i].name);
+        LIST_PUSH(arena, decoder.function->symbols, summary.symbols.items[i]);
     decoder.location = summary.location;
     get_body(&decoder);
     if (!decoder.error)

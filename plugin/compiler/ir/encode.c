@@ -101,6 +101,17 @@ static ir_string_list called_keys(struct arena *arena, const struct ir_function 
     return keys;
 }
 
+static void put_symbol(struct encoder *encoder, const struct ir_symbol *symbol) {
+    put_number(encoder, symbol->kind);
+    put_string(encoder, symbol->name);
+    put_number(encoder, symbol->flags);
+    if (symbol->kind != IR_SYMBOL_THREAD_LOCAL)
+        return;
+    put_number(encoder, symbol->size);
+    put_number(encoder, symbol->alignment);
+    put_number(encoder, symbol->grain);
+}
+
 static void put_summary(struct encoder *encoder, const struct ir_function *function) {
     put_number(encoder, IR_FORMAT_VERSION);
     put_string(encoder, function->name);
@@ -110,10 +121,8 @@ static void put_summary(struct encoder *encoder, const struct ir_function *funct
     put_number(encoder, function->location.column);
     put_number(encoder, function->flags);
     put_number(encoder, function->symbols.count);
-    for (uint32_t i = 0; i < function->symbols.count; i++) {
-        put_number(encoder, function->symbols.items[i].kind);
-        put_string(encoder, function->symbols.items[i].name);
-    }
+    for (uint32_t i = 0; i < function->symbols.count; i++)
+        put_symbol(encoder, &function->symbols.items[i]);
     put_strings(encoder, &function->keys);
     ir_string_list called = called_keys(encoder->arena, function);
     put_strings(encoder, &called);

@@ -15,7 +15,7 @@ void ir_print(struct arena *arena, struct text *to, const struct ir_function *fu
 const char *ir_parse(struct arena *arena, const char *text, ir_function_list *functions);
 
 // The version that ir_encode writes. ir_decode reads this one and all before it.
-enum { IR_FORMAT_VERSION = 2 };
+enum { IR_FORMAT_VERSION = 3 };
 
 // Equal functions give equal bytes.
 void ir_encode(struct arena *arena, struct text *to, const struct ir_function *function);

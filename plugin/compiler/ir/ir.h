@@ -278,9 +278,23 @@ enum ir_symbol_kind {
     IR_SYMBOL_KIND_COUNT
 };
 
+enum ir_symbol_flag {
+    // Of a thread-local variable.
+    IR_SYMBOL_IS_PLAIN = 1 << 0, // its type needs no constructor, and holds no pointer
+    IR_SYMBOL_MAY_OWN = 1 << 1,  // its type has a destructor or a copy constructor
+    IR_SYMBOL_IS_NAMED = 1 << 2, // in an entry: the block's own text names it
+    // Of pthread_mutex_lock and its kin: the file uses them only for std::mutex, which has no owner.
+    IR_SYMBOL_HAS_NO_OWNER = 1 << 3,
+};
+
 struct ir_symbol {
     enum ir_symbol_kind kind;
     const char *name; // as the linker knows it; empty for a literal
+    uint32_t flags;   // of ir_symbol_flag
+    // Of a thread-local variable. The size is 0 if it is unknown.
+    uint64_t size;
+    uint32_t alignment;
+    uint32_t grain; // 1, 2, 4 or 8: each of its scalars is made of whole pieces of this size
 };
 
 enum ir_function_flag {
@@ -288,7 +302,7 @@ enum ir_function_flag {
     IR_FUNCTION_ADDRESS_TAKEN = 1 << 1, // in its own file, or it is virtual
     IR_FUNCTION_THUNK = 1 << 2,         // adjusts `this` and calls symbol 0
     IR_FUNCTION_NO_INLINE = 1 << 3,
-    IR_FUNCTION_OUTER_CALL = 1 << 4, // declared __outer_call: has no blocks
+    IR_FUNCTION_OUTER_CALL = 1 << 4, // declared __outer_call: has no blocks, and the symbols of its host code
     // Made by passes.
     IR_FUNCTION_GLUE = 1 << 12,       // not the user's, and always inlined
     IR_FUNCTION_LOOP_BODY = 1 << 13,  // the entry of a nested __offload_for

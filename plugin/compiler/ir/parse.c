@@ -293,15 +293,25 @@ static bool at_label(const struct scanner *scanner) {
     return scan_peek(&ahead) == ':';
 }
 
-// line = name ":" | "symbol" word string | "key" string | instruction
+// symbol = word string ["flags=" number] ["size=" number] ["alignment=" number] ["grain=" number]
+static struct ir_symbol parse_symbol(struct scanner *scanner) {
+    struct ir_symbol symbol = {.kind = scan_word(scanner, &ir_symbol_words)};
+    symbol.name = scan_string(scanner);
+    symbol.flags = scan_accept(scanner, "flags=") ? (uint32_t)scan_number(scanner) : 0;
+    symbol.size = scan_accept(scanner, "size=") ? (uint64_t)scan_number(scanner) : 0;
+    symbol.alignment = scan_accept(scanner, "alignment=") ? (uint32_t)scan_number(scanner) : 0;
+    symbol.grain = scan_accept(scanner, "grain=") ? (uint32_t)scan_number(scanner) : 0;
+    return symbol;
+}
+
+// line = name ":" | "symbol" symbol | "key" string | instruction
 static void parse_line(struct parser *parser) {
     struct scanner *scanner = parser->scanner;
     if (at_label(scanner)) {
         define(parser, &parser->blocks, scan_name(scanner), ir_add_block(parser->function));
         scan_expect(scanner, ":");
     } else if (scan_accept(scanner, "symbol")) {
-        enum ir_symbol_kind kind = scan_word(scanner, &ir_symbol_words);
-        ir_add_symbol(parser->function, kind, scan_string(scanner));
+        LIST_PUSH(parser->arena, parser->function->symbols, parse_symbol(scanner));
     } else if (scan_accept(scanner, "key")) {
         LIST_PUSH(parser->arena, parser->function->keys, scan_string(scanner));
     } else {

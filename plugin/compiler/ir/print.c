@@ -182,8 +182,13 @@ static void print_heading(const struct printer *printer, const struct ir_functio
 
 static void print_declarations(const struct printer *printer, const struct ir_function *function) {
     for (uint32_t i = 0; i < function->symbols.count; i++) {
-        print_word(printer, "    symbol ", &ir_symbol_words, function->symbols.items[i].kind);
-        print_string(printer, " ", function->symbols.items[i].name);
+        const struct ir_symbol *symbol = &function->symbols.items[i];
+        print_word(printer, "    symbol ", &ir_symbol_words, symbol->kind);
+        print_string(printer, " ", symbol->name);
+        print_number(printer, " flags=", symbol->flags);
+        print_number(printer, " size=", symbol->size);
+        print_number(printer, " alignment=", symbol->alignment);
+        print_number(printer, " grain=", symbol->grain);
         PRINT(printer, "\n");
     }
     for (uint32_t i = 0; i < function->keys.count; i++) {

@@ -47,6 +47,8 @@ enum runtime_form {
     X(PUT_PARTIAL,       put_partial,       "vlwm",   HAS_EFFECT, AS_PARTIAL)       \
     X(REDUCE_LANES,      reduce_lanes,      "m=w",    IS_PURE,    AS_MARKER)        \
     /* A lane's own state. */                                                       \
+    X(LANE_INDEX,        lane_index,        "l",      IS_PURE,    AS_FUNCTION)      \
+    X(SET_FLOAT_MODE,    set_float_mode,    "vw",     HAS_EFFECT, AS_MACRO)         \
     X(STACK_BASE,        stack_base,        "p",      IS_PURE,    AS_FUNCTION)      \
     X(STACK_LIMIT,       stack_limit,       "p",      IS_PURE,    AS_FUNCTION)      \
     X(ERRNO_ADDRESS,     errno_address,     "p",      IS_PURE,    AS_FUNCTION)      \

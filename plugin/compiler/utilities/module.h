@@ -11,10 +11,11 @@ struct module {
     const struct compile_options *options;
     struct compile_result *result;
     struct kernel *kernel;
-    ir_function_list functions;  // each at the position of its id
-    struct ir_function *root;    // the entry, then `iteration`, then the kernel
-    bool kernel_has_frame;       // its own function keeps something on the stack
-    uint32_t broken_assumptions; // the kernel must be compiled again without these
+    ir_function_list functions;      // each at the position of its id
+    struct ir_function *root;        // the entry, then `iteration`, then the kernel
+    uint64_t *lane_variable_offsets; // on the stack, for each of the request's
+    bool kernel_has_frame;           // its own function keeps something on the stack
+    uint32_t broken_assumptions;     // the kernel must be compiled again without these
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `function` is a name being declared

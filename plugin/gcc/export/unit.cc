@@ -63,7 +63,7 @@ Link Unit::link_to(Reference reference, ir_symbol_kind kind) {
     link.reference = std::move(reference);
     link.kind = kind;
     tree target = link.reference.target;
-    cgraph_node *named = target && kind == IR_SYMBOL_FUNCTION ? cgraph_node::get(target) : nullptr;
+    cgraph_node *named = target && TREE_CODE(target) == FUNCTION_DECL ? cgraph_node::get(target) : nullptr;
     if (named && !named->ifunc_resolver && can_translate(without_aliases(named))) {
         link.definition = place_of(without_aliases(named));
         link.is_settled = is_settled(named->weakref ? without_aliases(named)->decl : target);

@@ -14,7 +14,9 @@ struct Link {
     VariableUse use = VariableUse::any;
 
     // Otherwise device code uses only the callee's own device code.
-    bool needs_address() const { return !is_settled || !reference.is_only_called; }
+    bool needs_address() const {
+        return !is_settled || !reference.is_only_called || kind == IR_SYMBOL_OUTER_CALL;
+    }
 };
 
 struct UnitFunction {

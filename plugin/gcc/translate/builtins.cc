@@ -129,6 +129,18 @@ bool translate_hint(Body &body, gcall *call, combined_fn function) {
     }
 }
 
+// libofl keeps a block that names fegetenv on the host. GCC also wraps an assignment to an _Atomic float in
+// these, beside instructions of the x87 that users have no name for.
+void use_float_control(Body &body, gcall *call) {
+    const unsigned default_control_word = 0x1f80;
+    bool is_for_atomic = false;
+    for (cgraph_edge *edge = cgraph_node::get(cfun->decl)->callees; edge; edge = edge->next_callee)
+        is_for_atomic |= fndecl_built_in_p(edge->callee->decl, BUILT_IN_ATOMIC_FERAISEEXCEPT);
+    if (!is_for_atomic)
+        library_function(body, "fegetenv");
+    give_result(body, call, body.constant(IR_I32, default_control_word));
+}
+
 // These go by name: only some releases or ports of GCC have them, or GCC calls them against their own types.
 bool translate_named_builtin(Body &body, gcall *call) {
     // An assignment to an _Atomic float saves and restores the floating-point environment.
@@ -139,10 +151,8 @@ bool translate_named_builtin(Body &body, gcall *call) {
         "__builtin_ia32_fnclex",
         "__builtin_ia32_fnstenv",
         "__builtin_ia32_fldenv",
-        "__builtin_ia32_ldmxcsr",
         "__atomic_feraiseexcept",
     };
-    const unsigned default_control_word = 0x1f80;
     tree callee = gimple_call_fndecl(call);
     if (!gimple_call_internal_p(call) && !(callee && fndecl_built_in_p(callee)))
         return false;
@@ -160,8 +170,8 @@ bool translate_named_builtin(Body &body, gcall *call) {
         give_result(body, call, unknown_object_size(body, call));
     else if (name == "__builtin_dwarf_cfa") // a nested function's parent stores it for debuggers
         give_result(body, call, body.constant(IR_PTR, 0));
-    else if (name == "__builtin_ia32_stmxcsr")
-        give_result(body, call, body.constant(IR_I32, default_control_word));
+    else if (name == "__builtin_ia32_stmxcsr" || name == "__builtin_ia32_ldmxcsr")
+        use_float_control(body, call);
     else if (name == "__builtin_ia32_fnstsw")
         give_result(body, call, body.constant(IR_I16, 0));
     else

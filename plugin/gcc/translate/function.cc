@@ -7,6 +7,7 @@
 #include "plugin/gcc/translate/body.h"
 #include "plugin/gcc/translate/keys.h"
 #include "plugin/gcc/translate/names.h"
+#include "plugin/gcc/translate/thread_facts.h"
 
 namespace {
 
@@ -253,8 +254,12 @@ void FunctionTranslator::translate_block(basic_block block) {
 
 Translation FunctionTranslator::translate() && {
     declare();
-    if (is_outer_call(declaration))
+    if (is_outer_call(declaration)) {
+        add_symbols_of_host_code(body, node);
         return std::move(body.translation);
+    }
+    if (is_entry(declaration))
+        add_symbols_of_block(body, declaration);
     body.at.block = ir_add_block(body.function);
     if (node->thunk) {
         attempt([&] { forward_as_thunk(); });

@@ -4,6 +4,7 @@
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/translate/body.h"
 #include "plugin/gcc/translate/names.h"
+#include "plugin/gcc/translate/thread_facts.h"
 
 namespace {
 
@@ -33,8 +34,9 @@ ir_value *symbol_for(Body &body, tree identity, ir_symbol_kind kind, bool is_cal
         bool is_literal = VAR_P(identity) && DECL_IN_CONSTANT_POOL(identity);
         references.push_back({is_library ? NULL_TREE : identity, name, true});
         ir_add_symbol(body.function, kind, is_literal ? "" : body.keep(name));
+        describe_symbol(body.function->symbols.items[entry->second], identity);
     }
-    references[entry->second].is_only_called &= is_call;
+    references[entry->second].is_only_called &= is_call && !is_thread_initialiser(identity);
     return ir_symbol(body.function, entry->second);
 }
 

@@ -1,0 +1,6 @@
+// Lets the runtime and the drivers be called from a fiber or a thread whose stack is small.
+#pragma once
+
+// Calls `function` on a stack of the runtime's own. No exception may leave it. If there is no memory for one,
+// the caller's has to do.
+void call_on_large_stack(void (*function)(void *argument), void *argument);

@@ -1,0 +1,190 @@
+// Each variable that lanes copy has two copies in the launch: the value that they start from, and one that
+// collects their changes. So the launching thread can go on using its own until the join.
+#include "libofl/launch/thread_locals.h"
+
+#include "libofl/base/exceptions.h"
+#include "libofl/base/locks.h"
+#include "libofl/base/sizes.h"
+#include "libofl/launch/lane_storage.h"
+#include "libofl/launch/residency.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COPY_ALIGNMENT = 16 };
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `variable` is a name being declared
+#define FOR_THREAD_LOCALS(variable, launch)                                                        \
+    for (const struct thread_local_place *variable = (launch)->closure->thread_locals.items,       \
+                                         *end = variable + (launch)->closure->thread_locals.count; \
+         variable != end; variable++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static bool is_copied(const struct thread_local_place *variable) {
+    return variable->kind == LOCAL_COPIED || variable->kind == LOCAL_ERRNO;
+}
+
+static uint64_t room_for(const struct thread_local_place *variable) {
+    return round_up(variable->size, COPY_ALIGNMENT);
+}
+
+static char *first_value(const struct launch *launch, const struct thread_local_place *variable) {
+    return (char *)launch->own_places[variable->place];
+}
+
+static char *changed_value(const struct launch *launch, const struct thread_local_place *variable) {
+    return (char *)launch->own_places[variable->second_place];
+}
+
+static void store_changed_grains(const struct thread_local_place *variable, char *to, const char *now,
+                                 const char *before) {
+    if (memcmp(now, before, variable->size) == 0)
+        return;
+    for (uint64_t at = 0; at < variable->size; at += variable->grain)
+        if (memcmp(now + at, before + at, variable->grain) != 0)
+            memcpy(to + at, now + at, variable->grain);
+}
+
+static bool is_as_new(const struct thread_local_place *variable, const char *bytes) {
+    if (variable->locate_guard)
+        return !*(const char *)variable->locate_guard();
+    for (uint64_t at = 0; at < variable->size; at++)
+        if (bytes[at] != (at < variable->image_bytes ? ((const char *)variable->image)[at] : 0))
+            return false;
+    return true;
+}
+
+// Until a run has its storage, the place is the launching thread's address, and the second says whether lanes
+// are to have their own.
+static void bind_lasting(struct launch *launch, const struct thread_local_place *variable,
+                         const char *address) {
+    bool is_in_use =
+        (variable->kind == LOCAL_LASTING_OR_LAUNCHERS || variable->kind == LOCAL_LASTING_OR_HOST) &&
+        !is_as_new(variable, address);
+    launch->own_places[variable->second_place] = !is_in_use;
+    launch->is_tied_to_thread |= is_in_use;
+    if (is_in_use && variable->kind == LOCAL_LASTING_OR_HOST)
+        launch->host_reason = "it may either read or change a thread-local object that its thread has set up";
+}
+
+static void call_initialiser(void *initialiser) {
+    ((thread_initialiser *)initialiser)();
+}
+
+static void construct_own(struct launch *launch) {
+    for (uint32_t i = 0; i < launch->closure->initialisers.count; i++) {
+        void *exception = call_taking_exception(call_initialiser, launch->closure->initialisers.items[i]);
+        if (exception)
+            launch_throw(launch, exception, 0);
+        launch->is_tied_to_thread = true;
+    }
+}
+
+bool bind_thread_locals(struct launch *launch, struct failure *failure) {
+    construct_own(launch);
+    uint64_t bytes = 0;
+    bool has_lasting = false;
+    FOR_THREAD_LOCALS(variable, launch) {
+        bytes += is_copied(variable) ? 2 * room_for(variable) : 0;
+        has_lasting |= variable->kind >= LOCAL_LASTING;
+    }
+    char *next = bytes ? malloc(bytes) : NULL;
+    launch->thread_local_copies = next;
+    if ((bytes && !next) || (has_lasting && !(launch->lane_storage = lane_storage_of_thread())))
+        return fail_for_memory(failure);
+    FOR_THREAD_LOCALS(variable, launch) {
+        const void *address =
+            variable->kind == LOCAL_ERRNO ? &launch->state.error_number : variable->locate();
+        launch->own_places[variable->place] = (uintptr_t)address;
+        if (is_copied(variable)) {
+            launch->own_places[variable->place] = (uintptr_t)memcpy(next, address, variable->size);
+            next += room_for(variable);
+            launch->own_places[variable->second_place] = (uintptr_t)memcpy(next, address, variable->size);
+            next += room_for(variable);
+        } else if (variable->kind >= LOCAL_LASTING) {
+            bind_lasting(launch, variable, address);
+        } else if (variable->kind == LOCAL_OF_LAUNCHER) {
+            launch->is_tied_to_thread |= !private_clause_at(launch, (uintptr_t)address);
+        }
+    }
+    if (bytes)
+        residency_after_write(launch->thread_local_copies, bytes);
+    return true;
+}
+
+void store_thread_locals(struct launch *launch) {
+    if (!launch->thread_local_copies || !pthread_equal(launch->thread, pthread_self()))
+        return;
+    FOR_THREAD_LOCALS(variable, launch)
+    if (is_copied(variable) && first_value(launch, variable))
+        store_changed_grains(
+            variable, variable->kind == LOCAL_ERRNO ? (void *)&launch->error_number : variable->locate(),
+            changed_value(launch, variable), first_value(launch, variable));
+}
+
+void release_thread_locals(struct launch *launch) {
+    free(launch->thread_local_copies);
+    lane_storage_release(launch->lane_storage);
+}
+
+// Whether a host thread's own variable takes the launch's value while it runs iterations.
+static bool is_overlaid(const struct launch *launch, const struct thread_local_place *variable) {
+    return (variable->kind == LOCAL_COPIED || variable->kind == LOCAL_READ_ONLY) &&
+           (char *)variable->locate() != first_value(launch, variable);
+}
+
+static bool overlay_variables(struct launch *launch, struct acting_thread *own) {
+    uint64_t bytes = 0;
+    FOR_THREAD_LOCALS(variable, launch)
+    bytes += is_overlaid(launch, variable) ? variable->size : 0;
+    if (bytes == 0)
+        return true;
+    char *next = own->variables = malloc(bytes);
+    if (!next)
+        return false;
+    FOR_THREAD_LOCALS(variable, launch) {
+        if (!is_overlaid(launch, variable))
+            continue;
+        next = mempcpy(next, variable->locate(), variable->size);
+        memcpy(variable->locate(), first_value(launch, variable), variable->size);
+    }
+    return true;
+}
+
+static void restore_variables(const struct launch *launch, const char *saved) {
+    lock(LOCK_HANDLES);
+    FOR_THREAD_LOCALS(variable, launch) {
+        if (variable->kind == LOCAL_COPIED)
+            store_changed_grains(variable, changed_value(launch, variable), variable->locate(),
+                                 first_value(launch, variable));
+    }
+    unlock(LOCK_HANDLES);
+    FOR_THREAD_LOCALS(variable, launch) {
+        if (!is_overlaid(launch, variable))
+            continue;
+        memcpy(variable->locate(), saved, variable->size);
+        saved += variable->size;
+    }
+}
+
+bool act_for_launcher(struct launch *launch, struct acting_thread *own) {
+    own->variables = NULL;
+    bool is_ready = launch->is_tied_to_thread || !launch->own_places || overlay_variables(launch, own);
+    if (!is_ready)
+        launch_fail_for_memory(launch);
+    if (launch->lane_storage && !pthread_equal(launch->thread, pthread_self()))
+        lane_storage_use_thread(launch->lane_storage);
+    take_thread_state(launch, &own->state);
+    errno = launch->state.error_number;
+    return is_ready;
+}
+
+void stop_acting(struct launch *launch, const struct acting_thread *own) {
+    if (errno != launch->state.error_number)
+        launch->error_number = errno;
+    return_thread_state(launch, &own->state);
+    if (own->variables)
+        restore_variables(launch, own->variables);
+    free(own->variables);
+}

@@ -1,0 +1,130 @@
+// What cannot be handed to another thread or a device keeps the launch on its own thread.
+#include "libofl/launch/thread_state.h"
+
+#include "libofl/base/exceptions.h"
+#include "libofl/launch/launch.h"
+
+#include <errno.h>
+#include <fenv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    DEVICE_MODES = FLOAT_DENORMALS_ARE_ZERO | FLOAT_FLUSHES_TO_ZERO | FLOAT_TRAPS,
+    X87_ARITHMETIC = 0xf00
+};
+
+uint32_t float_mode_of(struct float_control control) {
+    return (control.sse ^ SSE_DEFAULT_MODE) & DEVICE_MODES;
+}
+
+// The kernel's own call takes eight bytes where libc's takes 128. With a null `mask` it only reads.
+static uint64_t swap_signal_mask(const uint64_t *mask) {
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, &before, sizeof before);
+    return before;
+}
+
+void enter_launch(struct launch *launch) {
+    launch->thread = pthread_self();
+    launch->error_number = launch->state.error_number = errno;
+    launch->last_float_control = launch->state.float_control = float_control_reset();
+    launch->state.locale = uselocale(NULL);
+}
+
+void leave_launch(const struct launch *launch) {
+    bool is_blocking = launch->shape.flags & OFFLOAD_BLOCKING;
+    float_control_swap(is_blocking ? launch->last_float_control : launch->state.float_control);
+    errno = is_blocking ? launch->error_number : launch->state.error_number;
+}
+
+static const char *float_obstacle(struct float_control control) {
+    uint32_t unusual = (control.sse ^ SSE_DEFAULT_MODE) & ~(SSE_FLAGS | DEVICE_MODES);
+    if (unusual & SSE_DEFAULT_MODE)
+        return "its thread traps on inexact or denormal results";
+    if (unusual || (control.x87 ^ X87_DEFAULT_MODE) & X87_ARITHMETIC)
+        return "its thread has changed the rounding mode";
+    return NULL;
+}
+
+// Why only the launching thread can run the launch, or null.
+static const char *need_of_own_thread(const struct launch *launch, uint32_t uncaught_exceptions) {
+    const struct thread_needs *needs = &launch->closure->needs;
+    bool is_blocking = launch->shape.flags & OFFLOAD_BLOCKING;
+    bool is_loop = launch->shape.flags & OFFLOAD_LOOP;
+    if (needs->host_reason)
+        return needs->host_reason;
+    if (needs->uses_float_state)
+        return "it, or its file, uses the floating-point flags or sets the mode";
+    if (is_blocking && needs->reads_exceptions &&
+        (uncaught_exceptions || (is_loop && launch->state.caught_exceptions)))
+        return "it may use the exception that its thread is handling";
+    if ((needs->uses_keys && (is_loop || !is_blocking)) || (needs->asks_for_thread && is_loop))
+        return "it asks for its thread's identity or keys";
+    if (needs->host_uses_thread && (!is_blocking || (is_loop && needs->takes_locks)))
+        return "its host calls use the thread's own data";
+    return NULL;
+}
+
+void bind_thread_state(struct launch *launch) {
+    const struct thread_needs *needs = &launch->closure->needs;
+    bool is_blocking = launch->shape.flags & OFFLOAD_BLOCKING;
+    uint32_t uncaught_exceptions = 0;
+    if (needs->has_host_calls) {
+        const struct exception_globals *globals = exception_globals();
+        launch->state.signal_mask = swap_signal_mask(NULL);
+        launch->state.caught_exceptions = globals ? globals->caught : NULL;
+        uncaught_exceptions = globals ? globals->uncaught_count : 0;
+    }
+    const char *need = need_of_own_thread(launch, uncaught_exceptions);
+    const char *reason = need ? need : float_obstacle(launch->state.float_control);
+    launch->host_reason = reason ? reason : launch->host_reason;
+
+    // A call that waits at home for a lane's lock would hold up the calls that end the wait.
+    bool host_may_relock = needs->host_takes_owned_locks && !needs->waits;
+    launch->calls_go_home =
+        is_blocking && (!(launch->shape.flags & OFFLOAD_LOOP) || needs->host_uses_thread ||
+                        (host_may_relock && !needs->takes_locks));
+    launch->has_home_thread = launch->calls_go_home || needs->takes_owned_locks;
+    // Nothing tells which mutexes this thread holds, and another would wait for them for ever.
+    bool may_relock = is_blocking && (host_may_relock || (needs->takes_owned_locks && !needs->waits));
+    launch->is_tied_to_thread |= need || needs->host_uses_thread || may_relock;
+}
+
+static bool is_own_thread(const struct launch *launch) {
+    return launch->shape.flags & OFFLOAD_BLOCKING && pthread_equal(launch->thread, pthread_self());
+}
+
+static bool has_signal_mask(const struct launch *launch) {
+    return launch->closure && launch->closure->needs.has_host_calls;
+}
+
+void take_thread_state(struct launch *launch, struct thread_state *own) {
+    if (is_own_thread(launch)) {
+        own->float_control = float_control_swap(launch->last_float_control);
+        return;
+    }
+    own->float_control = float_control_swap(launch->state.float_control);
+    own->locale = uselocale(launch->state.locale);
+    if (has_signal_mask(launch))
+        own->signal_mask = swap_signal_mask(&launch->state.signal_mask);
+}
+
+void return_thread_state(struct launch *launch, const struct thread_state *own) {
+    struct float_control left = float_control_swap(own->float_control);
+    if (is_own_thread(launch)) {
+        launch->last_float_control = left;
+        return;
+    }
+    uselocale(own->locale);
+    if (has_signal_mask(launch))
+        swap_signal_mask(&own->signal_mask);
+}
+
+// A trap's bit is seven above that of its exception.
+void raise_float_trap(uint32_t trap) {
+    int exception = (int)(trap >> 7);
+    int enabled = feenableexcept(exception);
+    feraiseexcept(exception);
+    fedisableexcept(exception & ~enabled);
+}

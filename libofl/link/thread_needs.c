@@ -1,0 +1,140 @@
+// Goes by the names of the library functions that are called, whether or not a launch will come to them.
+#include "libofl/link/thread_needs.h"
+
+#include <string.h>
+
+static const char owned_locks[] = " pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock "
+                                  "pthread_mutex_clocklock pthread_mutex_unlock mtx_lock mtx_trylock "
+                                  "mtx_timedlock mtx_unlock ";
+static const char other_locks[] = " pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_spin_lock sem_wait ";
+static const char waits[] = " pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait cnd_wait "
+                            "pthread_barrier_wait sem_wait "
+                            "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE ";
+static const char identity[] = " pthread_self gettid thrd_current ";
+static const char keys[] = " pthread_getspecific pthread_setspecific tss_get tss_set uselocale ";
+static const char exceptions[] = " __cxa_rethrow __cxa_current_exception_type _ZSt17current_exceptionv "
+                                 "_ZSt18uncaught_exceptionv _ZSt19uncaught_exceptionsv ";
+static const char float_state[] = " fetestexcept fegetexceptflag fesetexceptflag feclearexcept feraiseexcept "
+                                  "fegetenv fesetenv feholdexcept feupdateenv fesetround fesetmode "
+                                  "feenableexcept fedisableexcept ";
+// These keep a function for later, or for another thread.
+static const char calling_later[] = " __cxa_thread_atexit __cxa_atexit atexit __cxa_throw pthread_create "
+                                    "thrd_create __offload_launch ";
+
+bool is_among(const char *name, const char *names) {
+    size_t length = strlen(name);
+    for (const char *found = length ? strstr(names, name) : NULL; found; found = strstr(found + 1, name))
+        if (found > names && found[-1] == ' ' && found[length] == ' ')
+            return true;
+    return false;
+}
+
+static bool takes_owned_lock(const struct ir_symbol *symbol) {
+    return !(symbol->flags & IR_SYMBOL_HAS_NO_OWNER) && is_among(symbol->name, owned_locks);
+}
+
+static void note_call_on_either_side(struct thread_needs *needs, const char *name) {
+    needs->waits |= is_among(name, waits);
+    needs->reads_exceptions |= is_among(name, exceptions);
+    needs->uses_float_state |= is_among(name, float_state);
+}
+
+static void note_device_call(struct thread_needs *needs, const struct ir_symbol *symbol) {
+    const char *name = symbol->name;
+    note_call_on_either_side(needs, name);
+    needs->names_errno |= strcmp(name, "__errno_location") == 0;
+    needs->asks_for_thread |= is_among(name, identity);
+    needs->uses_keys |= is_among(name, keys);
+    needs->takes_locks |= is_among(name, owned_locks) || is_among(name, other_locks);
+    needs->takes_owned_locks |= takes_owned_lock(symbol);
+}
+
+static void add_root(const struct linked_code *code, struct host_code *host,
+                     const struct offload_symbol *bound) {
+    const struct definition *found = bound->address ? catalogue_find(code->catalogue, bound->address) : NULL;
+    if (bound->callee || found)
+        LIST_PUSH(code->arena, host->roots, bound->callee ? bound->callee : found->record);
+}
+
+static void visit_device_code(const struct linked_code *code, struct host_code *host,
+                              const struct member *member) {
+    struct thread_needs *needs = &code->closure->needs;
+    needs->has_host_calls |= member->summary.called_keys.count > 0;
+    for (uint32_t i = 0; i < member->summary.symbols.count; i++) {
+        const struct ir_symbol *symbol = &member->summary.symbols.items[i];
+        if (symbol->kind != IR_SYMBOL_FUNCTION && symbol->kind != IR_SYMBOL_OUTER_CALL)
+            continue;
+        needs->has_host_calls |= member->symbols[i].function == COMPILE_NONE;
+        if (is_in_device_library(&member->summary))
+            continue;
+        note_device_call(needs, symbol);
+        if (symbol->kind == IR_SYMBOL_OUTER_CALL)
+            add_root(code, host, &record_symbols(member->record)[i]);
+    }
+}
+
+// Such as the comparison that qsort is given.
+static void add_callbacks(const struct linked_code *code, struct host_code *host,
+                          const struct member *member) {
+    const struct ir_symbol *symbols = member->summary.symbols.items;
+    IR_FOR_ALL_INSTRUCTIONS (call, code->bodies[member->function]) {
+        if (call->opcode != IR_CALL || call->operands[0]->opcode != IR_SYMBOL)
+            continue;
+        uint32_t target = call->operands[0]->index;
+        if (member->symbols[target].function != COMPILE_NONE || is_among(symbols[target].name, calling_later))
+            continue;
+        for (uint32_t i = 1; i < call->operand_count; i++) {
+            const struct ir_value *argument = call->operands[i];
+            if (argument->opcode == IR_SYMBOL && symbols[argument->index].kind == IR_SYMBOL_FUNCTION)
+                add_root(code, host, &record_symbols(member->record)[argument->index]);
+        }
+    }
+}
+
+static void visit_host_code(const struct linked_code *code, struct host_code *host,
+                            const struct offload_record *record) {
+    struct thread_needs *needs = &code->closure->needs;
+    struct ir_summary summary;
+    if (!record_summarise(code->arena, record, &summary, code->failure) || is_in_device_library(&summary))
+        return;
+    for (uint32_t i = 0; i < summary.symbols.count; i++) {
+        const struct ir_symbol *symbol = &summary.symbols.items[i];
+        const struct offload_symbol *bound = &record_symbols(record)[i];
+        if (symbol->kind == IR_SYMBOL_THREAD_LOCAL && !is_among(symbol->name, ONCE_VARIABLES)) {
+            needs->host_uses_thread = true;
+            LIST_PUSH(code->arena, host->thread_locals, ((void *(*)(void))bound->address)());
+        } else if (symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL) {
+            note_call_on_either_side(needs, symbol->name);
+            needs->host_uses_thread |= is_among(symbol->name, identity) || is_among(symbol->name, keys);
+            needs->host_takes_owned_locks |= takes_owned_lock(symbol);
+            add_root(code, host, bound);
+        }
+    }
+}
+
+static bool decode_bodies(struct linked_code *code) {
+    code->bodies = ARENA_NEW(code->arena, struct ir_function *, code->closure->functions.count);
+    for (uint32_t i = 0; i < code->members.count; i++) {
+        const struct member *member = code->members.items[i];
+        if (!record_decode(code->arena, member->record, &code->bodies[member->function], code->failure))
+            return false;
+    }
+    return true;
+}
+
+void find_thread_needs(struct linked_code *code, struct host_code *host) {
+    if (code->closure->thread_locals.count && !decode_bodies(code))
+        return;
+    for (uint32_t i = 0; i < code->members.count; i++) {
+        visit_device_code(code, host, code->members.items[i]);
+        if (code->bodies)
+            add_callbacks(code, host, code->members.items[i]);
+    }
+    for (uint32_t i = 0; i < host->roots.count; i++) {
+        const struct offload_record *record = host->roots.items[i];
+        if (table_find(&host->seen, (uintptr_t)record))
+            continue;
+        table_put_or_jump(code->arena, &host->seen, (uintptr_t)record, host);
+        visit_host_code(code, host, record);
+    }
+}

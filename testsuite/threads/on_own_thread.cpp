@@ -1,0 +1,86 @@
+// What no device can do for the launching thread runs on the host, and gives the plain loop's result.
+// test-run: -O2 -frounding-math
+// test-declined
+// test-no-launch
+#include "expect.h"
+
+#include <cfenv>
+#include <pthread.h>
+#include <stdexcept>
+#include <string>
+#include <xmmintrin.h>
+
+namespace {
+
+constexpr int count = 200;
+
+volatile float three = 3;
+
+void test_rounding_and_flags() {
+    float thirds[count];
+    std::fesetround(FE_DOWNWARD);
+    __offload_for (int i = 0; i < count; i++)
+        thirds[i] = static_cast<float>(i) / three;
+    for (int i = 0; i < count; i++)
+        EXPECT(thirds[i] == static_cast<float>(i) / three);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    int inside = 0;
+    __blockingoffload {
+        thirds[0] = 1 / (three - 3);
+        inside = std::fetestexcept(FE_DIVBYZERO | FE_INVALID);
+        _MM_SET_ROUNDING_MODE(_MM_ROUND_UP);
+    }
+    EXPECT(inside == FE_DIVBYZERO && std::fetestexcept(FE_DIVBYZERO) &&
+           _MM_GET_ROUNDING_MODE() == _MM_ROUND_UP);
+    std::fesetenv(FE_DFL_ENV);
+    __offload_for (int i = 0; i < count; i++)
+        thirds[i] = three / static_cast<float>(i - 150);
+    EXPECT(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == FE_DIVBYZERO);
+}
+
+void test_handled_exception() {
+    int caught = 0;
+    try {
+        throw std::range_error("far");
+    } catch (...) {
+        __offload_for (int i = 0; i < count; i++)
+            __reduce(+ : caught) try { throw; } catch (const std::range_error &) {
+                caught++;
+            }
+    }
+    EXPECT(caught == count);
+}
+
+void test_keys() {
+    pthread_key_t key;
+    pthread_key_create(&key, nullptr);
+    pthread_setspecific(key, &key);
+    int same = 0;
+    __offload_for (int i = 0; i < count; i++)
+        __reduce(+ : same) same += pthread_getspecific(key) == &key;
+    EXPECT(same == count);
+}
+
+thread_local std::string digits;
+
+// Nothing tells whether the library reads the text or writes it.
+long parse() {
+    return strtol(digits.c_str(), nullptr, 10);
+}
+
+void test_object_in_host_call() {
+    digits = "7";
+    long sum = 0;
+    __offload_for (int i = 0; i < count; i++)
+        __reduce(+ : sum) sum += parse();
+    EXPECT(sum == 7L * count);
+}
+
+} // namespace
+
+int main() {
+    test_rounding_and_flags();
+    test_handled_exception();
+    test_keys();
+    test_object_in_host_call();
+}
