@@ -29,8 +29,6 @@ enum residency_action {
     RESIDENCY_END,   // of the range that begins at the address
     RESIDENCY_UPDATE_DEVICE,
     RESIDENCY_UPDATE_HOST,
-    RESIDENCY_KEEP_BEGIN, // these two nest
-    RESIDENCY_KEEP_END,
     RESIDENCY_STEP_ASIDE, // others are to use, or have used, the host's copy
 };
 

@@ -81,6 +81,8 @@ OFL_NESTED __global char *ofl_miss(ofl_lane lane, ulong address, uint is_write, 
             uint answer = ofl_ask(lane, number);
             if (answer == OFL_ANSWER_VALUE)
                 place = ofl_place_of(lane, as_uint2(cell->values[0]), address);
+            if (answer == OFL_ANSWER_ELSEWHERE)
+                address = cell->values[0];
             atomic_xchg(claim, 0);
             if (place)
                 return place;

@@ -1,26 +1,30 @@
-// Sends a sealed run its pieces, and brings back what it writes. Only the very bytes cross, and only those
-// that the run may or may not write get a twin.
+// Brings the pieces of a kernel with no lookups up to date, and brings back what it writes.
 
 #include "cache/paged/lookup_free.h"
 #include "cache/paged/state.h"
 #include "cache/ranges/extents.h"
-#include "libofl/base/sizes.h"
 
 // Less is not worth the difference that it makes to a launch that fails.
 #define LEAST_OVERWRITTEN_BYTES (128 * KIB)
 
-static uint32_t frame_count(const struct piece *piece) {
-    return divide_up(piece->end, OFL_LINE_BYTES) - piece->begin / OFL_LINE_BYTES;
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): each declares a name
+#define FOR_PIECES(piece, seal) \
+    for (struct piece *piece = (seal)->pieces; piece < (seal)->pieces + (seal)->piece_count; piece++)
+#define FOR_LINES(number, begin, end) \
+    for (uint32_t number = number_of(begin); address_of(number) < (end); number++)
+// NOLINTEND(bugprone-macro-parentheses)
 
-static struct range *range_around(const struct pager *pager, uint64_t begin, uint64_t end) {
-    struct range *range = loaded_range_in(pager, begin, end);
-    return range && range->is_in_a_row && range->begin <= begin && end <= range->end ? range : NULL;
+static struct resident_range *range_around(const struct pager *pager, uint64_t begin, uint64_t end) {
+    struct resident_range *range = range_in(pager, begin, end);
+    return range && range->first_frame != NO_FRAME && range->begin <= begin && end <= range->end ? range
+                                                                                                 : NULL;
 }
 
 static bool are_worth_sending(const struct seal *seal, struct extent *extents, uint32_t count) {
     uint64_t bytes[KERNEL_MOST_RANGES];
     for (uint32_t k = 0; k < count; k++) {
+        if (extents[k].end >> OFL_ADDRESS_BITS)
+            return false;
         bool is_there = range_around(seal->pager, extents[k].begin, extents[k].end);
         bytes[k] = is_there ? 0 : extents[k].end - extents[k].begin;
     }
@@ -45,83 +49,91 @@ static void form_pieces(struct seal *seal, struct extent *extents, uint32_t coun
     seal->piece_count = 0;
     for (uint32_t k = 0; k < count; k++) {
         if (!seal->piece_count || sorted[k]->begin >= seal->pieces[seal->piece_count - 1].end)
-            seal->pieces[seal->piece_count++] =
-                (struct piece){.begin = sorted[k]->begin, .first_frame = NO_FRAME};
+            seal->pieces[seal->piece_count++] = (struct piece){.begin = sorted[k]->begin};
         add_to_piece(&seal->pieces[seal->piece_count - 1], sorted[k]);
     }
 }
 
-// What is kept, or partly resident, needs a view.
-static bool find_frames(struct pager *pager, struct piece *piece) {
-    struct range *range = range_around(pager, piece->begin, piece->end);
-    if (range) {
-        piece->is_resident = true;
-        piece->first_frame = resident_frame(pager, piece->begin);
-        return !piece->written_end || mark_range_written(pager, range);
+static uint32_t end_line(const struct piece *piece) {
+    return divide_up(piece->end, OFL_LINE_BYTES);
+}
+
+static bool line_up_pieces(struct seal *seal) {
+    for (uint32_t first = 0, last = 0; first < seal->piece_count; first = ++last) {
+        // Pieces that share a line must share a row.
+        while (last + 1 < seal->piece_count && !seal->pieces[last].is_resident &&
+               !seal->pieces[last + 1].is_resident &&
+               number_of(seal->pieces[last + 1].begin) < end_line(&seal->pieces[last]))
+            last++;
+        if (!seal->pieces[first].is_resident && line_up(seal->pager, number_of(seal->pieces[first].begin),
+                                                        end_line(&seal->pieces[last])) == NO_FRAME)
+            return false;
     }
-    if (pager->keep_depth || loaded_range_in(pager, piece->begin, piece->end))
-        return false;
-    int64_t first_frame = first_free_row(pager, frame_count(piece));
-    if (first_frame < 0)
-        return false;
-    piece->first_frame = first_frame;
-    for (uint32_t k = 0; k < frame_count(piece); k++)
-        take_this_frame(pager, piece->first_frame + k);
-    return can_write_all(pager, piece->written_begin, piece->written_end);
+    return true;
 }
 
-static bool find_all_frames(struct seal *seal) {
-    struct piece *end = seal->pieces + seal->piece_count;
-    uint64_t lacking = 0;
-    for (const struct piece *piece = seal->pieces; piece < end; piece++)
-        lacking += loaded_range_in(seal->pager, piece->begin, piece->end) ? 0 : frame_count(piece);
-    bool found = lacking <= room_for_lines(seal->pager);
-    for (struct piece *piece = seal->pieces; piece < end && found; piece++)
-        found = find_frames(seal->pager, piece);
-    return found;
-}
-
-static void leave_frames(const struct seal *seal) {
-    for (const struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++)
-        for (uint32_t k = 0; !piece->is_resident && piece->first_frame != NO_FRAME && k < frame_count(piece);
-             k++)
-            leave_frame(seal->pager, piece->first_frame + k);
-}
-
-static void add_piece_spans(struct pager *pager, const struct piece *piece, uint64_t begin, uint64_t end,
-                            bool has_twin) {
-    for (uint64_t at = begin, next; at < end; at = next) {
-        next = smaller(round_down(at, OFL_LINE_BYTES) + OFL_LINE_BYTES, end);
-        uint32_t frame = piece->first_frame + at / OFL_LINE_BYTES - piece->begin / OFL_LINE_BYTES;
-        add_span(pager, &pager->spans,
-                 (struct span){.address = at, .frame = frame, .bytes = next - at, .lacks_twin = !has_twin});
-    }
-}
-
-// Such a piece is not sent at all. Nothing tells which of its bytes a cancelled run has written.
-static bool is_blank(const struct seal *seal, const struct piece *piece) {
-    return piece->is_overwritten && !piece->is_read && seal->request->is_blocking;
-}
-
-// Returns whether the host had them all.
-static bool send_pieces(const struct seal *seal) {
+static bool find_frames(struct seal *seal) {
     struct pager *pager = seal->pager;
-    for (const struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++) {
-        if (piece->is_resident || is_blank(seal, piece))
-            continue;
-        add_piece_spans(pager, piece, piece->begin, piece->written_begin, false);
-        add_piece_spans(pager, piece, piece->written_begin, piece->written_end, !piece->is_overwritten);
-        add_piece_spans(pager, piece, larger(piece->begin, piece->written_end), piece->end, false);
+    uint64_t lacking = 0;
+    FOR_PIECES(piece, seal) {
+        const struct resident_range *range = range_around(pager, piece->begin, piece->end);
+        if (range && piece->written_end && !range->is_writable)
+            return false;
+        piece->is_resident = range;
+        lacking += range ? 0 : keep_lines(pager, number_of(piece->begin), end_line(piece));
     }
-    move_spans(pager, MOTION_FETCH);
-    return !first_unreadable(pager);
+    return make_room(pager, lacking) && line_up_pieces(seal);
 }
 
-static uint64_t distance_of(const struct seal *seal, uint64_t address) {
-    for (const struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++)
-        if (piece->begin <= address && address < piece->end)
-            return (uint64_t)piece->first_frame * OFL_LINE_BYTES - round_down(piece->begin, OFL_LINE_BYTES);
-    return 0;
+// Nothing tells which bytes a cancelled run has written, so only a blocking one may have blank pages. Those
+// that the device has changed before, or that another run may be using, are sent as any other.
+static page_set blank_pages(const struct pager *pager, const struct piece *piece, const struct frame *frame) {
+    if (!piece->is_blank || is_in_use(pager, frame))
+        return 0;
+    return pages_inside(frame->number, piece->written_begin, piece->written_end) &
+           ~(frame->dirty | frame->resident | frame->bordering);
+}
+
+static bool want_piece(struct seal *seal, struct piece *piece) {
+    struct pager *pager = seal->pager;
+    piece->is_blank = piece->is_overwritten && !piece->is_read && seal->request->is_blocking;
+    uint32_t frame = find_frame(pager, number_of(piece->begin));
+    FOR_LINES (number, piece->begin, piece->end) {
+        // A later row may have taken this one along, but not all of it.
+        if (frame >= pager->device_frames || pager->frames[frame].number != number)
+            return false;
+        page_set to_write = pages_between(number, piece->written_begin, piece->written_end);
+        add_want(pager,
+                 (struct want){number, frame, pages_between(number, piece->begin, piece->end), to_write,
+                               blank_pages(pager, piece, &pager->frames[frame]), .is_read_only = !to_write});
+        frame++;
+    }
+    return true;
+}
+
+// Returns whether the host allows all that the kernel may do.
+static bool send_pieces(struct seal *seal) {
+    struct pager *pager = seal->pager;
+    FOR_PIECES(piece, seal)
+    if (!piece->is_resident && !want_piece(seal, piece))
+        return false;
+    fetch_wants(pager, SCOPE_ORDINARY);
+    const struct want *end = pager->wants.items + pager->wants.count;
+    for (const struct want *want = pager->wants.items; want < end; want++)
+        if ((want->pages & ~want->readable) | (want->to_write & ~want->writable))
+            return false;
+    shadow_wants(pager);
+    for (const struct want *want = pager->wants.items; want < end; want++) {
+        struct frame *frame = &pager->frames[want->frame];
+        frame->blank |= want->blank;
+        frame->dirty |= want->to_write & (frame->resident | frame->bordering);
+    }
+    return true;
+}
+
+static uint64_t distance_of(const struct pager *pager, uint64_t address) {
+    return (uint64_t)find_frame(pager, number_of(address)) * OFL_LINE_BYTES -
+           round_down(address, OFL_LINE_BYTES);
 }
 
 bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *distances) {
@@ -130,22 +142,68 @@ bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *dista
     if (!count && request->kernel->accesses.count)
         return false;
     seal->request = request;
-    seal->pager = pager_enter(request);
-    if (!seal->pager)
+    struct pager *pager = seal->pager = pager_enter(request);
+    if (!pager)
         return false;
-    bool is_placed = are_worth_sending(seal, extents, count);
+    bool is_preloaded = are_worth_sending(seal, extents, count);
     form_pieces(seal, extents, count);
-    is_placed = is_placed && find_all_frames(seal) && send_pieces(seal);
-    if (is_placed) {
-        seal->next = seal->pager->seals;
-        seal->pager->seals = seal;
-    } else {
-        leave_frames(seal);
+    is_preloaded = is_preloaded && find_frames(seal) && send_pieces(seal);
+    if (is_preloaded) {
+        FOR_PIECES(piece, seal)
+        if (piece->is_resident && piece->written_end)
+            mark_range_dirty(pager, range_around(pager, piece->begin, piece->end));
+        for (uint32_t k = 0; k < count; k++)
+            distances[k] = extents[k].begin < extents[k].end ? distance_of(pager, extents[k].begin) : 0;
+        seal->next = pager->seals;
+        pager->seals = seal;
     }
-    pager_unlock(seal->pager);
-    for (uint32_t k = 0; k < count; k++)
-        distances[k] = distance_of(seal, extents[k].begin);
-    return is_placed;
+    pager_unlock(pager);
+    return is_preloaded;
+}
+
+// They have no twin, so all of their bytes come back, or none. Output that no kernel reads gets no twin
+// either.
+static void write_back_blank_pages(struct pager *pager, const struct piece *piece, bool has_run_all) {
+    pager->spans.count = 0;
+    FOR_LINES (number, piece->written_begin, piece->written_end) {
+        uint32_t index = find_frame(pager, number);
+        struct frame *frame = &pager->frames[index];
+        page_set pages = frame->blank & pages_inside(number, piece->written_begin, piece->written_end);
+        bool is_granted = is_in_use(pager, frame);
+        bool skips_twin = frame->is_unread && !is_granted;
+        if (has_run_all)
+            add_spans(pager, (struct span){.frame = index, .lacks_twin = true, .skips_twin = skips_twin},
+                      pages, SCOPE_ALL);
+        frame->present = has_run_all && !skips_twin ? frame->present | pages : frame->present & ~pages;
+        frame->tracked &= ~pages;
+        frame->shadowed &= ~pages;
+        frame->is_unread = true;
+    }
+    move_spans(pager, MOTION_WRITE_BACK);
+    FOR_LINES (number, piece->written_begin, piece->written_end)
+        pager->frames[find_frame(pager, number)].blank &=
+            ~pages_inside(number, piece->written_begin, piece->written_end);
+}
+
+// A resident range may have ended, or been written back, while the kernel ran.
+static void want_written(struct pager *pager, const struct piece *piece) {
+    struct resident_range *range = range_around(pager, piece->written_begin, piece->written_end);
+    if (range) {
+        mark_range_dirty(pager, range);
+        return;
+    }
+    FOR_LINES (number, piece->written_begin, piece->written_end) {
+        uint32_t index = find_frame(pager, number);
+        struct frame *frame = &pager->frames[index];
+        page_set pages = pages_between(number, piece->written_begin, piece->written_end);
+        frame->dirty |= pages & (frame->resident | frame->bordering);
+        // Two pieces may write one page.
+        struct want *last = pager->wants.count ? &pager->wants.items[pager->wants.count - 1] : NULL;
+        if (last && last->number == number)
+            last->pages |= pages;
+        else
+            add_want(pager, (struct want){number, index, .pages = pages});
+    }
 }
 
 void seal_close(struct seal *seal) {
@@ -154,18 +212,27 @@ void seal_close(struct seal *seal) {
     bool has_run_all =
         !request->failure->code && request->counters->iterations == request->end - request->begin;
     pager_lock(pager, request->failure, request->counters);
-    for (const struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++)
-        if (!piece->is_resident && (has_run_all || !is_blank(seal, piece)))
-            add_piece_spans(pager, piece, piece->written_begin, piece->written_end, !piece->is_overwritten);
-    move_spans(pager, MOTION_EVICT);
-    if (pager->spans.count)
-        outdate_views(pager, NULL);
-    leave_frames(seal);
     struct seal **link = &pager->seals;
     while (*link != seal)
         link = &(*link)->next;
     *link = seal->next;
+    FOR_PIECES(piece, seal)
+    if (piece->written_end)
+        want_written(pager, piece);
+    write_back_wants(pager, SCOPE_ORDINARY);
+    FOR_PIECES(piece, seal)
+    if (piece->is_blank)
+        write_back_blank_pages(pager, piece, has_run_all);
     pager_unlock(pager);
+}
+
+page_set pages_of_seals(const struct pager *pager, uint32_t number, bool only_written) {
+    page_set pages = 0;
+    for (struct seal *seal = pager->seals; seal; seal = seal->next)
+        FOR_PIECES(piece, seal)
+    pages |= only_written ? pages_between(number, piece->written_begin, piece->written_end)
+                          : pages_between(number, piece->begin, piece->end);
+    return pages;
 }
 
 uint32_t seal_rotation(const struct seal *seal) {
@@ -183,17 +250,4 @@ uint32_t seal_rotation(const struct seal *seal) {
 
 cl_mem seal_frames(const struct seal *seal) {
     return seal->pager->memory.memory;
-}
-
-void hand_frames_to_seals(struct pager *pager, const struct range *range) {
-    for (struct seal *seal = pager->seals; seal; seal = seal->next) {
-        for (struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++) {
-            if (!piece->is_resident || piece->begin < range->begin || piece->end > range->end)
-                continue;
-            piece->is_resident = false;
-            piece->is_overwritten = false;
-            for (uint32_t k = 0; k < frame_count(piece); k++)
-                pager->frames[piece->first_frame + k].users++;
-        }
-    }
 }

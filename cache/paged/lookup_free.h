@@ -1,6 +1,6 @@
 // The memory of a run whose kernel is sealed. It needs no view, since it cannot miss.
 //
-// Ranges that overlap make one piece. A piece lies within a resident range, or has frames in a row to itself
+// Ranges that overlap make one piece. The lines of a piece have frames in a row, which stay where they are
 // for as long as the run lasts.
 #pragma once
 
@@ -11,10 +11,10 @@ struct piece {
     uint64_t end;
     uint64_t written_begin; // both 0 if the run only reads it
     uint64_t written_end;
-    uint32_t first_frame;
     bool is_read;
-    bool is_overwritten; // each byte between the two bounds above, so they need no twin
-    bool is_resident;
+    bool is_overwritten; // each byte between the two bounds above
+    bool is_resident;    // wholly inside one range, so nothing crosses
+    bool is_blank;       // its whole overwritten pages were not sent
 };
 
 struct seal {

@@ -1,4 +1,4 @@
-// Makes the pager, and hands out its frames and views.
+// Makes the pager, and locks it.
 
 #include "cache/paged/state.h"
 #include "libofl/base/host_memory.h"
@@ -36,8 +36,8 @@ uint32_t pager_table_entries(const struct device *device, const struct run_setti
 static bool try_frames(struct pager *pager, uint64_t bytes, struct failure *failure) {
     if (!buffer_reserve(&pager->memory, pager->device, BUFFER_ON_DEVICE, bytes, failure))
         return false;
-    channel_send(&pager->crew.channels[0], &pager->memory, 0, &bytes, sizeof bytes);
-    if (crew_check(&pager->crew, failure))
+    channel_send(&pager->threads.channels[0], &pager->memory, 0, &bytes, sizeof bytes);
+    if (copy_threads_check(&pager->threads, failure))
         return true;
     buffer_release(&pager->memory);
     return false;
@@ -59,13 +59,17 @@ static bool create_frames(struct pager *pager, const struct run_settings *settin
     pager->device_frames = bytes / OFL_LINE_BYTES;
     pager->frame_count = pager->device_frames + spill / OFL_LINE_BYTES;
     size_t twin_bytes = (size_t)pager->frame_count * OFL_LINE_BYTES;
-    pager->twins = reserve_memory(twin_bytes + pager->frame_count * sizeof *pager->frames, failure);
+    size_t scratch_bytes = (size_t)MOST_COPY_THREADS * SCRATCH_BYTES;
+    pager->twins = reserve_memory(twin_bytes + scratch_bytes + pager->frame_count * sizeof *pager->frames +
+                                      pager->table_entries * sizeof *pager->buckets,
+                                  failure);
     if (!pager->twins)
         return false;
-    // Small launches stay within the first part, and should not pay for clearing a huge page.
-    if (twin_bytes > 2 * MIB)
-        madvise(pager->twins + 2 * MIB, twin_bytes - 2 * MIB, MADV_HUGEPAGE);
-    pager->frames = (struct frame *)(pager->twins + twin_bytes);
+    // A child has no use for them, and fork would copy their page tables.
+    madvise(pager->twins, twin_bytes, MADV_DONTFORK);
+    pager->scratch = pager->twins + twin_bytes;
+    pager->frames = (struct frame *)(pager->scratch + scratch_bytes);
+    pager->buckets = (uint32_t *)(pager->frames + pager->frame_count);
     return true;
 }
 
@@ -82,12 +86,16 @@ static struct pager *create_pager(struct device *device, const struct run_settin
     pager->device = device;
     pager->checks_races = settings->check_races;
     pager->table_entries = pager_table_entries(device, settings);
-    if (crew_open(&pager->crew, device, failure) && create_frames(pager, settings, failure)) {
+    pager->cleanings = 1;
+    if (copy_threads_open(&pager->threads, device, failure) && create_frames(pager, settings, failure) &&
+        mappings_open(&pager->mappings, failure)) {
+        tracker_open(&pager->tracker);
+        pager->changes.is_unavailable = settings->check_races;
         pthread_mutex_init(&pager->lock, NULL);
         return pager;
     }
-    for (uint32_t k = 0; k < LARGEST_CREW; k++)
-        buffer_release(&pager->crew.channels[k].staging);
+    for (uint32_t k = 0; k < MOST_COPY_THREADS; k++)
+        buffer_release(&pager->threads.channels[k].staging);
     buffer_release(&pager->memory);
     buffer_release(&pager->spill);
     free(pager);
@@ -109,11 +117,13 @@ void pager_lock(struct pager *pager, struct failure *failure, struct run_counter
     pthread_mutex_lock(&pager->lock);
     pager->failure = failure;
     pager->counters = counters;
+    pager->wants.count = 0;
     pager->spans.count = 0;
+    pager->clock++;
 }
 
 void pager_unlock(struct pager *pager) {
-    if (!crew_check(&pager->crew, pager->failure))
+    if (!copy_threads_check(&pager->threads, pager->failure))
         pager->is_unsound = true;
     if (pager->is_unsound)
         fail(pager->failure, OFL_ERROR_DEVICE, "the cache was lost when a transfer failed");
@@ -122,101 +132,13 @@ void pager_unlock(struct pager *pager) {
     pthread_mutex_unlock(&pager->lock);
 }
 
-void take_this_frame(struct pager *pager, uint32_t frame) {
-    pager->frames[frame] = (struct frame){.users = 1};
-    pager->frames_used++;
-    pager->device_frames_used += frame < pager->device_frames;
-}
-
-uint32_t take_frame(struct pager *pager, uint32_t limit) {
-    while (pager->first_free < limit && pager->frames[pager->first_free].users)
-        pager->first_free++;
-    if (pager->first_free >= limit)
-        return NO_FRAME;
-    take_this_frame(pager, pager->first_free);
-    return pager->first_free++;
-}
-
-void leave_frame(struct pager *pager, uint32_t frame) {
-    if (--pager->frames[frame].users)
-        return;
-    pager->first_free = smaller(pager->first_free, frame);
-    pager->frames_used--;
-    pager->device_frames_used -= frame < pager->device_frames;
-}
-
-int64_t first_free_row(const struct pager *pager, int64_t count) {
-    int64_t length = 0;
-    for (uint32_t frame = pager->first_free; frame < pager->device_frames; frame++) {
-        length = pager->frames[frame].users ? 0 : length + 1;
-        if (length == count)
-            return frame + 1 - count;
-    }
-    return -1;
-}
-
-uint64_t room_for_lines(const struct pager *pager) {
-    uint64_t margin = pager->device_frames / 16;
-    uint64_t used = pager->device_frames_used;
-    uint64_t limit = larger(crowded_frames(pager) - margin, used + margin);
-    return smaller(limit, pager->device_frames) - used;
-}
-
-void outdate_views(const struct pager *pager, const struct view *spared) {
-    for (struct view *view = pager->views; view; view = view->next)
-        view->is_outdated |= view != spared;
-}
-
-void empty_idle_views(struct pager *pager) {
-    for (struct view *view = pager->views; view; view = view->next)
-        if (!view->request && view->used.count)
-            drop_lines(view);
-}
-
-bool pager_has_runs(const struct pager *pager) {
-    for (const struct view *view = pager->views; view; view = view->next)
-        if (view->request)
-            return true;
-    return pager->seals;
-}
-
-static void destroy_views(struct pager *pager) {
-    empty_idle_views(pager);
-    while (pager->views) {
-        struct view *view = pager->views;
-        pager->views = view->next;
-        destroy_tables(view);
-        free(view->renewals.items);
-        free(view);
-    }
-}
-
 // After a failed transfer nothing on the device can be trusted, so the first run to find the pager unused
 // starts it afresh.
 static void recover(struct pager *pager) {
-    if (pager_has_runs(pager))
-        return;
-    destroy_views(pager);
+    destroy_idle_views(pager);
     unload_ranges(pager);
+    evict_from(pager, 0);
     pager->is_unsound = false;
-}
-
-// The first idle view is the one that has been used most, and so has the lines that are kept.
-static struct view *take_view(struct pager *pager) {
-    struct view **link = &pager->views;
-    while (*link && (*link)->request)
-        link = &(*link)->next;
-    if (*link)
-        return *link;
-    struct view *view = allocate(sizeof *view, pager->failure);
-    if (!view)
-        return NULL;
-    view->pager = pager;
-    view->tenure = ++pager->tenures;
-    if (create_tables(view))
-        return *link = view;
-    free(view);
-    return NULL;
 }
 
 struct pager *pager_enter(struct cache_request *request) {
@@ -224,65 +146,9 @@ struct pager *pager_enter(struct cache_request *request) {
     if (!pager)
         return NULL;
     pager_lock(pager, request->failure, request->counters);
-    if (pager->is_unsound)
+    if (pager->is_unsound && !pager_has_runs(pager))
         recover(pager);
-    load_ranges(pager);
+    mappings_may_have_changed(&pager->mappings);
+    prepare_ranges(pager);
     return pager;
-}
-
-struct view *view_open(struct cache_request *request, uint32_t lanes) {
-    struct pager *pager = pager_enter(request);
-    if (!pager)
-        return NULL;
-    struct view *view = take_view(pager);
-    if (!view) {
-        pager_unlock(pager);
-        return NULL;
-    }
-    view->request = request;
-    view->is_alone = lanes == 1;
-    begin_coherence(view);
-    view_unlock(view);
-    return view;
-}
-
-// The entries that change here are sent when the view is next opened.
-void view_close(struct view *view) {
-    struct pager *pager = view->pager;
-    view_lock(view);
-    end_coherence(view);
-    view->request = NULL;
-    pager_unlock(pager);
-}
-
-void view_lock(struct view *view) {
-    struct pager *pager = view->pager;
-    pager_lock(pager, view->request->failure, view->request->counters);
-    if (view->generation != pager->generation)
-        list_ordinary_lines(view);
-}
-
-void view_unlock(struct view *view) {
-    publish_entries(view);
-    pager_unlock(view->pager);
-}
-
-struct view_buffers view_buffers(const struct view *view) {
-    return (struct view_buffers){view->table.memory, view->pager->memory.memory, view->pager->spill.memory};
-}
-
-bool view_is_crowded(const struct view *view) {
-    const struct pager *pager = view->pager;
-    return pager->device_frames_used >= crowded_frames(pager) &&
-           view->ordinary.count > pager->device_frames / 8 + 16;
-}
-
-bool view_make_room(struct view *view) {
-    if (!view_is_crowded(view))
-        return false;
-    view_lock(view);
-    evict_lines(view);
-    empty_idle_views(view->pager);
-    view_unlock(view);
-    return true;
 }

@@ -1,20 +1,26 @@
-// The pager's state, all of it under one lock.
+// The pager's state, all of it under one lock. docs/internals/paged.md describes the protocol.
 //
-//   pager.c      frames, and the pool of views
-//   table.c      a view's lines, and their entries in the device's tables
-//   misses.c     fetching, on demand and ahead of it
-//   placement.c  fetching a run's ranges before it starts
-//   seal.c       the same for a sealed run, which has no view
-//   coherence.c  release and acquire, and what a view keeps from one run to the next
-//   resident.c   ranges that stay on the device
-//   spans.c      the copying itself, shared among a crew of threads
+//   pager.c        makes the pager, and locks it
+//   frames.c       which line has which frame; rows of frames; eviction
+//   fetch.c        brings pages up to date, finding the host's writes through tracking.c or by comparing
+//   write_back.c   brings the host the device's writes, which changes.c finds on the device
+//   spans.c        the copying itself, shared among copy_threads.c
+//   views.c        a kernel's view from one run to the next; release and acquire
+//   table.c        a view's lines, and their entries in the device's tables
+//   misses.c       fetching on demand, and ahead of it
+//   preload.c      fetching a run's ranges before it starts
+//   lookup_free.c  the same for a kernel with no lookups, which has no view
+//   resident.c     ranges that the program moves itself
 //
-// Each frame has a twin in host memory: the bytes as they were when host and device last agreed. What differs
-// from the twin on one side is what that side has written.
+// A line of host memory has at most one frame, which all runs share and which outlasts them. Each frame has a
+// twin in host memory: the bytes as they were when host and device last agreed. What differs from the twin on
+// one side is what that side has written.
 #pragma once
 
+#include "cache/paged/changes.h"
 #include "cache/paged/copy_threads.h"
 #include "cache/paged/pager.h"
+#include "cache/paged/tracking.h"
 #include "libofl/base/sizes.h"
 
 #include <pthread.h>
@@ -25,28 +31,35 @@ enum { ALL_PAGES = (1 << OFL_LINE_PAGES) - 1 };
 
 #define NO_FRAME UINT32_MAX
 
+// A page is tracked once it has been compared so often in a row with no change. Protecting it and taking the
+// fault of the next store costs about as much as that.
+enum { QUIET_CHECKS = 3 };
+
 struct frame {
-    uint32_t users;     // views and resident ranges
-    bool is_shared;     // it belongs, or belonged, to a resident range
-    page_set present;   // frame and twin hold these
-    page_set resident;  // wholly inside resident ranges
-    page_set bordering; // partly so
-    page_set written;   // of those two, what a lane may have stored to
+    uint32_t number; // of its line: the address over OFL_LINE_BYTES; 0 if the frame is free
+    uint32_t next;   // in its bucket, plus one
+    uint64_t used_at;
+    page_set present;             // frame and twin hold these
+    page_set dirty;               // a run that has ended may have changed them; see also open_pages
+    page_set blank;               // a run is overwriting them, and was not sent them
+    page_set shadowed;            // the device's copy of the twin is right
+    page_set tracked;             // the host's copy equalled the twin after it was protected
+    page_set quiet[QUIET_CHECKS]; // the host's copy had not changed at the last 1, 2... checks
+    page_set resident;            // wholly inside a resident range
+    page_set bordering;           // partly so
+    uint8_t rewrites;             // uses in a row before which the host had changed every page
+    bool is_unread;               // since it was last overwritten
 };
 
 // A line of one view. Its place in the view's array is its place in the device's tables.
 struct line {
-    uint32_t number; // the address over OFL_LINE_BYTES; 0 if the place is free
-    uint32_t frame;
-    page_set fresh;    // as up to date as the lanes have a right to
+    uint32_t number;   // 0 if the place is free
+    uint32_t frame;    // NO_FRAME once it has been evicted
     page_set readable; // what the tables say
     page_set writable;
-    page_set dirty; // has been writable since it was last known to equal the twin
-    page_set kept;  // fresh only because of ofl_keep_begin
-    bool is_stack;
+    page_set stored; // has been writable since the last moment at which no lane was running
     uint8_t guesses; // a bit for reads and one for writes, while reading ahead
     bool has_new_writable;
-    bool is_active;
     bool is_changed; // its entries have yet to be sent
 };
 
@@ -55,22 +68,51 @@ struct index_list {
     uint32_t count;
 };
 
+// Some pages of one line, to be fetched or written back.
+struct want {
+    uint32_t number;
+    uint32_t frame;
+    page_set pages;
+    page_set to_write;
+    page_set blank;    // only their permissions are wanted
+    bool is_read_only; // and no other run is likely to want them
+
+    // Results of a fetch.
+    page_set readable;
+    page_set writable;
+    page_set plain;  // see is_plain
+    page_set unsure; // they had to be compared
+};
+
+struct want_list {
+    struct want *items;
+    size_t count;
+    size_t capacity;
+};
+
+// Whether the bytes of resident ranges take part.
+enum scope { SCOPE_ORDINARY, SCOPE_ALL };
+
 // Part of one line.
 struct span {
     uint64_t address;
     uint32_t frame;
     uint32_t bytes;
-    uint32_t readable_bytes; // result: how many of them the host has
-    bool is_exact;           // the frame may hold writes that the twin lacks
-    bool lacks_twin;         // so a write-back stores every byte
-    bool has_changed;        // result of a write-back
+    // If not 0, the span is a page of which only these blocks cross, from this place among the packed ones.
+    uint32_t blocks;
+    uint32_t first_block;
+    bool is_exact;   // the frame may hold writes that the twin lacks
+    bool lacks_twin; // so a write-back stores every byte
+    bool skips_twin; // which is not kept
+    // Results.
+    page_set missing; // the host could not read them
+    page_set changed;
 };
 
 enum motion {
     MOTION_FETCH,      // host to frame and twin
     MOTION_REFRESH,    // the same, where host and twin differ
     MOTION_WRITE_BACK, // frame to host and twin, where frame and twin differ
-    MOTION_EVICT,      // the same, leaving the twin
 };
 
 struct span_list {
@@ -79,38 +121,57 @@ struct span_list {
     size_t capacity;
 };
 
+// The last ranges that a view preloaded, and what came of them.
+struct preload_memo {
+    uint64_t epoch;
+    uint32_t count;
+    uint32_t preloaded;
+    uint64_t bounds[OFL_RANGES][2];
+    uint64_t distances[OFL_RANGES];
+};
+
 struct view {
     struct pager *pager;
-    struct view *next;
+    struct view *next;             // in the pager's list of running or of idle views
+    const struct kernel *kernel;   // that ran last; only compared
     struct cache_request *request; // null while it is idle
     bool is_alone;                 // the run has one lane
+    bool is_paused;                // none of its lanes is running
+    bool has_acquired;             // in this run, so resident pages may be out of date too
 
     struct buffer table;
     struct line *lines;
-    struct index_list used;
-    struct index_list ordinary; // those that are not wholly resident
-    struct index_list active;   // those of them that may be anything but clean and kept
-    struct index_list changed;
-    struct index_list missed; // the last misses: a place times two, plus one for a write
-    uint32_t classified;      // `is_stack` is known for so many of `ordinary`
+    struct index_list used;     // numbers of lines, evicted ones too
+    struct index_list ordinary; // those that are not wholly resident, in order
+    struct index_list changed;  // places
+    struct index_list missed;   // the last misses: a place times two, plus one for a write
+    uint32_t evicted;
+    uint32_t resident_lines; // as far as is known
+    bool is_listed;          // `ordinary` is right
+    uint64_t generation;     // the pager's, when it was made
+    uint64_t cleanings;      // the pager's, when its resident lines were last marked dirty
+    uint64_t epoch;          // changes when a line loses access
+    struct preload_memo memo;
+    struct ofl_window windows[OFL_WINDOWS]; // of the slice that is running
+    uint32_t window_count;
 
-    uint64_t tenure; // changes when its lines are dropped; no other view has had the same
-    uint32_t pages_fetched;
-    uint32_t acquires;   // since the lines were last invalidated
-    uint64_t generation; // the pager's, when the lines were listed
-    bool is_outdated;    // host memory may have changed under what it keeps
+    // See should_forget.
+    uint64_t effort;
+    uint32_t patience;
+    uint64_t forgotten_pages;
 
     struct span_list renewals;
 };
 
-struct range {
+struct resident_range {
     uint64_t begin;
     uint64_t end;
-    uint32_t *frames;       // for each line that it touches; null until it is loaded
+    uint32_t first_frame;   // NO_FRAME unless its frames are in a row
     uint64_t last_batch[2]; // of misses that wanted it, to read and to write
-    uint64_t placed_in[2];  // the last tenure that had all of it in a row, likewise
-    bool is_in_a_row;
-    bool is_written; // all of its pages are
+    uint64_t cleanings;     // the pager's, when it was last marked dirty
+    bool is_loaded;
+    bool is_writable; // all of it
+    bool is_written;  // some run has asked to
 };
 
 struct pager {
@@ -118,43 +179,64 @@ struct pager {
     struct device *device;
     bool checks_races;
     bool is_unsound; // a transfer has failed, so frames and twins may disagree
+    struct mappings mappings;
+    struct tracker tracker;
+    struct changes changes;
 
     // Frames from `device_frames` on are in the spill buffer.
     struct buffer memory;
     struct buffer spill;
     char *twins;
     struct frame *frames;
+    uint32_t *buckets; // as many as table entries; each a frame plus one
     uint32_t device_frames;
     uint32_t frame_count;
-    uint32_t first_free; // none below it is
+    uint32_t next_free; // where the search for one goes on
     atomic_uint device_frames_used;
     uint32_t frames_used;
     uint32_t table_entries;
+    uint32_t idle_frames_checked; // see evict_idle_frames
+    uint64_t clock;               // counts the times that the lock was taken
 
-    struct view *views;
+    struct view *running;
+    struct view *idle; // the most recently used first
+    uint32_t view_count;
     struct seal *seals;
-    struct range *ranges; // in order of address
+
+    struct resident_range *ranges; // in order of address
     size_t range_count;
     size_t range_capacity;
     bool has_unloaded_ranges;
-    uint64_t generation; // changes when a range is loaded or let go
-    uint32_t keep_depth;
-    uint64_t batches; // of misses
-    uint64_t tenures;
+    bool has_outdated_ranges; // others have used the host's copy
+    uint64_t generation;      // changes when a range is loaded or let go
+    uint64_t cleanings;       // changes when a resident page stops being dirty
+    uint64_t batches;         // of misses
 
     // On whose behalf the lock is held.
     struct failure *failure;
     struct run_counters *counters;
+    struct want_list wants;
     struct span_list spans;
-    struct crew crew;
+    struct copy_threads threads;
+    char *scratch; // SCRATCH_BYTES for each of them
 };
 
-static inline uint64_t line_address(const struct line *line) {
-    return (uint64_t)line->number << OFL_LINE_BITS;
+enum { SCRATCH_BYTES = 256 << 10 };
+
+static inline uint64_t address_of(uint32_t number) {
+    return (uint64_t)number << OFL_LINE_BITS;
+}
+
+static inline uint32_t number_of(uint64_t address) {
+    return address >> OFL_LINE_BITS;
 }
 
 static inline page_set page_of(uint64_t address) {
     return 1 << (address >> OFL_PAGE_BITS) % OFL_LINE_PAGES;
+}
+
+static inline uint32_t count_pages(page_set pages) {
+    return pages == ALL_PAGES ? OFL_LINE_PAGES : __builtin_popcount(pages);
 }
 
 // The pages that these bytes of one line touch.
@@ -162,10 +244,28 @@ static inline page_set pages_of(uint64_t address, uint64_t bytes) {
     return bytes ? 2 * page_of(address + bytes - 1) - page_of(address) : 0;
 }
 
-// The same for those of the line's bytes that lie between two addresses. There must be some.
-static inline page_set pages_between(uint64_t line, uint64_t begin, uint64_t end) {
-    begin = larger(line, begin);
-    return pages_of(begin, smaller(line + OFL_LINE_BYTES, end) - begin);
+// The same for those of a line's bytes that lie between two addresses.
+static inline page_set pages_between(uint32_t number, uint64_t begin, uint64_t end) {
+    begin = larger(address_of(number), begin);
+    end = smaller(address_of(number) + OFL_LINE_BYTES, end);
+    return begin < end ? pages_of(begin, end - begin) : 0;
+}
+
+// Only those that lie wholly between them.
+static inline page_set pages_inside(uint32_t number, uint64_t begin, uint64_t end) {
+    return pages_between(number, round_up(begin, OFL_PAGE_BYTES), round_down(end, OFL_PAGE_BYTES));
+}
+
+// Removes the lowest run of neighbouring pages from the set, and gives its offset in the line and its size.
+static inline bool take_page_run(page_set *pages, uint32_t *offset, uint32_t *bytes) {
+    if (!*pages)
+        return false;
+    uint32_t first = __builtin_ctz(*pages);
+    uint32_t count = __builtin_ctz(~((uint32_t)*pages >> first));
+    *pages &= ~(((1U << count) - 1) << first);
+    *offset = first * OFL_PAGE_BYTES;
+    *bytes = count * OFL_PAGE_BYTES;
+    return true;
 }
 
 // The last quarter is for the iterations that have started by the time that the slice can end.
@@ -173,125 +273,118 @@ static inline uint32_t crowded_frames(const struct pager *pager) {
     return pager->device_frames - pager->device_frames / 4;
 }
 
+static inline bool pager_has_runs(const struct pager *pager) {
+    return pager->running || pager->seals;
+}
+
 // pager.c
 
 // The device's pager, which is made when it is first needed, or null.
 struct pager *pager_of(struct device *device, const struct run_settings *settings, struct failure *failure);
+// Empties the lists of wants and spans.
 void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters);
 // Locks the pager of the run's device, and makes it ready for a new run. Null on failure.
 struct pager *pager_enter(struct cache_request *request);
 // Finishes every transfer first.
 void pager_unlock(struct pager *pager);
+
+// frames.c
+
+// The line's frame, or NO_FRAME.
+uint32_t find_frame(const struct pager *pager, uint32_t number);
+// The same, but it takes one below `limit` for a line that has none. It is then safe from eviction for as
+// long as the lock is held.
+uint32_t frame_for(struct pager *pager, uint32_t number, uint32_t limit);
+// Gives the lines from `first` up to `end` frames in a row, and returns the first of them, or NO_FRAME.
+uint32_t line_up(struct pager *pager, uint32_t first, uint32_t end);
+// How many of these lines have no frame. The others are then safe from eviction, as above.
+uint64_t keep_lines(struct pager *pager, uint32_t first, uint32_t end);
+// Evicts what no run is using, the oldest first, until so many more lines would not crowd the cache. Returns
+// whether they can be added.
+bool make_room(struct pager *pager, uint64_t lines);
+// Evicts every frame from `first` on that no run is using.
+void evict_from(struct pager *pager, uint32_t first);
+// The pages that lanes may be storing to.
+page_set open_pages(const struct pager *pager, const struct frame *frame);
+bool is_in_use(const struct pager *pager, const struct frame *frame);
+
+// fetch.c
+
+void add_want(struct pager *pager, struct want want);
+// Brings the pages of the pager's wants up to date, as far as the host has them, and leaves the wants for
+// their results: in order, and one for each line. Returns the effort that went into pages that were there
+// already, in pages compared.
+uint64_t fetch_wants(struct pager *pager, enum scope scope);
+
+// write_back.c
+
+// Brings the host the device's writes to the pages of the pager's wants, and empties that list. Leaves the
+// spans for their results.
+void write_back_wants(struct pager *pager, enum scope scope);
+// For pages that a run is about to store to, as `to_write` of the pager's wants: lets the device find their
+// changes later.
+void shadow_wants(struct pager *pager);
+
+// spans.c
+
+void add_span(struct pager *pager, struct span_list *list, struct span span);
+// One span for each run of these pages, as far as it lies between `begin` and `end`. `like` has the frame and
+// the flags.
+void add_spans_within(struct pager *pager, struct span_list *list, struct span like, page_set pages,
+                      uint64_t begin, uint64_t end);
+// The same for whole pages, but for their resident bytes under SCOPE_ORDINARY.
+void add_spans(struct pager *pager, struct span like, page_set pages, enum scope scope);
+// Moves the pager's spans, and leaves them for their results.
+void move_spans(struct pager *pager, enum motion motion);
+char *twin_of(const struct pager *pager, uint32_t frame, uint64_t address);
+
+// views.c
+
 void view_lock(struct view *view);
 // Publishes the view's entries first.
 void view_unlock(struct view *view);
-// Returns the lowest free frame below `limit`, or NO_FRAME.
-uint32_t take_frame(struct pager *pager, uint32_t limit);
-void take_this_frame(struct pager *pager, uint32_t frame);
-void leave_frame(struct pager *pager, uint32_t frame);
-// The lowest, whose twins the host has most likely touched before. Negative if there is none.
-int64_t first_free_row(const struct pager *pager, int64_t count);
-// What can be added without crowding the cache, which would evict it again.
-uint64_t room_for_lines(const struct pager *pager);
-// For when host memory has changed. `spared` may be null.
-void outdate_views(const struct pager *pager, const struct view *spared);
-// Takes back the frames of views that no run is using.
-void empty_idle_views(struct pager *pager);
-bool pager_has_runs(const struct pager *pager);
+// Fetches the pager's wants, lets the view use what the host allows of them, and empties the list.
+void grant_wants(struct view *view);
+// Writes back, and takes all lines out of the view. No lane may be running.
+void empty_view(struct view *view);
+void destroy_idle_views(struct pager *pager);
 
 // table.c
 
 bool create_tables(struct view *view);
 void destroy_tables(struct view *view);
 void clear_claims(struct view *view);
-struct line *find_line(const struct view *view, uint64_t address);
-// The line takes over one use of the frame.
-struct line *add_line(struct view *view, uint64_t address, uint32_t frame);
-// The same for a line that has no writes to keep. It leaves its old frame and its pages.
-void move_line(struct view *view, struct line *line, uint32_t frame);
-// For a line whose pages are about to change.
-void activate_line(struct view *view, struct line *line);
+// Null if the view lacks it.
+struct line *find_line(const struct view *view, uint32_t number);
+// The same, but it adds the line if there is a frame for it below the limit.
+struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit);
+void evict_line(struct view *view, struct line *line);
 void set_access(struct view *view, struct line *line, page_set readable, page_set writable);
 uint64_t entry_of(const struct pager *pager, const struct line *line, page_set pages);
 // Sends the entries that have changed, after all transfers so far.
 void publish_entries(struct view *view);
 // Without writing back.
 void drop_lines(struct view *view);
-void list_ordinary_lines(struct view *view);
-
-// misses.c
-
-struct want {
-    struct line *line;
-    page_set pages;
-    page_set first; // the page that was asked for, if any; no hole below it must hide it
-    page_set to_write;
-};
-
-struct batch {
-    struct view *view;
-    struct want *wants;
-    size_t count;
-    size_t capacity;
-};
-
-// The view's line, which is added if need be. Null if there is no frame for it below the limit.
-struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit);
-void add_want(struct batch *batch, struct want want);
-// Brings the pages up to date, and grants access to those that the host has. Ends the batch.
-void satisfy(struct batch *batch);
-
-// coherence.c
-
-// For the start and the end of a run.
-void begin_coherence(struct view *view);
-void end_coherence(struct view *view);
-// No lane may be running.
-void evict_lines(struct view *view);
-// Adds spans for the bytes of these pages that are not resident.
-void add_ordinary_spans(struct pager *pager, const struct line *line, page_set pages, bool is_exact);
-// Forgets the pages of the pager's spans that the host turned out not to have, and empties the list.
-void forget_unreadable(struct view *view, enum motion motion);
-// Which of the pages the host can write.
-page_set writable_pages(const struct line *line, page_set pages);
+// The numbers of the view's lines, in order. Some may have been evicted.
+const struct index_list *lines_in(struct view *view, enum scope scope);
 
 // resident.c
 
-// The first range that ends after the address, or null.
-struct range *range_after(const struct pager *pager, uint64_t address);
 // The first range that is loaded and overlaps these bytes, or null.
-struct range *loaded_range_in(const struct pager *pager, uint64_t begin, uint64_t end);
-// The frame that a resident range has for the line of this address, or NO_FRAME.
-uint32_t resident_frame(const struct pager *pager, uint64_t address);
-bool is_resident(const struct pager *pager, uint64_t address);
-// Notes that lanes may store anywhere in a loaded range. Returns false unless the host can write all of it.
-bool mark_range_written(struct pager *pager, struct range *range);
-// Writes back what it can, and lets the frames go. The ranges stay declared.
+struct resident_range *range_in(const struct pager *pager, uint64_t begin, uint64_t end);
+// For a run that stores anywhere in the range.
+void mark_range_dirty(struct pager *pager, struct resident_range *range);
+// Adds wants for the dirty pages of every range, or for all of their pages.
+void want_ranges(struct pager *pager, bool only_dirty);
+// Loads the ranges that are only declared, and refreshes those that others may have written.
+void prepare_ranges(struct pager *pager);
+// Whether the host has changed any of these resident bytes, within one page, without saying so.
+bool is_stale(const struct pager *pager, uint32_t frame, uint64_t address, uint64_t bytes);
+page_set stale_pages(const struct pager *pager, uint32_t frame);
+// Lets their frames go, without writing back. The ranges stay declared.
 void unload_ranges(struct pager *pager);
-// Loads the ranges that are declared but not loaded, unless some run is using the pager.
-void load_ranges(struct pager *pager);
 
-// seal.c
+// lookup_free.c
 
-// The pieces that lie in a range which is being unloaded keep its frames, and are written back as any other.
-void hand_frames_to_seals(struct pager *pager, const struct range *range);
-
-// spans.c
-
-void add_span(struct pager *pager, struct span_list *list, struct span span);
-// One span for each run of neighbouring pages.
-void add_page_spans(struct pager *pager, uint64_t line, uint32_t frame, page_set pages);
-// The same for their bytes between `begin` and `end`. `like` has the line's address, the frame and
-// `is_exact`.
-void add_spans_within(struct pager *pager, struct span_list *list, struct span like, page_set pages,
-                      uint64_t begin, uint64_t end);
-uint64_t total_bytes(const struct span_list *spans);
-// Moves the pager's spans, and leaves them for their results.
-void move_spans(struct pager *pager, enum motion motion);
-// After a fetch: the first address of the pager's spans that the host lacked, or 0.
-uint64_t first_unreadable(const struct pager *pager);
-// Whether the host can write all of these bytes.
-bool can_write_all(struct pager *pager, uint64_t begin, uint64_t end);
-char *twin_of(const struct pager *pager, uint32_t frame, uint64_t address);
-// Removes the lowest run of neighbouring pages from the set, and gives its offset in the line and its size.
-bool take_page_run(page_set *pages, uint32_t *offset, uint32_t *bytes);
+// The pages of a line that kernels with no lookups are using, or writing.
+page_set pages_of_seals(const struct pager *pager, uint32_t number, bool only_written);

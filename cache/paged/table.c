@@ -1,7 +1,8 @@
 // A view's lines, and the copy of them that lanes read: a table for loads, a table for stores, and the
 // claims.
 //
-// Only the host writes the tables. They are open-addressed, and lines leave them only all together.
+// Only the host writes the tables. They are open-addressed, so a line that is evicted keeps its place until
+// all are dropped together.
 
 #include "cache/paged/state.h"
 #include "libofl/base/sizes.h"
@@ -19,12 +20,12 @@ static size_t table_bytes(const struct pager *pager) {
 // For the lines and the lists of them.
 static size_t host_bytes(const struct pager *pager) {
     size_t entries = pager->table_entries;
-    return entries * sizeof(struct line) + (4 * entries + OFL_MISS_CELLS) * sizeof(uint32_t);
+    return entries * sizeof(struct line) + (3 * entries + OFL_MISS_CELLS) * sizeof(uint32_t);
 }
 
 // A command to fill a buffer is a kernel, and would wait for those that are waiting for this thread.
 static void clear_from(struct view *view, size_t offset) {
-    struct channel *channel = &view->pager->crew.channels[0];
+    struct channel *channel = &view->pager->threads.channels[0];
     for (size_t at = offset; at < view->table.bytes; at += CHANNEL_BYTES) {
         size_t bytes = smaller(view->table.bytes - at, CHANNEL_BYTES);
         channel_send_staged(channel, &view->table, at, memset(channel_stage(channel, bytes), 0, bytes),
@@ -44,12 +45,11 @@ bool create_tables(struct view *view) {
         buffer_reserve(&view->table, pager->device, BUFFER_ON_DEVICE, table_bytes(pager), pager->failure)) {
         view->used.items = (uint32_t *)(view->lines + entries);
         view->ordinary.items = view->used.items + entries;
-        view->active.items = view->ordinary.items + entries;
-        view->changed.items = view->active.items + entries;
+        view->changed.items = view->ordinary.items + entries;
         view->missed.items = view->changed.items + entries;
         if (!view->table.host)
             clear_from(view, 0);
-        if (crew_check(&pager->crew, pager->failure))
+        if (copy_threads_check(&pager->threads, pager->failure))
             return true;
     }
     destroy_tables(view);
@@ -70,11 +70,9 @@ static struct line *probe(const struct view *view, uint32_t number) {
     return &view->lines[place];
 }
 
-struct line *find_line(const struct view *view, uint64_t address) {
-    if (address >> OFL_ADDRESS_BITS)
-        return NULL;
-    struct line *line = probe(view, address >> OFL_LINE_BITS);
-    return line->number ? line : NULL;
+struct line *find_line(const struct view *view, uint32_t number) {
+    struct line *line = probe(view, number);
+    return line->number && line->frame != NO_FRAME ? line : NULL;
 }
 
 static void note_change(struct view *view, struct line *line) {
@@ -83,57 +81,43 @@ static void note_change(struct view *view, struct line *line) {
     line->is_changed = true;
 }
 
-static bool is_ordinary(const struct view *view, const struct line *line) {
-    return view->pager->frames[line->frame].resident != ALL_PAGES;
-}
-
-void activate_line(struct view *view, struct line *line) {
-    if (line->is_active || !is_ordinary(view, line))
-        return;
-    line->is_active = true;
-    view->active.items[view->active.count++] = line - view->lines;
-}
-
-static void list_if_ordinary(struct view *view, uint32_t place) {
-    view->lines[place].is_active = false;
-    activate_line(view, &view->lines[place]);
-    if (is_ordinary(view, &view->lines[place]))
-        view->ordinary.items[view->ordinary.count++] = place;
-}
-
-void list_ordinary_lines(struct view *view) {
-    view->ordinary.count = 0;
-    view->active.count = 0;
-    view->classified = 0;
-    for (uint32_t k = 0; k < view->used.count; k++)
-        list_if_ordinary(view, view->used.items[k]);
-}
-
-struct line *add_line(struct view *view, uint64_t address, uint32_t frame) {
-    struct line *line = probe(view, address >> OFL_LINE_BITS);
-    line->number = address >> OFL_LINE_BITS;
+struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit) {
+    if (address < OFL_LINE_BYTES || address >> OFL_ADDRESS_BITS)
+        return NULL;
+    struct line *line = probe(view, number_of(address));
+    if (line->number && line->frame != NO_FRAME)
+        return line;
+    uint32_t frame = frame_for(view->pager, number_of(address), frame_limit);
+    if (frame == NO_FRAME)
+        return NULL;
+    if (line->number)
+        view->evicted--;
+    else
+        view->used.items[view->used.count++] = number_of(address);
+    line->number = number_of(address);
     line->frame = frame;
-    view->used.items[view->used.count++] = line - view->lines;
-    list_if_ordinary(view, line - view->lines);
+    view->resident_lines += view->pager->frames[frame].resident == ALL_PAGES;
+    view->is_listed = false;
     note_change(view, line);
     return line;
 }
 
-void move_line(struct view *view, struct line *line, uint32_t frame) {
-    leave_frame(view->pager, line->frame);
+void evict_line(struct view *view, struct line *line) {
     set_access(view, line, 0, 0);
-    line->frame = frame;
-    line->fresh = 0;
-    line->dirty = 0;
+    line->stored = 0;
+    line->frame = NO_FRAME;
+    view->evicted++;
 }
 
 void set_access(struct view *view, struct line *line, page_set readable, page_set writable) {
-    if (line->readable != readable || line->writable != writable)
-        note_change(view, line);
+    line->stored |= writable;
+    if (line->readable == readable && line->writable == writable)
+        return;
+    note_change(view, line);
+    view->epoch += (line->readable & ~readable) || (line->writable & ~writable);
     line->has_new_writable |= line->writable != writable;
     line->readable = readable;
     line->writable = writable;
-    line->dirty |= writable;
 }
 
 uint64_t entry_of(const struct pager *pager, const struct line *line, page_set pages) {
@@ -146,7 +130,7 @@ uint64_t entry_of(const struct pager *pager, const struct line *line, page_set p
 
 static void send_entries(struct view *view, uint32_t first, uint32_t end, bool for_stores) {
     struct pager *pager = view->pager;
-    struct channel *channel = &pager->crew.channels[0];
+    struct channel *channel = &pager->threads.channels[0];
     size_t bytes = (end - first) * sizeof(uint64_t);
     uint64_t *entries = (uint64_t *)channel_stage(channel, bytes);
     for (uint32_t place = first; place < end; place++) {
@@ -157,15 +141,17 @@ static void send_entries(struct view *view, uint32_t first, uint32_t end, bool f
     channel_send_staged(channel, &view->table, offset, (char *)entries, bytes);
 }
 
-static int compare_places(const void *a, const void *b) {
-    return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
+static int compare_indexes(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a;
+    uint32_t second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
 }
 
 void publish_entries(struct view *view) {
     const uint32_t *places = view->changed.items;
     uint32_t count = view->changed.count;
     if (count > 1)
-        qsort(view->changed.items, count, sizeof *places, compare_places);
+        qsort(view->changed.items, count, sizeof *places, compare_indexes);
     for (uint32_t k = 0; k < count;) {
         uint32_t first = places[k];
         uint32_t end = first;
@@ -184,17 +170,38 @@ void publish_entries(struct view *view) {
     view->changed.count = 0;
 }
 
+// A line can be found only while those before it in its chain are there.
 void drop_lines(struct view *view) {
+    for (uint32_t k = 0; k < view->used.count; k++)
+        view->used.items[k] = probe(view, view->used.items[k]) - view->lines;
     for (uint32_t k = 0; k < view->used.count; k++) {
         struct line *line = &view->lines[view->used.items[k]];
-        leave_frame(view->pager, line->frame);
         note_change(view, line);
         *line =
             (struct line){.is_changed = true, .has_new_writable = line->has_new_writable || line->writable};
     }
     view->used.count = 0;
     view->missed.count = 0;
-    view->pages_fetched = 0;
-    view->tenure = ++view->pager->tenures;
-    list_ordinary_lines(view);
+    view->evicted = 0;
+    view->resident_lines = 0;
+    view->effort = 0;
+    view->is_listed = false;
+    view->epoch++;
+}
+
+const struct index_list *lines_in(struct view *view, enum scope scope) {
+    const struct pager *pager = view->pager;
+    if (!view->is_listed || view->generation != pager->generation) {
+        qsort(view->used.items, view->used.count, sizeof *view->used.items, compare_indexes);
+        view->ordinary.count = 0;
+        for (uint32_t k = 0; k < view->used.count; k++) {
+            const struct line *line = find_line(view, view->used.items[k]);
+            if (line && pager->frames[line->frame].resident != ALL_PAGES)
+                view->ordinary.items[view->ordinary.count++] = line->number;
+        }
+        view->resident_lines = view->used.count - view->evicted - view->ordinary.count;
+        view->is_listed = true;
+        view->generation = pager->generation;
+    }
+    return scope == SCOPE_ALL ? &view->used : &view->ordinary;
 }

@@ -158,7 +158,8 @@ enum ofl_notice {
 enum ofl_answer {
     OFL_ANSWER_NONE,
     OFL_ANSWER_DONE,
-    OFL_ANSWER_VALUE, // values[0] is the call's result, or the entry to use for this one access
+    OFL_ANSWER_VALUE,     // values[0] is the call's result, or the entry to use for this one access
+    OFL_ANSWER_ELSEWHERE, // the memory is mapped twice, and is cached under the address in values[0]
     OFL_ANSWER_HALT,
 };
 

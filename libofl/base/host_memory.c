@@ -1,23 +1,14 @@
-// Reads and probes through the kernel, which returns an error where a plain access would crash.
+// Reads through the kernel, which returns an error where a plain access would crash.
 
 #include "libofl/base/host_memory.h"
-#include "libofl/abi/layout.h"
 #include "libofl/base/sizes.h"
 
 #include <errno.h>
 #include <immintrin.h>
-#include <linux/futex.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 // Asking the kernel takes longer than reading a page. A forked child never gets here.
 static pid_t own_process(void) {
@@ -43,23 +34,6 @@ bool can_read_host(uint64_t address) {
 int read_host_refusal(void) {
     char byte = 0;
     return can_read_host((uintptr_t)&byte) ? 0 : errno;
-}
-
-// The futex operation is an atomic `word |= 0`.
-static bool can_write_page(uint64_t address) {
-    uint32_t unused = 0;
-    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, NULL, (void *)address,
-                   FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
-}
-
-// Kernels before 5.14 lack the advice, which does a whole range at once.
-bool can_write_host(uint64_t address, size_t bytes) {
-    if (madvise((void *)address, bytes, MADV_POPULATE_WRITE) == 0)
-        return true;
-    for (size_t at = 0; at < bytes; at += OFL_PAGE_BYTES)
-        if (!can_write_page(address + at))
-            return false;
-    return true;
 }
 
 void *copy_past_caches(void *to, const void *from, size_t bytes) {
@@ -110,27 +84,4 @@ bool store_changes(char *host, const char *now, const char *before, size_t bytes
         }
     }
     return any;
-}
-
-// The main thread's stack has a name. Another's lies just above a small guard that cannot be accessed.
-bool visit_thread_stacks(void (*visit)(void *context, uint64_t begin, uint64_t end), void *context) {
-    enum { LARGEST_GUARD = 1 << 20 };
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
-        return false;
-    char *line = NULL;
-    size_t capacity = 0;
-    uint64_t guard_end = 0;
-    while (getline(&line, &capacity, maps) > 0) {
-        char *rest = NULL;
-        uint64_t begin = strtoull(line, &rest, 16);
-        uint64_t end = strtoull(rest + 1, &rest, 16);
-        if (strstr(rest, "[stack]") || (begin == guard_end && strncmp(rest, " rw", 3) == 0))
-            visit(context, begin, end);
-        if (strncmp(rest, " ---", 4) == 0 && end - begin <= LARGEST_GUARD)
-            guard_end = end;
-    }
-    free(line);
-    fclose(maps);
-    return true;
 }

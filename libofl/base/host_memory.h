@@ -10,13 +10,8 @@ size_t read_host(void *to, uint64_t address, size_t bytes);
 // Zero, or the errno with which the system refuses read_host altogether.
 int read_host_refusal(void);
 bool can_read_host(uint64_t address);
-// Whether all of these whole pages can be written.
-bool can_write_host(uint64_t address, size_t bytes);
 
 // A memcpy for bytes that will not be read again soon.
 void *copy_past_caches(void *to, const void *from, size_t bytes);
 // Stores at `host` exactly those bytes of `now` that differ from `before`. Returns whether there were any.
 bool store_changes(char *host, const char *now, const char *before, size_t bytes);
-
-// Calls `visit` for each range that looks like a thread's stack. Returns false if that cannot be told.
-bool visit_thread_stacks(void (*visit)(void *context, uint64_t begin, uint64_t end), void *context);

@@ -21,7 +21,6 @@ struct range {
 static const char *const function_names[] = {
     [RESIDENCY_BEGIN] = "ofl_resident_begin",        [RESIDENCY_END] = "ofl_resident_end",
     [RESIDENCY_UPDATE_DEVICE] = "ofl_update_device", [RESIDENCY_UPDATE_HOST] = "ofl_update_host",
-    [RESIDENCY_KEEP_BEGIN] = "ofl_keep_begin",       [RESIDENCY_KEEP_END] = "ofl_keep_end",
     [RESIDENCY_STEP_ASIDE] = "a shared loop",
 };
 
@@ -31,7 +30,7 @@ static atomic_uint keep_depth;
 static atomic_uint ending_count; // ranges that are off the list, but not yet written back
 
 bool residency_is_in_use(void) {
-    return range_count > 0 || ending_count > 0 || keep_depth > 0;
+    return range_count > 0 || ending_count > 0;
 }
 
 static const struct range *find_overlap(const char *start, size_t bytes) {
@@ -85,14 +84,6 @@ static bool record(struct residency *change, struct failure *failure) {
         return add_range(change->address, change->bytes, failure);
     case RESIDENCY_END:
         return remove_range(change->address, &change->bytes, failure);
-    case RESIDENCY_KEEP_BEGIN:
-        keep_depth++;
-        return true;
-    case RESIDENCY_KEEP_END:
-        if (keep_depth == 0)
-            return fail(failure, OFL_ERROR_USAGE, "ofl_keep_end: there is no ofl_keep_begin to end");
-        keep_depth--;
-        return true;
     default:
         return true;
     }
@@ -129,9 +120,7 @@ static int change_residency(enum residency_action action, const void *start, siz
     struct failure failure = {0};
     if (!check_and_record(&change, &failure))
         return report_refusal(&failure);
-    bool has_range =
-        action != RESIDENCY_KEEP_BEGIN && action != RESIDENCY_KEEP_END && action != RESIDENCY_STEP_ASIDE;
-    if (has_range && (change.bytes == 0 || !residency_is_in_use()))
+    if (action != RESIDENCY_STEP_ASIDE && (change.bytes == 0 || !residency_is_in_use()))
         return OFL_OK;
     int error_number = errno;
     bool done = tell_device(&change, &failure);
@@ -152,7 +141,7 @@ void residency_before_read(const void *start, size_t bytes) {
 }
 
 void residency_after_write(const void *start, size_t bytes) {
-    if (keep_depth > 0 || residency_overlaps(start, bytes))
+    if (residency_overlaps(start, bytes))
         change_residency(RESIDENCY_UPDATE_DEVICE, start, bytes);
 }
 
@@ -180,10 +169,18 @@ int ofl_resident_end(const void *start) {
     return result;
 }
 
+// A device keeps what it has fetched whether or not it is asked to, so only the nesting is left to check.
 void ofl_keep_begin(void) {
-    change_residency(RESIDENCY_KEEP_BEGIN, NULL, 0);
+    keep_depth++;
 }
 
 void ofl_keep_end(void) {
-    change_residency(RESIDENCY_KEEP_END, NULL, 0);
+    unsigned depth = keep_depth;
+    while (depth && !atomic_compare_exchange_weak(&keep_depth, &depth, depth - 1))
+        continue;
+    struct failure failure = {0};
+    if (!depth) {
+        fail(&failure, OFL_ERROR_USAGE, "ofl_keep_end: there is no ofl_keep_begin to end");
+        report_refusal(&failure);
+    }
 }

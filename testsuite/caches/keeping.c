@@ -1,7 +1,10 @@
-// What is kept crosses once. Writes still arrive, updates are seen, and stacks are fetched afresh.
+// A scene crosses once, whether or not the program asks for it to be kept. After that only changes do.
 // test-flags: -pthread
 // test-run: -O2 OFL_CACHE=paged
+// test-run: -O2 OFL_CACHE=paged OLD_LINUX=1
 #include "expect.h"
+#include "observed.h"
+#include "old_linux.h"
 
 #include <ofl.h>
 #include <pthread.h>
@@ -16,12 +19,6 @@ struct node {
 };
 
 static struct node *nodes[NODES];
-
-static uint64_t bytes_sent(void) {
-    ofl_stats stats;
-    ofl_get_stats(&stats);
-    return stats.bytes_to_device;
-}
 
 static long visit_all(const long *weights) {
     long sum = 0;
@@ -42,6 +39,8 @@ static void *visit_twice(void *sum) {
 }
 
 int main(void) {
+    if (getenv("OLD_LINUX"))
+        act_as_old_linux();
     for (int k = 0; k < NODES; k++)
         nodes[k] = calloc(1, sizeof **nodes);
     for (int k = 0; k < NODES; k++)
@@ -50,20 +49,32 @@ int main(void) {
     long sum = 0;
 
     visit_twice(&sum);
-    EXPECT(sum == NODES && bytes_sent() > 2 * scene_bytes);
+    take_counts();
+    EXPECT(sum == NODES && bytes_sent > scene_bytes && bytes_sent < 3 * scene_bytes);
 
     ofl_keep_begin();
     visit_twice(&sum);
-    uint64_t before = bytes_sent();
+    take_counts();
     nodes[5]->value = 10;
-    EXPECT(ofl_update_device(&nodes[5]->value, sizeof(long)) == OFL_OK);
     pthread_t thread;
     EXPECT(pthread_create(&thread, NULL, visit_twice, &sum) == 0 && pthread_join(thread, NULL) == 0);
     EXPECT(sum == NODES + 9 && nodes[NODES - 1]->visits == 6);
-    EXPECT(bytes_sent() - before < scene_bytes / 4);
+    take_counts();
+    EXPECT(bytes_sent < scene_bytes / 4);
     ofl_keep_end();
 
     nodes[6]->value = 10;
+    take_counts();
     visit_twice(&sum);
-    EXPECT(sum == NODES + 18);
+    take_counts();
+    EXPECT(sum == NODES + 18 && bytes_sent < scene_bytes / 16 && misses < 8);
+
+    // What comes back is what changed, not what might have.
+    for (int round = 0; round < 3; round++) {
+        nodes[round * 999]->value = -1;
+        __offload_for (int k = 0; k < NODES; k++)
+            nodes[k]->visits += nodes[k]->value < 0;
+        take_counts();
+        EXPECT(nodes[0]->visits == 9 + round && bytes_returned < scene_bytes / 16);
+    }
 }

@@ -35,10 +35,7 @@ static void check_stale_reads(void) {
 
 int main(void) {
     ofl_set_error_handler(record);
-    ofl_keep_begin();
-    check_stale_reads();
-    ofl_keep_end();
-    EXPECT(data[COUNT - 1] == 2);
+    data[5000] = 1;
 
     EXPECT(ofl_resident_begin(data, sizeof data) == OFL_OK);
     check_stale_reads();

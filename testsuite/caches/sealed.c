@@ -8,15 +8,16 @@
 #include <ofl.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CELLS = 1 << 17, TABLE = 256 };
+enum { CELLS = 1 << 17, TABLE = 256, PAGE = 4096 };
 
 struct pair {
     int low;
     int high;
 };
 
-static _Alignas(16) int cells[CELLS];
+static _Alignas(PAGE) int cells[CELLS];
 
 static void add(int *to, const int *from, int count, int failing) {
     __offload_for (int k = 0; k < count; k++) {
@@ -36,10 +37,10 @@ static void number_cells(void) {
 static void check_bytes(void) {
     number_cells();
     add(cells + 3, cells + 5000, 10, -1);
-    EXPECT(misses == 0 && bytes_sent == 20 * sizeof(int) && bytes_returned == 10 * sizeof(int));
+    EXPECT(misses == 0 && bytes_sent == 2 * PAGE && bytes_returned == PAGE);
     EXPECT(cells[2] == 2 && cells[3] == 5003 && cells[12] == 12 + 5009 && cells[13] == 13);
     add(cells + 100, cells + 100, 9000, -1);
-    EXPECT(bytes_sent == 9000 * sizeof(int) && cells[100] == 200 && cells[9099] == 2 * 9099);
+    EXPECT(bytes_sent < 9000 * sizeof(int) && cells[100] == 200 && cells[9099] == 2 * 9099);
 
     // What a failed launch did not reach is as it was.
     number_cells();
@@ -56,7 +57,7 @@ static void check_resident(void) {
     add(cells + 7, cells + 30000, 20000, -1);
     EXPECT(bytes_sent == 0 && bytes_returned == 0 && cells[7] == 7);
     add(cells + 60000, cells + 7, 5, -1);
-    EXPECT(bytes_sent == 5 * sizeof(int) && cells[60000] == 60000 + 30007);
+    EXPECT(bytes_sent <= PAGE && cells[60000] == 60000 + 30007);
     // This one is only partly resident.
     add(cells + 50000, cells + 7, 20, -1);
     EXPECT(cells[50019] == 50019 + 26 + 30019 && cells[50000] == 50000);
@@ -130,23 +131,26 @@ static void check_pairs(struct pair *pairs) {
     EXPECT(cells[first - 1] == first - 1 && cells[first + 2000] == first + 2000);
 }
 
-static float sum_of(const float *numbers, int rows, int columns) {
+static float sum_of(const float *numbers, int rows, int columns, int far) {
     float sum = 0;
     __offload_for (int row = 0; row < rows; row++)
-        __reduce(+ : sum) __offload_for (int column = 0; column < columns; column++)
-            sum += numbers[row * columns + column];
+        __reduce(+ : sum) __offload_for (int column = 0; column < columns; column++) {
+            float number = numbers[row * columns + column];
+            sum += number > 1000 ? numbers[far] : number;
+        }
     return sum;
 }
 
-// Kept data needs the kernel that has lookups.
+// A range that is not mapped, though no iteration reaches it, needs the kernel that has lookups.
 static void check_bits_of_reduction(void) {
-    static float numbers[200 * 300];
-    for (int k = 0; k < 200 * 300; k++)
+    enum { COUNT = 200 * 256 };
+    float *numbers =
+        mmap(NULL, 2 * COUNT * sizeof(float), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int k = 0; k < COUNT; k++)
         numbers[k] = (float)(k * 7919 % 1000) / 3 - 160;
-    float sealed = sum_of(numbers, 200, 300);
-    ofl_keep_begin();
-    EXPECT(sum_of(numbers, 200, 300) == sealed);
-    ofl_keep_end();
+    float sealed = sum_of(numbers, 200, 256, 0);
+    EXPECT(munmap(numbers + COUNT, COUNT * sizeof(float)) == 0);
+    EXPECT(sum_of(numbers, 200, 256, COUNT) == sealed);
 }
 
 int main(void) {

@@ -23,7 +23,7 @@ static void check_dense(int *ints) {
     add(ints, ints + COUNT / 2, COUNT / 2, 1, COUNT);
     EXPECT(misses == 0 && bytes_sent == COUNT * sizeof *ints && ints[7] == 7 + COUNT / 2 + 7);
     add(ints + COUNT - 1, NULL, COUNT / 4, -2, COUNT);
-    EXPECT(misses == 0 && bytes_sent == (COUNT / 2 - 1) * sizeof *ints && ints[COUNT - 1] == COUNT);
+    EXPECT(misses == 0 && bytes_sent == 0 && ints[COUNT - 1] == COUNT);
 
     EXPECT(ofl_resident_begin(ints, COUNT * sizeof *ints) == OFL_OK);
     take_counts();

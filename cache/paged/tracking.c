@@ -1,0 +1,109 @@
+// Protects pages with userfaultfd, and reads their state with PAGEMAP_SCAN.
+
+#include "cache/paged/tracking.h"
+#include "libofl/abi/layout.h"
+
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// What the headers of Linux before 6.7 lack.
+struct scan {
+    uint64_t size;
+    uint64_t flags;
+    uint64_t begin;
+    uint64_t end;
+    uint64_t walk_end;
+    uint64_t regions;
+    uint64_t region_count;
+    uint64_t most_pages;
+    uint64_t inverted;
+    uint64_t required;
+    uint64_t any_of;
+    uint64_t returned;
+};
+struct region {
+    uint64_t begin;
+    uint64_t end;
+    uint64_t categories;
+};
+#define SCAN_PAGES _IOWR('f', 16, struct scan)
+enum { CAN_BE_PROTECTED = 1, IS_WRITTEN = 2, IS_PRESENT = 8 };
+enum { PROTECTS_UNPOPULATED = 1 << 13, PROTECTS_ASYNCHRONOUSLY = 1 << 15 };
+
+enum { REGIONS_A_SCAN = 128 };
+
+void tracker_open(struct tracker *tracker) {
+    struct uffdio_api api = {UFFD_API, .features = PROTECTS_UNPOPULATED | PROTECTS_ASYNCHRONOUSLY};
+    tracker->faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    tracker->pagemap = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    tracker->is_on =
+        tracker->faults >= 0 && tracker->pagemap >= 0 && ioctl(tracker->faults, UFFDIO_API, &api) == 0;
+    if (!tracker->is_on && tracker->faults >= 0)
+        close(tracker->faults);
+    if (!tracker->is_on && tracker->pagemap >= 0)
+        close(tracker->pagemap);
+}
+
+bool tracker_has(const struct tracker *tracker, uint64_t address) {
+    struct region region;
+    struct scan scan = {sizeof scan,
+                        .begin = address,
+                        .end = address + OFL_PAGE_BYTES,
+                        .regions = (uintptr_t)&region,
+                        .region_count = 1,
+                        .required = CAN_BE_PROTECTED,
+                        .returned = CAN_BE_PROTECTED};
+    return ioctl(tracker->pagemap, SCAN_PAGES, &scan) == 1;
+}
+
+bool tracker_add(const struct tracker *tracker, const struct mapping *mapping) {
+    struct uffdio_register range = {{mapping->begin, mapping->end - mapping->begin},
+                                    .mode = UFFDIO_REGISTER_MODE_WP};
+    return ioctl(tracker->faults, UFFDIO_REGISTER, &range) == 0;
+}
+
+bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end) {
+    struct uffdio_writeprotect range = {{begin, end - begin}, UFFDIO_WRITEPROTECT_MODE_WP};
+    return ioctl(tracker->faults, UFFDIO_WRITEPROTECT, &range) == 0;
+}
+
+// Asking for the written pages instead would miss those that were dropped or mapped anew, and would make any
+// error a stale read.
+void tracker_visit_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end,
+                             void (*visit)(void *context, uint64_t begin, uint64_t end), void *context) {
+    struct region regions[REGIONS_A_SCAN];
+    for (int count = REGIONS_A_SCAN; count == REGIONS_A_SCAN && begin < end;) {
+        struct scan scan = {sizeof scan,
+                            .begin = begin,
+                            .end = end,
+                            .regions = (uintptr_t)regions,
+                            .region_count = REGIONS_A_SCAN,
+                            .inverted = IS_WRITTEN,
+                            .required = CAN_BE_PROTECTED | IS_PRESENT | IS_WRITTEN,
+                            .returned = IS_PRESENT};
+        count = ioctl(tracker->pagemap, SCAN_PAGES, &scan);
+        for (int k = 0; k < count; k++) {
+            visit(context, regions[k].begin, regions[k].end);
+            begin = regions[k].end;
+        }
+    }
+}
+
+bool has_pinned_pages(void) {
+    static const char label[] = "VmPin:";
+    FILE *file = fopen("/proc/thread-self/status", "re");
+    if (!file)
+        return true;
+    char line[128];
+    bool is_found = false;
+    while (!is_found && fgets(line, sizeof line, file))
+        is_found = strncmp(line, label, strlen(label)) == 0;
+    fclose(file);
+    return !is_found || strtoull(line + strlen(label), NULL, 10) != 0;
+}

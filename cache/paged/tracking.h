@@ -1,0 +1,30 @@
+// Has Linux note which pages the process writes, with no signal and no privilege. It needs Linux 6.7.
+//
+// A page is protected through userfaultfd, in the mode in which Linux itself lifts the protection at the
+// first store, a system call's too. So a page that is still there and still protected has not changed.
+#pragma once
+
+#include "cache/paged/mappings.h"
+
+struct tracker {
+    bool is_on;
+    int faults; // the userfaultfd
+    int pagemap;
+};
+
+// Leaves it off where Linux is too old, or refuses.
+void tracker_open(struct tracker *tracker);
+
+// Whether the mapping at this address has been added, and has not been replaced or moved since.
+bool tracker_has(const struct tracker *tracker, uint64_t address);
+// It takes a whole mapping, since one that was split could no longer be given to mremap.
+bool tracker_add(const struct tracker *tracker, const struct mapping *mapping);
+// For whole pages of a mapping that has been added. They must be read after this, not before.
+bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end);
+
+// Calls `visit`, in order, for the runs of pages that certainly have not changed since they were protected.
+void tracker_visit_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end,
+                             void (*visit)(void *context, uint64_t begin, uint64_t end), void *context);
+
+// Whether the process has lent Linux pages for good, as RDMA does.
+bool has_pinned_pages(void);

@@ -1,0 +1,307 @@
+// A view from one run of its kernel to the next, and release and acquire: at host calls, and at the start and
+// end of a run.
+//
+// Each kernel has a view of its own, so a launch checks only the pages that its kernel uses.
+//
+// A lane may be about to store through an entry that the host has just withdrawn. So a page counts as stored
+// to until a moment when no lane of the run is running.
+
+#include "cache/paged/state.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_VIEWS = 64, // unless more are running
+    // Comparing a page with its twin costs about this many times less than a miss.
+    LEAST_PATIENCE = 32,
+    MOST_PATIENCE = 1 << 16,
+    // So few are always worth comparing, or reading back.
+    FEW_PAGES = 32,
+    FEW_STORED_PAGES = 8,
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `line` is a name being declared
+#define FOR_LINES(line, view, scope)                                                 \
+    for (const struct index_list *list = lines_in(view, scope); list; list = NULL)   \
+        for (const uint32_t *at = list->items; at < list->items + list->count; at++) \
+            for (struct line *line = find_line(view, *at); line; line = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
+
+void view_lock(struct view *view) {
+    pager_lock(view->pager, view->request->failure, view->request->counters);
+}
+
+void view_unlock(struct view *view) {
+    publish_entries(view);
+    pager_unlock(view->pager);
+}
+
+struct view_buffers view_buffers(const struct view *view) {
+    return (struct view_buffers){view->table.memory, view->pager->memory.memory, view->pager->spill.memory};
+}
+
+// Under OFL_CHECK=races, a page with stale bytes stays out of the table, so that each read of it is a
+// request.
+static void apply_wants(struct view *view) {
+    struct pager *pager = view->pager;
+    for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
+        struct line *line = find_line(view, want->number);
+        want->to_write = (want->to_write | line->writable) & want->writable & want->readable;
+        page_set readable = want->readable & ~(pager->checks_races ? stale_pages(pager, want->frame) : 0);
+        set_access(view, line, (line->readable & ~want->pages) | readable,
+                   (line->writable & ~want->pages) | want->to_write);
+        line->guesses = 0;
+    }
+    shadow_wants(pager);
+    for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count;
+         want++) {
+        struct frame *frame = &pager->frames[want->frame];
+        frame->dirty |= want->to_write & (frame->resident | frame->bordering);
+    }
+    pager->wants.count = 0;
+}
+
+void grant_wants(struct view *view) {
+    fetch_wants(view->pager, view->has_acquired ? SCOPE_ALL : SCOPE_ORDINARY);
+    apply_wants(view);
+}
+
+// A hit leaves no trace, so a view cannot tell which of its pages are still in use. It forgets them all once
+// checking them has cost as much as missing them again would. If most then come back, it waits longer next
+// time.
+static bool should_forget(struct view *view, uint64_t pages) {
+    if (view->forgotten_pages)
+        view->patience = clamp(2 * pages >= view->forgotten_pages ? 4 * view->patience : view->patience / 2,
+                               LEAST_PATIENCE, MOST_PATIENCE);
+    view->forgotten_pages = pages > FEW_PAGES && view->effort > pages * view->patience ? pages : 0;
+    return view->forgotten_pages;
+}
+
+// Returns false, with no wants, if the view should forget its pages instead.
+static bool want_granted(struct view *view) {
+    struct pager *pager = view->pager;
+    uint64_t pages = 0;
+    FOR_LINES (line, view, SCOPE_ORDINARY) {
+        page_set granted = line->readable | line->writable;
+        if (granted)
+            add_want(pager, (struct want){line->number, line->frame, .pages = granted});
+        pages += count_pages(granted);
+    }
+    if (should_forget(view, pages))
+        pager->wants.count = 0;
+    return !view->forgotten_pages;
+}
+
+static void acquire_wants(struct view *view) {
+    view->effort += fetch_wants(view->pager, view->has_acquired ? SCOPE_ALL : SCOPE_ORDINARY);
+    apply_wants(view);
+}
+
+static void want_stored(struct view *view) {
+    FOR_LINES (line, view, SCOPE_ORDINARY)
+        if (line->stored)
+            add_want(view->pager, (struct want){line->number, line->frame, .pages = line->stored});
+}
+
+// Resident pages are written back when the program says, so they keep the mark for it.
+static void mark_resident_lines(struct view *view) {
+    struct pager *pager = view->pager;
+    if (view->cleanings == pager->cleanings || !pager->range_count)
+        return;
+    FOR_LINES (line, view, SCOPE_ALL) {
+        struct frame *frame = &pager->frames[line->frame];
+        frame->dirty |= line->stored & (frame->resident | frame->bordering);
+    }
+    view->cleanings = pager->cleanings;
+}
+
+// No lane may be running. Pages that were not written since the last release stop costing a transfer at each.
+static void withdraw_unwritten_pages(struct view *view) {
+    const struct span_list *spans = &view->pager->spans;
+    uint64_t pages = 0;
+    for (const struct span *span = spans->items; span < spans->items + spans->count; span++)
+        pages += count_pages(pages_of(span->address, span->bytes));
+    for (const struct span *span = spans->items;
+         span < spans->items + spans->count && pages > FEW_STORED_PAGES; span++) {
+        const struct frame *frame = &view->pager->frames[span->frame];
+        struct line *line = find_line(view, frame->number);
+        if (!line)
+            continue;
+        page_set unwritten = pages_of(span->address, span->bytes) & ~span->changed & ~frame->bordering;
+        set_access(view, line, line->readable, line->writable & ~unwritten);
+        line->stored &= ~unwritten;
+    }
+}
+
+void view_release(struct view *view) {
+    struct pager *pager = view->pager;
+    view_lock(view);
+    mark_resident_lines(view);
+    want_stored(view);
+    write_back_wants(pager, SCOPE_ORDINARY);
+    if (view->is_alone)
+        withdraw_unwritten_pages(view);
+    want_ranges(pager, true);
+    write_back_wants(pager, SCOPE_ALL);
+    view_unlock(view);
+}
+
+void view_acquire(struct view *view) {
+    struct pager *pager = view->pager;
+    view_lock(view);
+    mappings_may_have_changed(&pager->mappings);
+    view->has_acquired = true;
+    want_ranges(pager, false);
+    fetch_wants(pager, SCOPE_ALL);
+    pager->wants.count = 0;
+    if (!want_granted(view)) {
+        FOR_LINES (line, view, SCOPE_ORDINARY)
+            set_access(view, line, 0, 0);
+        view->effort = 0;
+    }
+    acquire_wants(view);
+    view_unlock(view);
+}
+
+// No lane uses the block yet, so its bytes need no care. Pages that the view lacks are refreshed at their
+// miss.
+void view_renew(struct view *view, uint64_t address, uint64_t bytes) {
+    struct pager *pager = view->pager;
+    view_lock(view);
+    mappings_may_have_changed(&pager->mappings);
+    for (uint32_t number = number_of(address); address_of(number) < address + bytes; number++) {
+        const struct line *line = find_line(view, number);
+        if (line)
+            add_spans_within(pager, &view->renewals, (struct span){.frame = line->frame},
+                             line->readable | line->writable, address, address + bytes);
+    }
+    pager_unlock(pager);
+}
+
+void view_finish_renewals(struct view *view) {
+    struct pager *pager = view->pager;
+    if (!view->renewals.count)
+        return;
+    view_lock(view);
+    for (size_t k = 0; k < view->renewals.count; k++)
+        add_span(pager, &pager->spans, view->renewals.items[k]);
+    view->renewals.count = 0;
+    move_spans(pager, MOTION_REFRESH);
+    view_unlock(view);
+}
+
+void empty_view(struct view *view) {
+    mark_resident_lines(view);
+    want_stored(view);
+    write_back_wants(view->pager, SCOPE_ORDINARY);
+    drop_lines(view);
+}
+
+static void unlink_view(struct view **list, const struct view *view) {
+    while (*list != view)
+        list = &(*list)->next;
+    *list = view->next;
+}
+
+void destroy_idle_views(struct pager *pager) {
+    for (struct view *view; (view = pager->idle); pager->view_count--) {
+        pager->idle = view->next;
+        destroy_tables(view);
+        free(view->renewals.items);
+        free(view);
+    }
+}
+
+static struct view *create_view(struct pager *pager) {
+    struct view *view = allocate(sizeof *view, pager->failure);
+    if (!view)
+        return NULL;
+    *view = (struct view){.pager = pager, .epoch = 1, .patience = LEAST_PATIENCE};
+    if (!create_tables(view)) {
+        free(view);
+        return NULL;
+    }
+    pager->view_count++;
+    return view;
+}
+
+// The kernel's own, or a new one, or the one that has been idle for longest.
+static struct view *take_view(struct pager *pager, const struct kernel *kernel) {
+    struct view *view = pager->idle;
+    while (view && view->kernel != kernel && view->next)
+        view = view->next;
+    if (!view || (view->kernel != kernel && pager->view_count < MOST_VIEWS))
+        return create_view(pager);
+    unlink_view(&pager->idle, view);
+    // The tables have room for half as many lines again as there are frames.
+    if (view->kernel != kernel || view->evicted > pager->frame_count / 8 || pager->checks_races)
+        drop_lines(view);
+    return view;
+}
+
+struct view *view_open(struct cache_request *request, uint32_t lanes) {
+    struct pager *pager = pager_enter(request);
+    if (!pager)
+        return NULL;
+    struct view *view = take_view(pager, request->kernel);
+    if (!view) {
+        pager_unlock(pager);
+        return NULL;
+    }
+    view->kernel = request->kernel;
+    view->request = request;
+    view->is_alone = lanes == 1;
+    view->has_acquired = false;
+    view->window_count = 0;
+    if (!want_granted(view))
+        drop_lines(view);
+    acquire_wants(view);
+    mark_resident_lines(view);
+    view->next = pager->running;
+    pager->running = view;
+    view_unlock(view);
+    return view;
+}
+
+// The entries that change here are sent when the view is next opened.
+void view_close(struct view *view) {
+    struct pager *pager = view->pager;
+    view_lock(view);
+    unlink_view(&pager->running, view);
+    view->next = pager->idle;
+    pager->idle = view;
+    mark_resident_lines(view);
+    want_stored(view);
+    FOR_LINES (line, view, SCOPE_ORDINARY)
+        line->stored = line->writable;
+    write_back_wants(pager, SCOPE_ORDINARY);
+    if (view->is_alone)
+        withdraw_unwritten_pages(view);
+    if (pager->frames_used > pager->device_frames_used)
+        evict_from(pager, pager->device_frames);
+    // Lanes that gave up, or were ended, may have left their claims behind.
+    if (view->request->failure->code == OFL_ERROR_DEVICE)
+        clear_claims(view);
+    view->request = NULL;
+    pager_unlock(pager);
+}
+
+// Misses evict what no run is using before it comes to this.
+bool view_is_crowded(const struct view *view) {
+    const struct pager *pager = view->pager;
+    return pager->device_frames_used >= crowded_frames(pager) &&
+           view->used.count - view->evicted > view->resident_lines + pager->device_frames / 8 + 16;
+}
+
+bool view_make_room(struct view *view) {
+    struct pager *pager = view->pager;
+    if (!view_is_crowded(view))
+        return false;
+    view_lock(view);
+    view->is_paused = true;
+    empty_view(view);
+    evict_from(pager, 0);
+    view->is_paused = false;
+    view_unlock(view);
+    return true;
+}

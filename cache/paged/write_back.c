@@ -1,0 +1,151 @@
+// Brings the host the device's writes.
+//
+// If the device is idle and many pages may have changed, it compares them with their shadows, and only the
+// blocks that differ cross. Otherwise whole pages do. Either way the host stores just the bytes that differ
+// from the twin, since its threads may be writing the others.
+
+#include "cache/paged/state.h"
+#include "libofl/base/trace.h"
+
+#include <string.h>
+
+// Fewer cross in less time than the two kernels take.
+enum { LEAST_COMPARED_PAGES = 64 };
+
+// The pages of a want that the device could compare.
+static page_set comparable(const struct pager *pager, const struct want *want, page_set pages) {
+    const struct frame *frame = &pager->frames[want->frame];
+    return want->frame < pager->device_frames ? pages & frame->present & ~frame->bordering & ~frame->blank
+                                              : 0;
+}
+
+static bool can_compare(struct pager *pager, uint64_t pages) {
+    for (const struct view *view = pager->running; view; view = view->next)
+        if (!view->is_paused)
+            return false;
+    return pages >= LEAST_COMPARED_PAGES && !pager->seals && !pager->is_unsound &&
+           changes_prepare(&pager->changes, pager->device, &pager->memory);
+}
+
+// Lists `unsure` of as many wants as there is room for, and moves on past them. Returns the number of pages.
+static uint32_t list_pages(struct pager *pager, size_t *next) {
+    uint32_t count = 0;
+    for (; *next < pager->wants.count && count + OFL_LINE_PAGES <= MOST_COMPARED_PAGES; ++*next) {
+        const struct want *want = &pager->wants.items[*next];
+        page_set shadowed = pager->frames[want->frame].shadowed;
+        for (uint32_t k = 0; want->unsure >> k; k++)
+            if (want->unsure >> k & 1)
+                pager->changes.pages[count++] = (struct page_changes){
+                    want->frame * OFL_LINE_PAGES + k, .blocks = shadowed >> k & 1 ? 0 : UINT32_MAX};
+    }
+    return count;
+}
+
+static void note_shadowed(struct pager *pager) {
+    for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++)
+        pager->frames[want->frame].shadowed |= want->unsure;
+}
+
+// A twin is copied, since lanes may be storing to the frame.
+static void shadow_in_place(struct pager *pager) {
+    for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count;
+         want++) {
+        page_set pages = want->unsure;
+        for (uint32_t offset, bytes; take_page_run(&pages, &offset, &bytes);)
+            memcpy(pager->changes.shadows.host + (size_t)want->frame * OFL_LINE_BYTES + offset,
+                   twin_of(pager, want->frame, offset), bytes);
+    }
+    note_shadowed(pager);
+}
+
+// While lanes run, a device can copy only if the host reaches its memory. Elsewhere the pages come back
+// whole, once.
+void shadow_wants(struct pager *pager) {
+    uint64_t pages = 0;
+    for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
+        const struct frame *frame = &pager->frames[want->frame];
+        want->unsure =
+            comparable(pager, want, want->to_write & ~want->blank & ~frame->shadowed & ~frame->dirty);
+        pages += count_pages(want->unsure);
+    }
+    if (!can_compare(pager, pages)) {
+        if (pages && pager->memory.host && changes_reserve(&pager->changes, pager->device, &pager->memory))
+            shadow_in_place(pager);
+        return;
+    }
+    int64_t start = trace_start();
+    for (size_t next = 0; next < pager->wants.count;) {
+        uint32_t count = list_pages(pager, &next);
+        if (count)
+            changes_compare(&pager->changes, &pager->threads.channels[0], &pager->memory, count, false);
+    }
+    note_shadowed(pager);
+    trace_counted_span("cache", "shadow", start, "bytes", pages * OFL_PAGE_BYTES);
+}
+
+// Keeps only the pages that have changed, and adds a span for each. Returns the number of their blocks.
+static uint32_t add_changed_spans(struct pager *pager, uint32_t *count) {
+    struct page_changes *pages = pager->changes.pages;
+    uint32_t changed = 0;
+    uint32_t blocks = 0;
+    for (uint32_t k = 0; k < *count; k++) {
+        if (!pages[k].blocks)
+            continue;
+        uint32_t frame = pages[k].page / OFL_LINE_PAGES;
+        uint64_t offset = (uint64_t)(pages[k].page % OFL_LINE_PAGES) * OFL_PAGE_BYTES;
+        add_span(pager, &pager->spans,
+                 (struct span){address_of(pager->frames[frame].number) + offset, frame, OFL_PAGE_BYTES,
+                               .blocks = pages[k].blocks, .first_block = blocks});
+        pages[changed] = (struct page_changes){pages[k].page, pages[k].blocks, blocks};
+        blocks += __builtin_popcount(pages[changed++].blocks);
+    }
+    *count = changed;
+    return blocks;
+}
+
+static void write_back_changes(struct pager *pager) {
+    struct channel *channel = &pager->threads.channels[0];
+    for (size_t next = 0; next < pager->wants.count;) {
+        int64_t start = trace_start();
+        uint32_t count = list_pages(pager, &next);
+        if (!count)
+            continue;
+        uint64_t bytes = (uint64_t)count * OFL_PAGE_BYTES;
+        changes_compare(&pager->changes, channel, &pager->memory, count, true);
+        pager->spans.count = 0;
+        uint32_t blocks = add_changed_spans(pager, &count);
+        if (count && !changes_pack(&pager->changes, pager->device, channel, &pager->memory, count, blocks))
+            for (size_t k = 0; k < pager->spans.count; k++)
+                pager->spans.items[k].blocks = 0;
+        pager->is_unsound |= channel->status != CL_SUCCESS;
+        trace_counted_span("cache", "find changes", start, "bytes", bytes);
+        move_spans(pager, MOTION_WRITE_BACK);
+    }
+    note_shadowed(pager);
+}
+
+void write_back_wants(struct pager *pager, enum scope scope) {
+    struct want *end = pager->wants.items + pager->wants.count;
+    uint64_t pages = 0;
+    for (struct want *want = pager->wants.items; want < end; want++) {
+        const struct frame *frame = &pager->frames[want->frame];
+        want->pages &= frame->present & ~frame->blank & (scope == SCOPE_ALL ? ALL_PAGES : ~frame->resident);
+        want->unsure = comparable(pager, want, want->pages);
+        pages += count_pages(want->unsure);
+    }
+    bool compares = can_compare(pager, pages);
+    if (compares)
+        write_back_changes(pager);
+    pager->spans.count = 0;
+    for (const struct want *want = pager->wants.items; want < end; want++) {
+        struct frame *frame = &pager->frames[want->frame];
+        add_spans(pager, (struct span){.frame = want->frame}, want->pages & ~(compares ? want->unsure : 0),
+                  scope);
+        page_set cleaned = want->pages & frame->dirty & (scope == SCOPE_ALL ? ALL_PAGES : ~frame->bordering);
+        cleaned &= cleaned ? ~open_pages(pager, frame) : 0;
+        frame->dirty &= ~cleaned;
+        pager->cleanings += (cleaned & (frame->resident | frame->bordering)) != 0;
+    }
+    move_spans(pager, MOTION_WRITE_BACK);
+    pager->wants.count = 0;
+}
