@@ -34,3 +34,26 @@ typedef ulong __attribute__((may_alias, aligned(OFL_LEAST_ALIGNMENT(8)))) ofl_un
 #define ofl_range_delta(cx, range) ((ulong)ofl_frames(cx) + (cx).launch->distances[range])
 #define OFL_LOAD_mapped(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(address)
 #define OFL_STORE_mapped(bits, address, value, site) *(__global ofl_unit_##bits *)(address) = (value)
+
+// The space `packed` is `mapped` at any alignment. A GPU loads the aligned words that hold the first byte and
+// the last, so that no branch keeps its loads from overlapping.
+#if OFL_GPU
+#define OFL_LOAD_packed(bits, to, address, site)                                                    \
+    do {                                                                                            \
+        uint ofl_skew = (uint)(ulong)(address) % (bits / 8);                                        \
+        __global ofl_unit_##bits *ofl_low =                                                         \
+            (__global ofl_unit_##bits *)((__global char *)(address)-ofl_skew);                      \
+        (to) = *ofl_low >> ofl_skew * 8 | ofl_low[ofl_skew != 0] << 1 << (bits - 1 - ofl_skew * 8); \
+    } while (0)
+#define OFL_STORE_packed(bits, address, value, site)                               \
+    do {                                                                           \
+        if (ofl_is_aligned((ulong)(address), bits / 8))                            \
+            OFL_STORE_mapped(bits, address, value, site);                          \
+        else                                                                       \
+            for (uint ofl_byte = 0; ofl_byte < bits / 8; ofl_byte++)               \
+                ((__global uchar *)(address))[ofl_byte] = (value) >> ofl_byte * 8; \
+    } while (0)
+#else
+#define OFL_LOAD_packed OFL_LOAD_mapped
+#define OFL_STORE_packed OFL_STORE_mapped
+#endif

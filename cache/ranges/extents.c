@@ -212,7 +212,7 @@ static uint64_t bound_access(const struct interval *values, const struct kernel_
     if (values[access->is_reached].low == 0)
         return 0;
     if (addresses.low < OFL_LINE_BYTES || (addresses.high + access->bytes) >> OFL_ADDRESS_BITS ||
-        ((uint64_t)addresses.low | addresses.stride) % access->bytes) {
+        ((uint64_t)addresses.low | addresses.stride) % access->alignment) {
         extent->is_unknown = true;
         return 0;
     }

@@ -70,6 +70,8 @@ static struct recipe write_recipe(const struct build_request *request) {
         .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races &&
                        (device->is_gpu || request->has_resident_data),
         .finds_ranges = finds_ranges,
+        // A lane that is suspended would lose its table, and the other caches need the scratch-pad.
+        .defers_sums = device_can(device, LIVE_HOST_MEMORY) && !is_checked && !cache_scratch_bytes(cache),
         .assumptions = assumptions & ~request->ruled_out,
         .float_mode = request->float_mode,
         .listed_domain = (flags & OFFLOAD_LISTED_DOMAIN) != 0,

@@ -33,7 +33,7 @@ OFL_INLINE ulong ofl_updated(enum ofl_update update, ulong old, ulong value) {
 OFL_INLINE ulong ofl_update_long(volatile __global ulong *place, enum ofl_update update, ulong value,
                                  ulong expected) {
     if (update == ofl_update_add || update == ofl_update_sub)
-        return atom_add(place, ofl_updated(update, 0, value));
+        return ofl_add_64(place, ofl_updated(update, 0, value));
     if (update == ofl_update_compare)
         return atom_cmpxchg(place, expected, value);
     if (update == ofl_update_exchange)
@@ -54,7 +54,7 @@ OFL_INLINE ulong ofl_update(__global char *place, enum ofl_update update, uint b
     uint offset = bits == 32 ? 0 : (ulong)place % 4;
     volatile __global uint *word = (volatile __global uint *)(place - offset);
     if (bits == 32 && (update == ofl_update_add || update == ofl_update_sub))
-        return atomic_add(word, (uint)ofl_updated(update, 0, value));
+        return ofl_add_32(word, (uint)ofl_updated(update, 0, value));
     if (bits == 32 && update == ofl_update_or)
         return atomic_or(word, (uint)value);
     if (bits == 32 && update == ofl_update_and)

@@ -44,6 +44,17 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
 #define ofl_group_size(cx) ((ulong)get_local_size(0))
 #define ofl_group_stack_base(cx) (ofl_stack_base(cx) - get_local_id(0) * (cx).launch->lane_stack_bytes)
 
+#define ofl_scratch_exchange atomic_xchg
+#define ofl_scratch_add atomic_add
+#define ofl_scratch_sub atomic_sub
+#define ofl_scratch_and atomic_and
+#define ofl_scratch_or atomic_or
+#define ofl_scratch_xor atomic_xor
+#define ofl_scratch_compare atomic_cmpxchg
+#define OFL_SCRATCH_ATOMIC(update, may_wait, old, address, ...) \
+    OFL_MAY_WAIT(may_wait, (old) = ofl_scratch_##update((volatile __local uint *)(address), __VA_ARGS__))
+#define OFL_GROUP_FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
 #define ofl_type_i8 char
 #define ofl_type_u8 uchar
 #define ofl_type_i16 short

@@ -117,7 +117,11 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane lane, uint fault, uint site, ulong 
         goto stop;                                                 \
     } while (0)
 // For an access that may be part of a wait for another lane, which would never end if that lane had failed.
-// The test comes last, so that its load and the access take their time together.
+// The test comes last, so that its load and the access take their time together. A kernel with no
+// lookups never waits.
+#if OFL_SEALED
+#define OFL_MAY_WAIT(may_wait, access) access
+#else
 #define OFL_MAY_WAIT(may_wait, access)                               \
     do {                                                             \
         bool ofl_must_stop = (may_wait) && ofl_is_halted(cx.launch); \
@@ -127,6 +131,7 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane lane, uint fault, uint site, ulong 
             goto stop;                                               \
         }                                                            \
     } while (0)
+#endif
 
 #define ofl_value(cx, k) (((const OFL_LAUNCH_SPACE ulong *)((cx).launch + 1))[k])
 #define ofl_count(cx, dimension) ((cx).launch->counts[dimension])
@@ -207,8 +212,11 @@ struct ofl_copied_launch {
     cx.launch = own_launch;                                                                     \
     ofl_begin(&cx, ofl_in_launch, ofl_in_mailbox, ofl_in_partials, ofl_in_stacks, ofl_in_table, \
               ofl_in_frames, ofl_in_spill, &ofl_own_group, OFL_OWN_LANE)
+// A kernel with deferred sums has another.
+#define OFL_BEGIN_SUMS() (void)0
 #define OFL_KERNEL_BEGIN()             \
     OFL_DECLARE_CONTEXT();             \
+    OFL_BEGIN_SUMS();                  \
     OFL_START_CONTEXT(OFL_OWN_LAUNCH); \
     OFL_CACHE_BEGIN()
 #define OFL_KERNEL_END() \

@@ -13,6 +13,7 @@ extern const char embedded_libofl_kernel_lane_cl[];
 extern const char embedded_libofl_kernel_groups_cl[];
 extern const char embedded_libofl_kernel_atomics_cl[];
 extern const char embedded_libofl_kernel_mailbox_cl[];
+extern const char embedded_libofl_kernel_deferred_sums_cl[];
 extern const char embedded_cache_paged_frames_cl[];
 extern const char embedded_cache_paged_lookup_free_cl[];
 
@@ -51,6 +52,9 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         {"NATIVE", runs_native_code(device)},
         {"GROUPS", uses_groups(device, traits)},
         {"GROUPED", traits->is_grouped},
+        {"SUMS_OF_32", (traits->deferred_sums & KERNEL_SUMS_OF_32) != 0},
+        {"SUMS_OF_64", (traits->deferred_sums & KERNEL_SUMS_OF_64) != 0},
+        {"SUMS_RELEASE", (traits->deferred_sums & KERNEL_SUMS_RELEASE) != 0},
         {"HOST_CALLS", kernel->host_calls.count},
         {"SLOTS", kernel->slots.count},
         {"ARGUMENTS", traits->argument_words},
@@ -89,6 +93,8 @@ const char *prelude_text(struct arena *arena, const struct kernel_variant *varia
     text_format(arena, &text, "%s%s%s", embedded_libofl_kernel_primitives_cl, embedded_libofl_kernel_lane_cl,
                 embedded_libofl_kernel_groups_cl);
     write_cache(arena, &text, variant);
+    if (variant->kernel->traits.deferred_sums)
+        text_format(arena, &text, "%s", embedded_libofl_kernel_deferred_sums_cl);
     if (backend->write_entries)
         backend->write_entries(arena, &text, variant);
     return text.bytes;

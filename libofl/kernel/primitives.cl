@@ -43,6 +43,12 @@
 #define ofl_swap(cx, value, level, bits) (value)
 #endif
 
+// A program's atomic additions. The lanes of a warp may combine theirs.
+#ifndef ofl_add_32
+#define ofl_add_32 atomic_add
+#define ofl_add_64 atom_add
+#endif
+
 // Adds the product of two uints, of which the second is a constant, to a ulong variable.
 #ifndef ofl_add_product
 #define ofl_add_product(sum, factor, constant) ((sum) += (ulong)(factor) * (constant))

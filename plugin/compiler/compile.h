@@ -50,6 +50,7 @@ struct compile_options {
     uint32_t scratch_bytes;         // scratch-pad that a work-group's variables may use; 0 for no work-groups
     uint32_t maps_ranges;           // ofl_map_range and ofl_map_bytes are worth trying
     uint32_t finds_ranges;          // the kernel may have kernel_accesses
+    uint32_t defers_sums;           // the kernel may have deferred_sums
     uint32_t assumptions;           // those that it may make
     uint32_t listed_domain;         // a call outside the domain fails, instead of running on the host
     uint32_t is_loop;
@@ -202,8 +203,9 @@ struct kernel_term {
 struct kernel_access {
     uint32_t address;    // a term
     uint32_t is_reached; // a term that is true if and only if the access is made, unless the launch fails
-    uint16_t range;
-    uint8_t bytes; // and its alignment
+    uint8_t range;
+    uint8_t bytes;
+    uint8_t alignment; // that each address must have
     uint8_t is_write;
 };
 
@@ -213,12 +215,19 @@ enum kernel_size {
     KERNEL_LARGE,
 };
 
+enum kernel_sums {
+    KERNEL_SUMS_OF_32 = 1 << 0, // bits
+    KERNEL_SUMS_OF_64 = 1 << 1,
+    KERNEL_SUMS_RELEASE = 1 << 2, // they must come after their iterations' stores
+};
+
 // Every field is a uint32_t, so that the struct can be stored as it is.
 struct kernel_traits {
     uint32_t stack_bytes;        // that a lane needs; if unbounded, the least that it needs
     uint32_t stack_is_unbounded; // it has recursion or alloca
     uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
+    uint32_t deferred_sums;  // of kernel_sums
     uint32_t outer_accesses; // how many there are in the text
     uint32_t vector_lanes;   // 1 unless widened; chunks should be multiples of it
     uint32_t is_grouped;     // each iteration is a work-group

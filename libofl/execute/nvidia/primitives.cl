@@ -51,6 +51,51 @@ OFL_INLINE ulong ofl_swap_words(ulong value, ulong level, uint bits) {
 #define OFL_END_LANE(cx) ofl_end(cx)
 #endif
 
+// The device makes one addition to a word at a time. So if the lanes that come to one together all have the
+// same word, the first adds their total, and each takes its share of the result. A large kernel is spared the
+// code.
+#if OFL_INDEPENDENT_LANES && (OFL_INLINE_LOOKUPS || OFL_SEALED)
+OFL_INLINE bool ofl_all_have(uint lanes, ulong value) {
+    uint matching;
+    __asm__ volatile("match.all.sync.b64 %0, %1, %2;" : "=r"(matching) : "l"(value), "r"(lanes));
+    return matching;
+}
+
+OFL_INLINE uint ofl_take_32(uint lanes, uint value, uint from) {
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;" : "+r"(value) : "r"(from), "r"(lanes));
+    return value;
+}
+
+OFL_INLINE ulong ofl_take_64(uint lanes, ulong value, uint from) {
+    return upsample(ofl_take_32(lanes, value >> 32, from), ofl_take_32(lanes, value, from));
+}
+
+#define OFL_DEFINE_ADDITION(bits, type, add)                                             \
+    OFL_INLINE type ofl_add_together_##bits(volatile __global type *place, type value) { \
+        uint lanes, earlier;                                                             \
+        __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));                            \
+        if (!ofl_all_have(lanes, (ulong)place))                                          \
+            return add(place, value);                                                    \
+        __asm__("mov.u32 %0, %%lanemask_lt;" : "=r"(earlier));                           \
+        earlier &= lanes;                                                                \
+        type total = value * popcount(lanes);                                            \
+        type before = value * popcount(earlier);                                         \
+        if (!ofl_all_have(lanes, value)) {                                               \
+            total = 0;                                                                   \
+            for (uint left = lanes; left; left &= left - 1) {                            \
+                before = left == (lanes ^ earlier) ? total : before;                     \
+                total += ofl_take_##bits(lanes, value, 31 - clz(left & -left));          \
+            }                                                                            \
+        }                                                                                \
+        type old = earlier ? 0 : add(place, total);                                      \
+        return ofl_take_##bits(lanes, old, 31 - clz(lanes & -lanes)) + before;           \
+    }
+OFL_DEFINE_ADDITION(32, uint, atomic_add)
+OFL_DEFINE_ADDITION(64, ulong, atom_add)
+#define ofl_add_32 ofl_add_together_32
+#define ofl_add_64 ofl_add_together_64
+#endif
+
 #if OFL_LAUNCH_IS_COPIED
 #define OFL_KERNEL __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS, const struct ofl_copied_launch ofl_in_copy)
 #endif

@@ -101,8 +101,17 @@ enum ir_type accessed_type(const struct ir_value *access) {
     return access->opcode == IR_LOAD ? access->type : access->operands[1]->type;
 }
 
+uint32_t mapped_alignment(const struct ir_value *access) {
+    uint32_t size = ir_type_size(accessed_type(access));
+    return access->alignment < size ? 1 : size;
+}
+
 static bool is_object(const struct ir_value *root) {
     return root->opcode == IR_SLOT || root->opcode == IR_PLACE;
+}
+
+bool are_in_different_objects(const struct address *one, const struct address *other) {
+    return is_object(one->root) && is_object(other->root) && !same_root(one->root, other->root);
 }
 
 static bool may_overlap(const struct ir_value *one, const struct ir_value *other) {
@@ -112,7 +121,7 @@ static bool may_overlap(const struct ir_value *one, const struct ir_value *other
         return false;
     struct address first = split_address(one->operands[0]);
     struct address second = split_address(other->operands[0]);
-    if (is_object(first.root) && is_object(second.root) && !same_root(first.root, second.root))
+    if (are_in_different_objects(&first, &second))
         return false;
     if (!differ_by_constant(&first, &second))
         return true;
@@ -165,6 +174,17 @@ static bool writes_shared_memory(const struct ir_value *value, uint32_t first_ac
     return root->opcode != IR_SLOT && (root->opcode != IR_PARAMETER || root->index < first_accumulator);
 }
 
+// An atomic operation has no class. Programs exchange floats, and pairs of narrow members, as integers.
+uint32_t classes_of_write(const struct ir_value *write) {
+    if (!(write->flags & IR_ATOMIC))
+        return write->alias == IR_ALIAS_ANY ? UINT32_MAX : 1U << write->alias | 1U << IR_ALIAS_ANY;
+    bool adds =
+        write->opcode == IR_ATOMIC_UPDATE && (write->index == IR_UPDATE_ADD || write->index == IR_UPDATE_SUB);
+    uint32_t floats = 1U << IR_ALIAS_FLOAT | 1U << IR_ALIAS_DOUBLE;
+    uint32_t wide = 1U << IR_ALIAS_LONG | 1U << IR_ALIAS_DOUBLE | 1U << IR_ALIAS_POINTER;
+    return ~((adds ? floats : 0) | (ir_type_size(write->operands[1]->type) < 8 ? wide : 0));
+}
+
 // GCC may have turned the variable's name into a bare offset from the static chain.
 static bool may_write_capture(const struct ir_value *store) {
     int64_t offset = 0;
@@ -189,11 +209,14 @@ static void add_effects(struct effects *effects, ir_function_list *functions, ui
         if (is_doomed[value->block->id])
             continue;
         bool may_repeat = position > 0 || loops.is_irreducible || loops.innermost[value->block->id];
-        if (!effects->synchronisation && synchronises(value, is_used[value->id], may_repeat))
-            effects->synchronisation = value;
+        if (synchronises(value, is_used[value->id], may_repeat)) {
+            effects->synchronisation = effects->synchronisation ? effects->synchronisation : value;
+            effects->acquires |= (value->flags & (IR_RELAXED | IR_VOLATILE)) != IR_RELAXED;
+        }
         if (writes_shared_memory(value, position == 0 ? first_accumulator : UINT32_MAX)) {
-            effects->stored_classes |= 1U << value->alias;
-            effects->captured_classes |= position > 0 || may_write_capture(value) ? 1U << value->alias : 0;
+            bool is_of_capture = !(value->flags & IR_ATOMIC) && (position > 0 || may_write_capture(value));
+            effects->stored_classes |= classes_of_write(value);
+            effects->captured_classes |= is_of_capture ? classes_of_write(value) : 0;
         }
         if (value->opcode == IR_INVOKE)
             add_callee(functions, value->callee);
@@ -204,14 +227,12 @@ struct effects find_effects(struct ir_function *iteration, uint32_t first_accumu
     struct effects effects = {0};
     ir_function_list functions = {0};
     add_callee(&functions, iteration);
-    for (uint32_t i = 0; i < functions.count && !effects.synchronisation; i++)
+    for (uint32_t i = 0; i < functions.count && !effects.acquires; i++)
         add_effects(&effects, &functions, i, first_accumulator);
     return effects;
 }
 
 bool may_be_stored(const struct effects *effects, const struct ir_value *load) {
-    if (effects->synchronisation)
-        return true;
-    uint32_t overlapping = load->alias == IR_ALIAS_ANY ? UINT32_MAX : 1U << load->alias | 1U << IR_ALIAS_ANY;
-    return (load->flags & IR_CAPTURED ? effects->captured_classes : effects->stored_classes) & overlapping;
+    uint32_t classes = load->flags & IR_CAPTURED ? effects->captured_classes : effects->stored_classes;
+    return effects->acquires || !is_plain_access(load) || classes & 1U << load->alias;
 }

@@ -1,4 +1,5 @@
 // Loads, stores, copies and atomics. Memory is untyped: each access moves an unsigned integer.
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/emit/emitter.h"
 
 // One access of up to eight bytes.
@@ -14,7 +15,7 @@ static bool is_array(const struct ir_value *address) {
 static const char *space_name(const struct emitter *emitter, const struct ir_value *access) {
     const struct ir_value *address = access->operands[0];
     if (access->flags & IR_MAPPED)
-        return "mapped";
+        return mapped_alignment(access) < ir_type_size(accessed_type(access)) ? "packed" : "mapped";
     if (access->flags & IR_RARE)
         return "rare";
     if (address->space == IR_LOCAL)
@@ -39,7 +40,7 @@ static uint32_t access_site(struct emitter *emitter, const struct ir_value *acce
 static const char *array_element(struct emitter *emitter, const struct ir_value *access,
                                  const struct part *part) {
     return arena_format(emitter->arena, "*(%s%sofl_any_%s *)(%s)",
-                        access->flags & IR_VOLATILE ? "volatile " : "",
+                        access->flags & (IR_VOLATILE | IR_ATOMIC) ? "volatile " : "",
                         access->operands[0]->space == IR_SCRATCH ? "__local " : "",
                         scalar_type_name(emitter, part->type), part->address);
 }
@@ -51,7 +52,12 @@ static void emit_part(struct emitter *emitter, const struct ir_value *access, st
     bool is_load = access->opcode == IR_LOAD;
     if (is_array(address)) {
         const char *element = array_element(emitter, access, &part);
-        emit_line(emitter, "%s = %s;", is_load ? data : element, is_load ? element : data);
+        if (is_load && access->flags & IR_ATOMIC) {
+            stopping_site(emitter, access, NULL);
+            emit_line(emitter, "OFL_MAY_WAIT(true, %s = %s);", data, element);
+        } else {
+            emit_line(emitter, "%s = %s;", is_load ? data : element, is_load ? element : data);
+        }
         return;
     }
     emit_line(emitter, "OFL_%s%s(%s, %u, %s, %s, %u);", is_load ? "LOAD" : "STORE",
@@ -122,7 +128,17 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
     uint32_t bits = ir_type_bits(atomic->type);
     uint32_t site = stopping_site(emitter, atomic, NULL);
     bool may_wait = emitter->is_used[atomic->id];
-    if (atomic->opcode == IR_ATOMIC_UPDATE)
+    if (atomic->flags & IR_DEFERRED)
+        emit_line(emitter, "OFL_DEFER(%u, %s, %s, %s%s, %u);", bits,
+                  operand_text(emitter, split_address(atomic->operands[0]).root), address,
+                  atomic->index == IR_UPDATE_SUB ? "-" : "", value, site);
+    else if (is_array(atomic->operands[0]) && atomic->opcode == IR_ATOMIC_UPDATE)
+        emit_line(emitter, "OFL_SCRATCH_ATOMIC(%s, %d, %s, %s, %s);", updates[atomic->index], may_wait, old,
+                  address, value);
+    else if (is_array(atomic->operands[0]))
+        emit_line(emitter, "OFL_SCRATCH_ATOMIC(compare, 1, %s, %s, %s, %s);", old, address, value,
+                  bits_of(emitter, atomic->operands[2]));
+    else if (atomic->opcode == IR_ATOMIC_UPDATE)
         emit_line(emitter, "OFL_ATOMIC(%s, %d, %u, %s, %s, %s, %u);", updates[atomic->index], may_wait, bits,
                   old, address, value, site);
     else
@@ -135,10 +151,12 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
 void emit_access(struct emitter *emitter, const struct ir_value *access) {
     bool is_update = access->opcode == IR_ATOMIC_UPDATE || access->opcode == IR_COMPARE_EXCHANGE;
     bool is_atomic = is_update || access->opcode == IR_FENCE || access->flags & IR_ATOMIC;
-    bool is_ordered = is_atomic && !(access->flags & IR_RELAXED);
-    emitter->module->kernel->traits.has_atomics |= is_atomic;
+    bool is_ordered = is_atomic && !(access->flags & (IR_RELAXED | IR_DEFERRED));
+    bool is_in_scratch_pad = access->opcode != IR_FENCE && is_array(access->operands[0]);
+    const char *fence = is_in_scratch_pad ? "OFL_GROUP_FENCE" : "OFL_FENCE";
+    emitter->module->kernel->traits.has_atomics |= is_atomic && !is_in_scratch_pad;
     if (is_ordered && access->opcode != IR_LOAD && access->opcode != IR_FENCE)
-        emit_line(emitter, "OFL_FENCE();");
+        emit_line(emitter, "%s();", fence);
 
     if (access->opcode == IR_LOAD) {
         emit_load(emitter, access);
@@ -152,5 +170,5 @@ void emit_access(struct emitter *emitter, const struct ir_value *access) {
                   stopping_site(emitter, access, NULL));
     }
     if (is_ordered)
-        emit_line(emitter, "OFL_FENCE();");
+        emit_line(emitter, "%s();", fence);
 }

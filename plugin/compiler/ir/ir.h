@@ -171,7 +171,8 @@ enum ir_flag {
     // A load or store of a scalar in the frame of C's nested functions, whose address is never taken.
     IR_CAPTURED = 1 << 7,
     // Made by passes.
-    IR_PURE = 1 << 12, // a load that has one value throughout the launch
+    IR_PURE = 1 << 12,     // a load that has one value throughout the launch
+    IR_DEFERRED = 1 << 13, // an atomic addition that may wait in a table of sums
     // The counter of a nested __offload_for: a phi from 0 in steps of 1, tested by its block's branch.
     IR_INDEPENDENT = 1 << 14,
     IR_PER_ITERATION = 1 << 15, // a slot that was declared, or a call that was made, in such a loop

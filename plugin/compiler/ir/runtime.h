@@ -62,6 +62,10 @@ enum runtime_form {
     X(WARP_BITS,         warp_bits,         "l",      IS_PURE,    AS_FUNCTION)      \
     X(SWAP,              swap,              "lllw",   HAS_EFFECT, AS_FUNCTION)      \
     X(BARRIER,           barrier,           "v",      HAS_EFFECT, AS_MACRO)         \
+    /* Deferred sums. */                                                            \
+    X(SETTLE,            settle,            "vpww",   MAY_STOP,   AS_MACRO)         \
+    X(SETTLE_ALL,        settle_all,        "v",      MAY_STOP,   AS_MACRO)         \
+    X(END_CHUNK,         end_chunk,         "vl",     MAY_STOP,   AS_MACRO)         \
     /* The cache. */                                                                \
     X(PREFETCH,          prefetch,          "wpl",    HAS_EFFECT, AS_FUNCTION)      \
     X(RANGES_ARE_PLACED, ranges_are_placed, "cw",     IS_PURE,    AS_FUNCTION)      \

@@ -18,11 +18,14 @@ void split_small_copies(struct ir_function *function);
 void outline_domain_misses(struct module *module);
 
 void fuse_products(struct ir_function *function);
+void approximate_fast_math(struct module *module);
+void make_atomics_private(struct module *module);
 void make_selects(struct ir_function *function);
 void hoist_invariants(struct module *module);
 void make_host_loads(struct module *module);
 void find_ranges(struct module *module);
 void pair_accesses(struct module *module);
+void defer_sums(struct module *module);
 void share_nested_loops(struct module *module);
 void widen_nested_loops(struct module *module);
 void build_kernel_loops(struct module *module);

@@ -129,3 +129,11 @@ bool is_huge(const struct ir_function *function) {
     const uint32_t most_instructions = 12000;
     return ir_count_instructions(function) > most_instructions;
 }
+
+bool may_become_group(const struct module *module) {
+    IR_FOR_BLOCKS (block, module->root)
+        IR_FOR_PHIS (phi, block)
+            if (phi->flags & IR_INDEPENDENT)
+                return module->options->scratch_bytes != 0;
+    return false;
+}

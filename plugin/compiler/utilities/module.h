@@ -11,11 +11,12 @@ struct module {
     const struct compile_options *options;
     struct compile_result *result;
     struct kernel *kernel;
-    ir_function_list functions;      // each at the position of its id
-    struct ir_function *root;        // the entry, then `iteration`, then the kernel
-    uint64_t *lane_variable_offsets; // on the stack, for each of the request's
-    bool kernel_has_frame;           // its own function keeps something on the stack
-    uint32_t broken_assumptions;     // the kernel must be compiled again without these
+    ir_function_list functions;            // each at the position of its id
+    struct ir_function *root;              // the entry, then `iteration`, then the kernel
+    uint64_t *lane_variable_offsets;       // on the stack, for each of the request's
+    struct ir_location first_deferred_sum; // where to report a bad address in the table
+    bool kernel_has_frame;                 // its own function keeps something on the stack
+    uint32_t broken_assumptions;           // the kernel must be compiled again without these
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `function` is a name being declared
@@ -70,5 +71,7 @@ uint64_t round_up(uint64_t value, uint64_t multiple);
 // The alignment of an address that is `offset` bytes past one with this alignment.
 uint32_t alignment_at(uint32_t alignment, uint64_t offset);
 
+// Whether the root has inner loops that the lanes of a work-group could share.
+bool may_become_group(const struct module *module);
 // Whether a driver would take minutes to optimise the function.
 bool is_huge(const struct ir_function *function);

@@ -116,6 +116,12 @@ static inline double ofl_powi_f64(double base, uint exponent) {
     ofl_return_power(double, base, exponent);
 }
 
+// For -ffast-math, under which a negative base can only have a whole exponent.
+static inline float ofl_quick_pow_f32(float base, float exponent) {
+    float size = native_exp2(exponent * native_log2(fabs(base)));
+    return exponent == 0 ? 1 : base < 0 && rint(exponent / 2) != exponent / 2 ? -size : size;
+}
+
 // The rest is for native_math.c.
 
 #ifdef __SSE4_1__

@@ -102,15 +102,15 @@ static void describe_access(struct search *work, struct ir_value *access) {
     struct kernel *kernel = work->module->kernel;
     uint32_t bytes = ir_type_size(accessed_type(access));
     uint32_t address = term_of(&work->terms, access->operands[0], access->block);
-    if (!address || bytes > 8 || access->alignment < bytes || access->flags & IR_PURE ||
-        kernel->accesses.count == KERNEL_MOST_ACCESSES)
+    if (!address || bytes > 8 || access->flags & IR_PURE || kernel->accesses.count == KERNEL_MOST_ACCESSES)
         return;
     uint32_t range = range_of(work, access->operands[0]);
     if (range == KERNEL_MOST_RANGES)
         return;
     access->index = range + 1;
     LIST_PUSH(work->module->arena, kernel->accesses,
-              {address, work->reach[access->block->id], range, bytes, access->opcode == IR_STORE});
+              {address, work->reach[access->block->id], range, bytes, mapped_alignment(access),
+               access->opcode == IR_STORE});
 }
 
 // Gives the kernel the terms that its accesses need. If they are too many, it gets no ranges.

@@ -19,6 +19,7 @@ struct cluster {
     int64_t low;
     int64_t high;
     uint32_t alignment;
+    bool is_packed; // a lookup of its own would send some access out of line, a byte at a time
     ir_value_list accesses;
     ir_value_list stores_passed; // since its first load
 };
@@ -33,7 +34,7 @@ static bool is_joinable(const struct ir_value *access) {
     uint32_t size = ir_type_size(accessed_type(access));
     enum ir_space space = access->operands[0]->space;
     bool is_outer = space == IR_OUTER || space == IR_EITHER || access->operands[0]->opcode == IR_PLACE;
-    return is_outer && !(access->flags & IR_MAPPED) && size <= 8 && access->alignment >= size;
+    return is_outer && !(access->flags & IR_MAPPED) && size <= 8;
 }
 
 static bool conflicts(const struct ir_value *access, const ir_value_list *others) {
@@ -50,8 +51,9 @@ static bool conflicts(const struct ir_value *access, const ir_value_list *others
 static bool try_to_add(struct arena *arena, struct cluster *cluster, struct ir_value *access) {
     int64_t offset = 0;
     int64_t size = ir_type_size(accessed_type(access));
+    uint32_t alignment = mapped_alignment(access);
     if (strip_offsets(access->operands[0], &offset) != cluster->base || offset != (int32_t)offset ||
-        offset % size)
+        offset % alignment)
         return false;
     bool is_first = !cluster->accesses.count;
     int64_t low = is_first || offset < cluster->low ? offset : cluster->low;
@@ -61,7 +63,8 @@ static bool try_to_add(struct arena *arena, struct cluster *cluster, struct ir_v
         return false;
     cluster->low = low;
     cluster->high = high;
-    cluster->alignment = size > cluster->alignment ? (uint32_t)size : cluster->alignment;
+    cluster->alignment = alignment > cluster->alignment ? alignment : cluster->alignment;
+    cluster->is_packed |= alignment < size;
     LIST_PUSH(arena, cluster->accesses, access);
     return true;
 }
@@ -119,7 +122,8 @@ static int64_t first_piece(const struct cluster *cluster) {
 
 static bool is_worth_pieces(const struct cluster *cluster) {
     uint32_t pieces = (uint32_t)(cluster->high - first_piece(cluster) + PIECE_BYTES - 1) / PIECE_BYTES;
-    return cluster->accesses.items[0]->opcode == IR_LOAD && pieces + 2 <= cluster->accesses.count;
+    return cluster->accesses.items[0]->opcode == IR_LOAD && !cluster->is_packed &&
+           pieces + 2 <= cluster->accesses.count;
 }
 
 // `base` is where the cluster's base is mapped. A piece that is aligned lies in the page of any of its bytes.
@@ -205,7 +209,7 @@ void join_lookups(struct module *module) {
         }
     }
     for (uint32_t i = 0; i < work.all.count && access_count < MOST_JOINED; i++) {
-        if (work.all.items[i]->accesses.count > 1) {
+        if (work.all.items[i]->accesses.count > 1 || work.all.items[i]->is_packed) {
             access_count += work.all.items[i]->accesses.count;
             join(work.all.items[i], access_count <= MOST_IN_PIECES && is_worth_pieces(work.all.items[i]));
         }

@@ -22,6 +22,8 @@ static bool may_be_local(struct ir_value *pointer) {
 static bool may_suit_seal(const struct ir_value *value) {
     if (is_plain_access(value))
         return value->index || may_be_local(value->operands[0]);
+    if (value->opcode == IR_ATOMIC_UPDATE)
+        return split_address(value->operands[0]).root->opcode == IR_SLOT;
     if (value->opcode == IR_COPY || value->opcode == IR_FILL)
         return may_be_local(value->operands[0]) &&
                (value->opcode == IR_FILL || may_be_local(value->operands[1]));
@@ -55,6 +57,8 @@ void seal_kernel(struct module *module) {
 }
 
 static bool keeps_seal(const struct ir_value *value) {
+    if (value->opcode == IR_ATOMIC_UPDATE)
+        return value->operands[0]->space == IR_SCRATCH;
     if (value->opcode != IR_LOAD && value->opcode != IR_STORE)
         return !ir_has_effect(value) || ir_is_terminator(value) || value->opcode == IR_RUNTIME;
     enum ir_space space = value->operands[0]->space;

@@ -12,7 +12,8 @@
 enum { HALF_BYTES = 4, PAIR_BYTES = 8, FARTHEST_PARTNER = 40 };
 
 static bool is_half(const struct ir_value *value) {
-    return is_plain_access(value) && value->index && ir_type_size(accessed_type(value)) == HALF_BYTES;
+    return is_plain_access(value) && value->index && ir_type_size(accessed_type(value)) == HALF_BYTES &&
+           value->alignment >= HALF_BYTES;
 }
 
 static bool is_likely_aligned(const struct address *address) {
@@ -85,7 +86,7 @@ void pair_accesses(struct module *module) {
         if (!second)
             continue;
         struct ir_value *low = are_pair(first, second) ? first : second;
-        described[low->id]->bytes = PAIR_BYTES;
+        described[low->id]->bytes = described[low->id]->alignment = PAIR_BYTES;
         make_pair(low, low == first ? second : first, first->opcode == IR_LOAD ? first : second);
     }
     ir_apply_replacements(module->root);

@@ -27,7 +27,8 @@ static struct contents survey(const struct loop *loop) {
         IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
             contents.instructions++;
             contents.has_services |= value->opcode == IR_RUNTIME && ir_has_effect(value) &&
-                                     !is_runtime(value, RUNTIME_SET_ITERATION);
+                                     !is_runtime(value, RUNTIME_SET_ITERATION) &&
+                                     !is_runtime(value, RUNTIME_SETTLE);
             if (!is_plain_access(value))
                 continue;
             if (value->index) {

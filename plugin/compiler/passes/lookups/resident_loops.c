@@ -53,13 +53,14 @@ static uint32_t measure(const struct mapping *work, const struct loop *loop) {
 static bool joins(struct stream *stream, const struct address *address, struct ir_value *access) {
     enum { FARTHEST = 4096 };
     int64_t size = ir_type_size(accessed_type(access));
+    uint32_t alignment = mapped_alignment(access);
     int64_t offset = (int64_t)((uint64_t)address->constant - (uint64_t)stream->address.constant);
     if (!differ_by_constant(&stream->address, address) || !ir_dominates(stream->block, access->block) ||
-        offset % size || offset > FARTHEST || offset < -FARTHEST)
+        offset % alignment || offset > FARTHEST || offset < -FARTHEST)
         return false;
     stream->low = offset < stream->low ? offset : stream->low;
     stream->high = offset + size > stream->high ? offset + size : stream->high;
-    stream->alignment = size > stream->alignment ? (uint32_t)size : stream->alignment;
+    stream->alignment = alignment > stream->alignment ? alignment : stream->alignment;
     stream->is_written |= access->opcode == IR_STORE;
     LIST_PUSH(access->block->function->arena, stream->accesses, access);
     return true;
@@ -68,8 +69,7 @@ static bool joins(struct stream *stream, const struct address *address, struct i
 static void add_access(const struct loop_model *model, stream_list *streams, struct ir_value *access) {
     uint32_t size = ir_type_size(accessed_type(access));
     struct address address = split_address(access->operands[0]);
-    if (size > 8 || access->alignment < size || address.root->opcode == IR_SLOT ||
-        !progression_of(model, access->operands[0]).start)
+    if (size > 8 || address.root->opcode == IR_SLOT || !progression_of(model, access->operands[0]).start)
         return;
     for (uint32_t i = 0; i < streams->count; i++)
         if (joins(&streams->items[i], &address, access))

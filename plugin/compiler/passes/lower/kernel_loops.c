@@ -162,7 +162,10 @@ void build_kernel_loops(struct module *module) {
     (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&driver, &at, begin,
                                                                                        end);
     put_partials(module, &at, chunks.variable, driver.arguments + 3);
-    end_while(&at, chunks, ask(&at, RUNTIME_NEXT_CHUNK, chunks.variable));
+    struct ir_value *next = ask(&at, RUNTIME_NEXT_CHUNK, chunks.variable);
+    if (module->kernel->traits.deferred_sums)
+        ask(&at, RUNTIME_END_CHUNK, next)->location = module->first_deferred_sum;
+    end_while(&at, chunks, next);
     ir_return(&at, NULL);
 
     inline_call(driver.call);

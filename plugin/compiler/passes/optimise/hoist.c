@@ -89,6 +89,11 @@ void move_fixed_values_to_entry(struct ir_function *function) {
     }
 }
 
+// A lane that waits at an atomic operation is stopped if another fails.
+static bool may_not_return(const struct hoisting *work, const struct ir_value *value) {
+    return value->opcode == IR_INVOKE || (work->effects.synchronisation && value->flags & IR_ATOMIC);
+}
+
 // What the paths from the block's dominator do before they come to it.
 static enum reach reach_from_dominator(const struct hoisting *work, const struct ir_block *block) {
     enum reach reach = ALL;
@@ -106,7 +111,7 @@ static enum reach reach_from_dominator(const struct hoisting *work, const struct
             continue;
         }
         IR_FOR_INSTRUCTIONS (value, next)
-            if (value->opcode == IR_INVOKE)
+            if (may_not_return(work, value))
                 reach = ALL_OR_NONE;
         for (uint32_t i = 0; i < next->last->block_count; i++)
             LIST_PUSH(work->function->arena, pending, next->last->blocks[i]);
@@ -148,7 +153,10 @@ static bool cannot_fault(const struct ir_value *load) {
 
 static void judge_load(struct hoisting *work, struct ir_value *load, enum reach reach) {
     bool is_unwritten = !may_be_stored(&work->effects, load);
-    if (!is_unwritten && (reach == SOME || !(work->module->options->assumptions & ASSUME_MANY_ITERATIONS)))
+    // Programs do race in the load that a loop of compare-and-exchange starts with.
+    bool may_race = work->effects.synchronisation;
+    if (!is_unwritten &&
+        (may_race || reach == SOME || !(work->module->options->assumptions & ASSUME_MANY_ITERATIONS)))
         return;
     if (!is_unwritten)
         work->module->kernel->traits.assumptions |= ASSUME_MANY_ITERATIONS;
@@ -162,7 +170,7 @@ static void find_stable_loads(struct hoisting *work) {
         enum reach reach = reach_of(work, block);
         work->reach[block->id] = reach;
         IR_FOR_INSTRUCTIONS (value, block) {
-            if (value->opcode == IR_INVOKE && reach == ALL)
+            if (may_not_return(work, value) && reach == ALL)
                 reach = ALL_OR_NONE;
             if (value->opcode == IR_LOAD && !work->is_doomed[block->id] &&
                 has_fixed_operands(work->is_fixed, value))
@@ -175,7 +183,7 @@ static void find_stable_loads(struct hoisting *work) {
 static void hoist_fixed_loads(struct module *module) {
     struct ir_function *iteration = module->root;
     struct hoisting work = {module, iteration, .effects = find_effects(iteration, FIRST_ACCUMULATOR)};
-    if (work.effects.synchronisation)
+    if (work.effects.acquires)
         return;
     work.is_doomed = find_doomed_blocks(iteration);
     work.is_fixed = ARENA_NEW(module->arena, bool, iteration->value_count);

@@ -16,6 +16,7 @@ enum {
     SCALAR_STORE = 3,
     SCALAR_CALL = 60,
     SCALAR_ATOMIC = 40,
+    DEFERRED_SUM = 10,
     MISPREDICTION = 6, // on average, for a branch that differs between neighbouring iterations
     FLOAT_CHAIN = 5,   // more, for a trip of a scalar loop that waits for a sum
     // More, for a trip that must load from a node to know where the next node's address is. No prefetcher
@@ -94,7 +95,8 @@ static struct figures price_of(const struct ir_value *value) {
     case IR_FILL:
         return (struct figures){SCALAR_STORE, VECTOR_STORE};
     case IR_ATOMIC_UPDATE:
-        return (struct figures){SCALAR_ATOMIC, SCALAR_ATOMIC + 8 * VECTOR_OPERATION};
+        return (struct figures){value->flags & IR_DEFERRED ? DEFERRED_SUM : SCALAR_ATOMIC,
+                                SCALAR_ATOMIC + 8 * VECTOR_OPERATION};
     case IR_INVOKE:
         return (struct figures){SCALAR_CALL + ir_count_instructions(value->callee), 0};
     default:

@@ -17,6 +17,8 @@ static const char *describe_synchronisation(struct arena *arena, const struct ir
         return "allocates on the stack";
     if (value->lanes > 1)
         return "calls a function that has a widened loop";
+    if (is_runtime(value, RUNTIME_SETTLE))
+        return "may read back its own atomic additions";
     if (value->opcode == IR_RUNTIME)
         return "uses exceptions, errno or transfers";
     return value->flags & IR_VOLATILE ? "has a volatile access" : "has an atomic operation that may wait";
