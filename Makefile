@@ -19,6 +19,7 @@ define set_up_and_build
 endef
 
 include mk/build.mk
+include mk/kernel_compiler.mk
 include mk/examples.mk
 include mk/benchmarks.mk
 include mk/check.mk

@@ -1,4 +1,4 @@
-// ofl-info: lists the devices, says which is the default and why, and tests the one in use for a second.
+// ofl-info: lists the devices, says which is the best and why, and tests the one in use for a second.
 #include "libofl/base/clock.h"
 #include "libofl/report/describe.h"
 
@@ -83,6 +83,9 @@ int main(int argc, char **argv) {
         fprintf(stderr, "ofl-info: unexpected argument '%s'\n%s", argv[argc - 1], usage);
         return EXIT_USAGE;
     }
+    // Left to itself, the test would run on the host.
+    if (argc == 1 && !getenv("OFL_DEVICE"))
+        ofl_set_option("DEVICE", "best");
     if (__offload_describe(stdout) != OFL_OK)
         return EXIT_FAILURE;
     fflush(stdout);

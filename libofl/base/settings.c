@@ -3,6 +3,7 @@
 
 #include "libofl/base/files.h"
 #include "libofl/base/locks.h"
+#include "libofl/base/pool.h"
 #include "libofl/base/settings.h"
 #include "plugin/compiler/compile.h"
 
@@ -14,7 +15,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_STACK_BYTES = 1 << 30, MOST_HOST_THREADS = 1000 };
+enum { MOST_STACK_BYTES = 1 << 30, MOST_HOST_THREADS = 1000, MOST_BUILD_PROCESSES = 32,
+ // Each has a context of its own, which takes hundreds of megabytes of a GPU.
+ USUAL_BUILD_PROCESSES = 4 };
 
 struct parse {
     struct settings settings;
@@ -86,6 +89,13 @@ static bool parse_stack(struct parse *parse, const char *text) {
 static bool parse_host_threads(struct parse *parse, const char *text) {
     uint64_t *count = &parse->settings.host_threads;
     return parse_size(text, count) && *count <= MOST_HOST_THREADS;
+}
+
+static bool parse_build_processes(struct parse *parse, const char *text) {
+    uint64_t count = 0;
+    bool valid = strcmp(text, "0") == 0 || (parse_size(text, &count) && count <= MOST_BUILD_PROCESSES);
+    parse->settings.build_processes = (uint32_t)count;
+    return valid;
 }
 
 static bool parse_check(struct parse *parse, const char *text) {
@@ -177,11 +187,12 @@ static const struct option {
     bool (*parse)(struct parse *parse, const char *text);
     const char *takes;
 } options[] = {
-    {"OFL_DEVICE", parse_device, "gpu, cpu, host, serial, part of a device's name, or a list with commas"},
+    {"OFL_DEVICE", parse_device, "gpu, gpu:1, cpu, best, host, serial, part of a device's name, or a list with commas"},
     {"OFL_CACHE", parse_cache, "direct, paged, assoc or stream"},
     {"OFL_CACHE_SIZE", parse_cache_size, "a number of bytes above 0, such as 1048576 or 64M"},
     {"OFL_STACK", parse_stack, "a number of bytes from 1 to 1G, such as 65536 or 64K"},
     {"OFL_HOST_THREADS", parse_host_threads, "a number from 1 to 1000"},
+    {"OFL_BUILD_PROCESSES", parse_build_processes, "a number from 0 to 32"},
     {"OFL_CHECK", parse_check, "races, dma, or both with a comma"},
     {"OFL_PROFILE", parse_profile, "0 or 1"},
     {"OFL_STATS", parse_stats, "a file"},
@@ -210,6 +221,7 @@ static const char *default_program_cache(struct arena *arena) {
 static bool parse_texts(void *argument) {
     struct parse *parse = argument;
     parse->settings.program_cache = default_program_cache(&parse->arena);
+    parse->settings.build_processes = core_count() < USUAL_BUILD_PROCESSES ? core_count() : USUAL_BUILD_PROCESSES;
     bool valid = true;
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         const char *text = parse->texts[i];

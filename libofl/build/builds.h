@@ -1,19 +1,30 @@
 // Programs in memory: one for each closure, device and set of options, built at most once.
 #pragma once
 
+#include "libofl/base/pool.h"
 #include "libofl/device/processors.h"
 #include "libofl/execute/run.h"
 #include "libofl/ffi/foreign_call.h"
 #include "libofl/link/closure.h"
 
+#define ALL_ASSUMPTIONS UINT32_MAX
+
 struct build_request {
     const struct settings *settings;
-    const struct closure *closure;
-    const struct launch_shape *shape;
+    struct closure *closure;
+    struct launch_shape shape;
     struct device_facts *facts;
     bool has_resident_data;
     uint32_t float_mode; // of float_mode
-    uint32_t ruled_out;  // the assumptions that the launch has been found to break
+    uint32_t ruled_out; // the assumptions that the kernel must do without
+};
+
+// A request, and all that follows from it.
+struct recipe {
+    struct build_request request;
+    enum offload_cache cache;
+    struct compile_options options;
+    uint64_t key; // for the program cache
 };
 
 // One of a kernel's host calls, ready to be made.
@@ -23,23 +34,55 @@ struct host_call_site {
     atomic_int kind; // 0 until host_calls.c has looked at its name
 };
 
-// Once it is ready, it lives as long as the process.
+// It lives as long as the process.
 struct build {
     struct program program; // first, so that a run leads back here
     struct arena arena;
+    struct recipe recipe; // which holds a reference to the closure
     struct block *block;
     struct host_call_site *host_calls;
+    bool *reached;       // for each function of the closure: whether a call was known to reach it
     int64_t nanoseconds; // that making it took
     bool was_stored;     // it came from the program cache
-
-    enum { BUILD_ABSENT, BUILD_UNDER_WAY, BUILD_READY, BUILD_DECLINED } state;
-    char *refusal; // if it is declined
     struct build *next;
+
+    // The rest belongs to builds.c.
+    enum { BUILD_ABSENT, BUILD_QUEUED, BUILD_UNDER_WAY, BUILD_READY, BUILD_DECLINED } state;
+    char *refusal; // if it is declined
+    struct job job;
+    struct build *next_queued;
+    struct build *original;      // itself, unless it is a renewal
+    struct build *renewal;       // of an original: the latest that is ready, or null
+    atomic_bool *wanted;         // of an original: as `reached`, but up to date
+    atomic_bool wants_more;      // than the latest renewal has
+    bool is_being_renewed;
 };
 
-// Waits if another thread is building the same. Returns null on a failure. A later call tries again, unless
-// it was FAILURE_DECLINED.
-struct build *build_for(const struct build_request *request, struct failure *failure);
+// What to do about a kernel that is not built yet.
+enum build_patience { BUILD_NOTHING, BUILD_IN_BACKGROUND, BUILD_AND_WAIT };
 
+// Returns null on a failure, or if the kernel is not built yet. A later call tries again after a failure, unless
+// that was FAILURE_DECLINED.
+struct build *build_for(const struct build_request *request, enum build_patience patience, struct failure *failure);
+
+// What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a device:
+// with all assumptions, with lookups, and with none.
+uint32_t build_rule_out(uint32_t ruled_out, uint32_t broken);
+// Whether the closure is more like an engine than like one loop.
+bool closure_is_large(const struct closure *closure);
+
+// Says that a call has reached this function of the closure. It takes no lock.
+void build_note_reached(struct build *build, uint32_t function);
+// If such a function was new, builds the kernel again in the background, with all of them in `reached`. The
+// result then answers the same request, in this process and from the program cache.
+void build_renew(struct build *build);
+
+// Returns when nothing is left to build in the background.
+void builds_finish(void);
+bool builds_are_pending(void);
+// Whether a launch is waiting for one.
+bool builds_are_awaited(void);
+// Changes whenever one ends.
+uint32_t builds_ended(void);
 // The newest build that is ready. Following `next` from it needs no lock.
 struct build *builds_newest(void);

@@ -1,10 +1,13 @@
 // The compiler works in a scratch arena. The kernel that it gives is turned into bytes, and the build reads
-// its own copy from those, just as it does from the program cache.
+// its own copy from those, just as it does from the program cache. Likewise, the driver compiles in a process
+// of its own, and this one only loads the binary.
 #include "libofl/build/kernel_builder.h"
 
 #include "libofl/base/files.h"
+#include "libofl/build/compiler_process.h"
 #include "libofl/build/kernel_bytes.h"
 #include "libofl/build/program_cache.h"
+#include "libofl/device/background.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/driver_lock.h"
 
@@ -13,6 +16,7 @@
 #include <inttypes.h>
 #include <ofl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NAME_IN_DUMP = 100 };
@@ -22,7 +26,11 @@ struct builder {
     const struct recipe *recipe;
     const struct settings *settings;
     struct device_facts *facts;
+    bool is_background;
     struct arena scratch;
+    struct compiler_process *process;
+    struct driver_output output;
+    struct driver_visit visit;
     struct failure *failure;
 };
 
@@ -58,44 +66,69 @@ static const char *whole_source(struct builder *builder) {
     return source;
 }
 
-static cl_int run_driver_compiler(struct builder *builder) {
+static const char *driver_options(struct builder *builder) {
     const struct program *program = &builder->build->program;
     const struct backend *backend = program->device->backend;
     struct kernel_variant variant = variant_of(program, &builder->settings->run);
-    char options[128];
     // Oclgrind cannot run some of what its optimiser makes, such as funnel shifts.
-    snprintf(options, sizeof options, "-w%s%s%s", builder->facts->is_simulated ? " -cl-opt-disable" : "",
-             builder->facts->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-             backend->build_options ? backend->build_options(&builder->scratch, &variant) : "");
-    driver_begin_blocking_call(program->device);
-    cl_int status = clBuildProgram(program->built, 1, &program->device->id, options, NULL, NULL);
-    driver_end_blocking_call(program->device);
-    return status;
+    return arena_format(&builder->scratch, "-w%s%s%s", builder->facts->is_simulated ? " -cl-opt-disable" : "",
+                        builder->facts->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                        backend->build_options ? backend->build_options(&builder->scratch, &variant) : "");
 }
 
-static void clear_build(struct build *build) {
-    if (build->program.built)
-        clReleaseProgram(build->program.built);
-    build->program.built = NULL;
-    arena_release(&build->arena);
+// No arena may be used until leave_driver, since running out would jump past it.
+static bool enter_driver(struct builder *builder) {
+    if (driver_has_ended() || (builder->is_background && !background_enter()))
+        return fail(builder->failure, FAILURE_DECLINED, "exit has shut the driver's compiler down");
+    driver_enter(&builder->visit);
+    driver_begin_blocking_call(&builder->facts->device);
+    return true;
+}
+
+static void leave_driver(struct builder *builder) {
+    driver_end_blocking_call(&builder->facts->device);
+    driver_leave(&builder->visit);
+    if (builder->is_background)
+        background_leave();
+}
+
+static bool load_binary(struct builder *builder, const unsigned char *binary, size_t size) {
+    struct program *program = &builder->build->program;
+    const struct device *device = program->device;
+    const char *options = driver_options(builder);
+    if (size == 0 || !enter_driver(builder))
+        return false;
+    program->built = clCreateProgramWithBinary(device->context, 1, &device->id, &size, &binary, NULL, NULL);
+    if (program->built && clBuildProgram(program->built, 1, &device->id, options, NULL, NULL) != CL_SUCCESS) {
+        clReleaseProgram(program->built);
+        program->built = NULL;
+    }
+    leave_driver(builder);
+    return program->built;
+}
+
+// What is stored beside the binary starts with the build's `reached`.
+static size_t reached_bytes(const struct builder *builder) {
+    return builder->recipe->request.closure->functions.count * sizeof *builder->build->reached;
+}
+
+static bool read_kernel(struct builder *builder, const char *bytes, size_t size) {
+    struct build *build = builder->build;
+    size_t skipped = reached_bytes(builder);
+    return size >= skipped &&
+           kernel_from_bytes(&build->arena, bytes + skipped, size - skipped, &build->program.kernel);
 }
 
 static bool load_stored(struct builder *builder) {
     const struct settings *settings = builder->settings;
     struct build *build = builder->build;
-    struct program *program = &build->program;
     struct stored_program stored;
-    if (!settings->program_cache || settings->dump_after ||
+    if (!settings->program_cache || settings->dump_after || build->original != build ||
         !program_cache_load(&builder->scratch, settings->program_cache, builder->recipe->key, &stored) ||
-        !kernel_from_bytes(&build->arena, stored.kernel, stored.kernel_size, &program->kernel))
+        !read_kernel(builder, stored.kernel, stored.kernel_size) ||
+        !load_binary(builder, stored.binary, stored.binary_size))
         return false;
-    const unsigned char *binary = stored.binary;
-    program->built = clCreateProgramWithBinary(program->device->context, 1, &program->device->id,
-                                               &stored.binary_size, &binary, NULL, NULL);
-    if (!program->built || run_driver_compiler(builder) != CL_SUCCESS) {
-        clear_build(build);
-        return false;
-    }
+    memcpy(build->reached, stored.kernel, reached_bytes(builder));
     if (settings->dump_folder)
         whole_source(builder);
     return true;
@@ -109,8 +142,8 @@ static bool fail_with_problem(struct builder *builder, const struct compile_prob
 }
 
 static bool compile(struct builder *builder, struct text *kernel_bytes) {
-    const struct closure *closure = builder->recipe->request->closure;
-    const struct launch_shape *shape = builder->recipe->request->shape;
+    const struct closure *closure = builder->recipe->request.closure;
+    const struct launch_shape *shape = &builder->recipe->request.shape;
     struct compile_request request = {
         .functions = closure->functions.items,
         .function_count = closure->functions.count,
@@ -136,53 +169,56 @@ static bool compile(struct builder *builder, struct text *kernel_bytes) {
         return fail_with_problem(builder, &result.problems.items[0]);
     if (result.kernel.traits.needs_double && !builder->facts->has_double)
         return fail(builder->failure, FAILURE_DECLINED, "it uses double, which the device does not have");
+    text_append(&builder->scratch, kernel_bytes, (char *)builder->build->reached, reached_bytes(builder));
     kernel_to_bytes(&builder->scratch, kernel_bytes, &result.kernel);
-    struct build *build = builder->build;
-    return kernel_from_bytes(&build->arena, kernel_bytes->bytes, kernel_bytes->length,
-                             &build->program.kernel);
+    return read_kernel(builder, kernel_bytes->bytes, kernel_bytes->length);
 }
 
-// The first error in the log.
-static const char *build_log(struct builder *builder) {
-    const struct program *program = &builder->build->program;
-    size_t size = 0;
-    if (!program->built || clGetProgramBuildInfo(program->built, program->device->id, CL_PROGRAM_BUILD_LOG, 0,
-                                                 NULL, &size) != CL_SUCCESS)
-        return "";
-    char *log = arena_allocate(&builder->scratch, size + 1);
-    cl_int status =
-        clGetProgramBuildInfo(program->built, program->device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    char *error = status == CL_SUCCESS ? strstr(log, "error") ?: log : "";
-    return arena_format(&builder->scratch, "%.*s", (int)strcspn(error, "\n"), error);
+// Quotes the first line of the output that speaks of an error, or else its last.
+static bool fail_in_driver(struct builder *builder, const char *what) {
+    const char *quoted = "";
+    char *rest = NULL;
+    for (char *line = builder->output.bytes ? strtok_r(builder->output.bytes, "\n", &rest) : NULL;
+         line && !strstr(quoted, "error"); line = strtok_r(NULL, "\n", &rest))
+        quoted = line;
+    return fail(builder->failure, FAILURE_DECLINED,
+                "the driver could not build its kernel (%s%s%.400s); OFL_DUMP=folder keeps the source", what,
+                *quoted ? ": " : "", quoted);
 }
 
 static bool build_from_source(struct builder *builder) {
     struct program *program = &builder->build->program;
+    struct driver_output *output = &builder->output;
     const char *source = whole_source(builder);
-    cl_int status = CL_SUCCESS;
-    program->built = clCreateProgramWithSource(program->device->context, 1, &source, NULL, &status);
-    if (program->built)
-        status = run_driver_compiler(builder);
-    if (program->built && status == CL_SUCCESS)
+    const char *options = driver_options(builder);
+    enum compiler_verdict verdict = compiler_process_build(&builder->process, source, options, output);
+    if (verdict == COMPILER_CRASHED)
+        return fail_in_driver(builder, "its compiler crashed");
+    if (output->status != CL_SUCCESS)
+        return fail_in_driver(builder, opencl_error_name(output->status));
+    if (load_binary(builder, (unsigned char *)output->bytes, output->size))
         return true;
-    const char *log = build_log(builder);
-    return fail(builder->failure, FAILURE_DECLINED,
-                "the driver could not build its kernel (%s%s%s); OFL_DUMP=folder keeps the source",
-                opencl_error_name(status), *log ? ": " : "", log);
+    // There is no other process, or the driver does not take its own binaries.
+    if (!enter_driver(builder))
+        return false;
+    free(output->bytes);
+    program->built = driver_compile(program->device->context, program->device->id, source, options, output);
+    leave_driver(builder);
+    return program->built || fail_in_driver(builder, opencl_error_name(output->status));
 }
 
-// Asking for the binary also makes POCL finish compiling, which it would otherwise do during the first run.
-static void store(struct builder *builder, const struct text *kernel_bytes) {
-    cl_program built = builder->build->program.built;
-    size_t size = 0;
-    if (clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) != CL_SUCCESS || size == 0)
-        return;
-    void *binary = arena_allocate(&builder->scratch, size);
-    if (clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) != CL_SUCCESS)
-        return;
-    struct stored_program stored = {kernel_bytes->bytes, kernel_bytes->length, binary, size};
-    if (builder->settings->program_cache)
-        program_cache_store(builder->settings->program_cache, builder->recipe->key, &stored);
+static bool build_anew(struct builder *builder) {
+    const struct settings *settings = builder->settings;
+    if (settings->build_processes > 0)
+        builder->process = compiler_process_take(builder->facts, processors_are_automatic(settings));
+    struct text kernel_bytes = {0};
+    if (!compile(builder, &kernel_bytes) || !build_from_source(builder))
+        return false;
+    struct stored_program stored = {kernel_bytes.bytes, kernel_bytes.length, builder->output.bytes,
+                                    builder->output.size};
+    if (settings->program_cache && stored.binary_size > 0)
+        program_cache_store(settings->program_cache, builder->recipe->key, &stored);
+    return true;
 }
 
 static void prepare_host_calls(struct build *build) {
@@ -196,34 +232,28 @@ static void prepare_host_calls(struct build *build) {
 static bool load_or_build(void *argument) {
     struct builder *builder = argument;
     builder->build->was_stored = load_stored(builder);
-    if (!builder->build->was_stored) {
-        struct text kernel_bytes = {0};
-        if (!compile(builder, &kernel_bytes) || !build_from_source(builder))
-            return false;
-        store(builder, &kernel_bytes);
-    }
+    if (builder->failure->code || (!builder->build->was_stored && !build_anew(builder)))
+        return false;
     prepare_host_calls(builder->build);
     return true;
 }
 
-bool build_kernel(struct build *build, const struct recipe *recipe, struct failure *failure) {
-    if (driver_has_ended())
-        return fail(failure, FAILURE_DECLINED, "exit has shut the driver's compiler down");
-    const struct build_request *request = recipe->request;
-    build->program = (struct program){.device = &request->facts->device, .cache = recipe->cache};
+bool build_kernel(struct build *build, bool is_background, struct failure *failure) {
+    const struct build_request *request = &build->recipe.request;
+    build->program = (struct program){.device = &request->facts->device, .cache = build->recipe.cache};
     struct builder builder = {
         .build = build,
-        .recipe = recipe,
+        .recipe = &build->recipe,
         .settings = request->settings,
         .facts = request->facts,
+        .is_background = is_background,
         .failure = failure,
     };
-    struct driver_visit visit;
-    driver_enter(&visit);
     bool built = with_arenas(&builder.scratch, &build->arena, load_or_build, &builder, failure);
     if (!built)
-        clear_build(build);
-    driver_leave(&visit);
+        arena_release(&build->arena);
+    compiler_process_return(builder.process);
+    free(builder.output.bytes);
     arena_release(&builder.scratch);
     return built;
 }

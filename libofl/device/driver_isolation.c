@@ -49,6 +49,8 @@ static void set_variables(void) {
         give_pocl_a_temporary_folder();
     // Otherwise POCL compiles each kernel twice: for the binary that is stored, and for the launch's sizes.
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
+    // Its start-up may run beside the program, which must not be without its handlers even for a moment.
+    setenv("POCL_SIGFPE_HANDLER", "0", false);
     // Intel's vectoriser changes the last bits of results, and loops are widened before it sees them.
     setenv("CL_CONFIG_USE_VECTORIZER", "False", false);
     char threads[16];

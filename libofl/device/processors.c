@@ -1,24 +1,33 @@
 // Reads OFL_DEVICE and opens what it names.
 //
 //   setting = "serial" | word ("," word)*
-//   word    = "host" | "gpu" | "cpu" | part of a device's name
+//   word    = "host" | "best" | kind [":" digits]
+//   kind    = "gpu" | "cpu" | part of a device's name
 //
-// Each word takes the first device that fits it and that no earlier word took, so "gpu,gpu" is two cards.
+// A word with a number takes that one of the devices that fit it, counting from 0. Any other takes the first that
+// no earlier word took, so "gpu,gpu" is two cards.
 #include "libofl/device/processors.h"
 
 #include "libofl/base/clock.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/pool.h"
 #include "libofl/base/trace.h"
+#include "libofl/device/background.h"
 #include "libofl/device/driver_isolation.h"
 
 #include <ofl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum { MOST_WORD = 256 };
 
 static struct device_list found;
 static struct processors chosen;
 static _Atomic(struct processors *) opened;
+static struct processors host_alone = {.items = {{.kind = PROCESSOR_HOST, .name = "host"}}, .count = 1, .names = "host"};
+static atomic_bool has_used_host_alone;
+static _Atomic uint64_t host_iterations; // whichever list it was in
 
 // Not one of locks.h, because it is held in the driver. A child never takes it once OpenCL has started.
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
@@ -76,29 +85,51 @@ static bool is_taken(const struct device_facts *facts) {
     return false;
 }
 
+// Cuts the number off the word. A name may have colons of its own.
+static bool take_number(char *word, unsigned long *number) {
+    char *colon = strrchr(word, ':');
+    if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+        return false;
+    *number = strtoul(colon + 1, NULL, 10);
+    *colon = '\0';
+    return true;
+}
+
+static struct device_facts *best_device(const char **reason) {
+    const struct device_facts *best = devices_default(&found, reason);
+    return best ? &found.items[best - found.items] : NULL;
+}
+
 static bool add_named(const char *word, struct failure *failure) {
     if (strcmp(word, "serial") == 0)
         return fail(failure, OFL_ERROR_USAGE, "OFL_DEVICE cannot list 'serial' with other devices");
     if (chosen.count + 1 == MOST_PROCESSORS)
         return fail(failure, OFL_ERROR_USAGE, "OFL_DEVICE lists more than %d devices", MOST_PROCESSORS - 1);
+    char kind[MOST_WORD];
+    snprintf(kind, sizeof kind, "%s", word);
+    unsigned long number = 0;
+    bool is_numbered = take_number(kind, &number);
+    const char *reason;
+    const struct device_facts *best = strcasecmp(word, "best") == 0 ? best_device(&reason) : NULL;
     char names[768] = "";
-    bool any_fits = false;
+    uint32_t fitting = 0;
     for (uint32_t i = 0; i < found.count; i++) {
         struct device_facts *facts = &found.items[i];
-        if (fits(facts, word) && !is_taken(facts))
+        bool is_fitting = facts == best || fits(facts, kind);
+        if (is_fitting && !is_taken(facts) && (!is_numbered || number == fitting))
             return add_device(facts, failure);
-        any_fits |= fits(facts, word);
+        fitting += is_fitting;
         append(names, sizeof names, facts->device.name);
     }
     return fail(failure, OFL_ERROR_DEVICE, "OFL_DEVICE names '%s', but there is no %s device; OpenCL has %s",
-                word, any_fits ? "further such" : "such", found.count ? names : "none");
+                word, fitting ? "further such" : "such", found.count ? names : "none");
 }
 
 static bool choose_listed(const char *setting, struct failure *failure) {
     bool has_host = false;
     while (*setting) {
         size_t length = strcspn(setting, ",");
-        char word[256];
+        char word[MOST_WORD];
         snprintf(word, sizeof word, "%.*s", (int)length, setting);
         setting += length;
         setting += strspn(setting, ", ");
@@ -112,14 +143,36 @@ static bool choose_listed(const char *setting, struct failure *failure) {
     return true;
 }
 
-static bool choose_default(struct failure *failure) {
+// Nobody asked for this device, so the program can do without.
+static void try_to_add(struct device_facts *facts) {
+    struct failure failure = {0};
+    if (!add_device(facts, &failure))
+        note("%s; offloaded code runs without it", failure.message);
+}
+
+static bool choose_unnamed(const struct settings *settings, struct failure *failure) {
     const char *reason;
-    const struct device_facts *best = devices_default(&found, &reason);
+    struct device_facts *best = best_device(&reason);
+    if (best && !processors_are_automatic(settings))
+        return add_device(best, failure);
     if (best)
-        return add_device(&found.items[best - found.items], failure);
-    note("%s, so offloaded code runs on host threads", reason);
+        try_to_add(best);
+    else
+        note("%s, so offloaded code runs on host threads", reason);
+    for (uint32_t i = 0; best && !best->is_cpu && i < found.count; i++) {
+        if (found.items[i].device.shares_memory && !found.items[i].unfit) {
+            try_to_add(&found.items[i]);
+            break;
+        }
+    }
     add(&chosen, PROCESSOR_HOST, "host", NULL);
     return true;
+}
+
+// A check needs a device to check, and a dump a kernel.
+bool processors_are_automatic(const struct settings *settings) {
+    return !settings->device && !settings->run.check_races && !settings->check_dma && !settings->dump_folder &&
+           !settings->dump_after;
 }
 
 void processors_configure(const struct settings *settings) {
@@ -129,10 +182,6 @@ void processors_configure(const struct settings *settings) {
 
 static bool is_child_of_opencl(void) {
     return has_started_opencl && started_at_depth != fork_depth();
-}
-
-bool processors_name_opencl(const struct settings *settings) {
-    return settings->device && !settings->avoids_opencl && !is_child_of_opencl();
 }
 
 static bool choose(const struct settings *settings, struct failure *failure) {
@@ -150,7 +199,8 @@ static bool choose(const struct settings *settings, struct failure *failure) {
     driver_enter(&visit);
     if (found.count == 0)
         devices_find(&found);
-    bool done = settings->device ? choose_listed(settings->device, failure) : choose_default(failure);
+    bool is_listed = settings->device && strcasecmp(settings->device, "best") != 0;
+    bool done = is_listed ? choose_listed(settings->device, failure) : choose_unnamed(settings, failure);
     driver_leave(&visit);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     trace_span("device", "open devices", start, NULL);
@@ -159,13 +209,8 @@ static bool choose(const struct settings *settings, struct failure *failure) {
 
 // A driver's threads do not survive a fork, and its kernels would never start.
 static struct processors *open_in_child(void) {
-    static struct processors host_alone;
-    lock(LOCK_SETTINGS);
-    bool is_first = host_alone.count == 0;
-    if (is_first)
-        add(&host_alone, PROCESSOR_HOST, "host", NULL);
-    unlock(LOCK_SETTINGS);
-    if (is_first)
+    static atomic_flag has_said = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_said))
         note("OpenCL cannot be used after fork, so this process runs offloaded code on host threads");
     return &host_alone;
 }
@@ -179,7 +224,7 @@ struct processors *processors_open_here(const struct settings **settings, struct
 }
 
 struct processors *processors_if_open(void) {
-    return is_child_of_opencl() ? NULL : opened;
+    return is_child_of_opencl() ? NULL : opened ? opened : has_used_host_alone ? &host_alone : NULL;
 }
 
 struct processors *processors_open(const struct settings *settings, struct failure *failure) {
@@ -198,4 +243,47 @@ struct processors *processors_open(const struct settings *settings, struct failu
     }
     pthread_mutex_unlock(&opening);
     return opened;
+}
+
+struct opener {
+    struct job job;
+    const struct settings *settings;
+};
+
+static void open_unasked(struct job *job) {
+    struct failure ignored = {0};
+    if (!background_enter())
+        return;
+    processors_open(((struct opener *)job)->settings, &ignored);
+    background_leave();
+}
+
+void processors_open_in_background(const struct settings *settings) {
+    static struct opener opener;
+    static atomic_bool has_started;
+    if (opened || has_started || atomic_exchange(&has_started, true))
+        return;
+    opener.settings = settings;
+    pool_start(&opener.job, open_unasked);
+}
+
+bool processors_are_open(void) {
+    return opened;
+}
+
+struct processors *processors_for_now(void) {
+    if (is_child_of_opencl())
+        return open_in_child();
+    if (opened)
+        return opened;
+    has_used_host_alone = true;
+    return &host_alone;
+}
+
+void processor_count_iterations(struct processor *processor, uint64_t iterations) {
+    *(processor->kind == PROCESSOR_OPENCL ? &processor->iterations : &host_iterations) += iterations;
+}
+
+uint64_t processor_iterations(const struct processor *processor) {
+    return processor->kind == PROCESSOR_OPENCL ? processor->iterations : host_iterations;
 }

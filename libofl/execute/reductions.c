@@ -133,6 +133,11 @@ void reduction_combine(uint32_t word, void *into, const void *from) {
     }
 }
 
+bool reduction_is_exact(uint32_t word) {
+    enum offload_operator operation = OFFLOAD_CLAUSE_OPERATOR(word);
+    return !is_float(OFFLOAD_CLAUSE_TYPE(word)) || operation == OFFLOAD_MIN || operation == OFFLOAD_MAX;
+}
+
 void cells_set_identity(const struct launch_shape *shape, struct cell *cells) {
     for (uint32_t i = 0; i < shape->reduction_count; i++)
         reduction_set_identity(shape->reductions[i], &cells[i]);

@@ -1,8 +1,7 @@
 // Takes a launch through its processors: opens them, builds, runs, and hands the reductions' results over.
-#include "libofl/base/clock.h"
 #include "libofl/base/trace.h"
 #include "libofl/launch/launch.h"
-#include "libofl/launch/multi_device.h"
+#include "libofl/launch/placement.h"
 #include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 #include "libofl/report/statistics.h"
@@ -65,7 +64,8 @@ void note_refusal(const struct launch *launch, const char *device, const char *r
         free(text);
 }
 
-bool run_share(struct launch *launch, struct processor *processor, struct share *share) {
+bool run_share(struct launch *launch, struct processors *processors, uint32_t number, struct share *share) {
+    struct processor *processor = &processors->items[number];
     int64_t start = trace_start();
     uint64_t iterations;
     bool is_declined = false;
@@ -75,15 +75,17 @@ bool run_share(struct launch *launch, struct processor *processor, struct share 
         iterations = run_in_order(launch, *share);
     else
         iterations = run_on_host_threads(launch, *share);
-    processor->iterations += iterations;
+    processor_count_iterations(processor, iterations);
     if (processor->kind == PROCESSOR_OPENCL && (iterations > 0 || !is_declined))
         launch->has_run_on_device = true;
     if (launch->closure && (iterations > 0 || !is_declined)) {
         launch->closure->block->totals.iterations += iterations;
         trace_slice(processor->name, start, launch->closure->block, share->begin, share->end);
     }
-    if (is_declined)
+    if (is_declined) {
+        launch->declined_by |= UINT32_C(1) << number;
         share->begin += iterations;
+    }
     return !is_declined;
 }
 
@@ -96,10 +98,10 @@ static void fail_without_thread(struct launch *launch) {
     launch_fail(launch, &failure);
 }
 
-// Resident data lives on the first processor, so it steps aside for any other.
+// A device that was chosen by the clock is followed by the host. Resident data lives on the first processor, so it steps aside for any other.
 void run_share_from(struct launch *launch, struct processors *processors, uint32_t first,
                     struct share share) {
-    for (uint32_t i = first; i <= processors->host; i++) {
+    for (uint32_t i = first; i <= processors->host; i = launch->waits_for_builds ? i + 1 : processors->host) {
         if (i == processors->host && launch->is_tied_to_thread &&
             !pthread_equal(launch->thread, pthread_self())) {
             fail_without_thread(launch);
@@ -107,7 +109,7 @@ void run_share_from(struct launch *launch, struct processors *processors, uint32
         }
         if (i > 0)
             residency_step_aside();
-        bool is_done = run_share(launch, &processors->items[i], &share);
+        bool is_done = run_share(launch, processors, i, &share);
         if (i > 0)
             residency_step_aside();
         if (is_done)
@@ -117,87 +119,60 @@ void run_share_from(struct launch *launch, struct processors *processors, uint32
 
 // The first processor that has not declined the launch in advance. It may have failed meanwhile.
 static uint32_t first_willing(struct launch *launch, const struct processors *processors) {
-    if (launch->host_reason && processors->host > 0) {
+    if (launch->host_reason && processors->host > 0)
         note_refusal(launch, NULL, launch->host_reason);
+    if (launch->host_reason || !launch->waits_for_builds)
         return processors->host;
-    }
     uint32_t first = 0;
-    while (first < processors->host && !build_for_launch(launch, processors->items[first].facts, 0) &&
-           !launch->failure)
-        first++;
+    for (bool is_refused = true; first < processors->host && is_refused; first += is_refused)
+        find_build(launch, processors->items[first].facts, 0, BUILD_AND_WAIT, &is_refused);
     return first;
 }
 
-// Whether the loop can be shared. If so, `builds` has one for each processor, which is null for the host.
-static bool find_builds(struct launch *launch, const struct processors *processors, struct build **builds) {
-    if (processors->count == 1 || launch->iteration_count == 1)
-        return false;
-    for (uint32_t i = 0; i < processors->count; i++) {
-        builds[i] = i < processors->host ? build_for_launch(launch, processors->items[i].facts, 0) : NULL;
-        if (i < processors->host && !builds[i])
-            return false;
-        const char *obstacle = i == 0 ? sharing_obstacle(launch, processors, builds[0]) : NULL;
-        if (obstacle) {
-            launch->closure->block->sharing_obstacle = obstacle;
-            return false;
-        }
-    }
-    return true;
-}
-
-static struct processors *open_processors(struct launch *launch) {
-    struct failure failure;
-    failure_clear(&failure);
-    struct processors *processors = processors_open(launch->settings, &failure);
-    if (!processors)
-        launch_fail(launch, &failure);
-    return processors;
-}
-
-// Only a loop in host memory is shared while data is resident, and the first device may hold newer bytes.
-static void share(struct launch *launch, struct processors *processors, struct build *const *builds) {
-    bool is_direct = builds[0] && builds[0]->program.cache == OFFLOAD_CACHE_DIRECT;
-    if (is_direct)
-        residency_step_aside();
-    run_shared(launch, processors, builds);
-    if (is_direct)
-        residency_step_aside();
+static struct processors *processors_for(struct launch *launch, struct failure *failure) {
+    launch->waits_for_builds = !processors_are_automatic(launch->settings) || placement_needs_device(launch);
+    return launch->waits_for_builds ? processors_open(launch->settings, failure) : processors_for_now();
 }
 
 // If the devices fail to open here, they fail again when the launch runs.
 bool must_dispatch_now(struct launch *launch) {
-    const struct settings *settings = launch->settings;
-    if (!launch->is_tied_to_thread && (processors_name_opencl(settings) || !settings->device))
+    if (!launch->is_tied_to_thread && !launch->settings->avoids_opencl)
         return false;
     struct failure ignored = {0};
-    const struct processors *processors = processors_open(settings, &ignored);
+    const struct processors *processors = processors_for(launch, &ignored);
     return processors &&
            (processors->items[0].kind == PROCESSOR_SERIAL ||
             (launch->is_tied_to_thread && first_willing(launch, processors) == processors->host));
 }
 
+static void run_placed(struct launch *launch, struct processors *processors, const struct placing *placing) {
+    struct block *block = launch->closure ? launch->closure->block : NULL;
+    bool is_on_opencl = placing->plan.members != UINT32_C(1) << WAY_HOST;
+    statistics_count_launch(block, is_on_opencl);
+    struct outcome outcome;
+    start_reductions(launch, processors->host > 0);
+    run_plan(launch, processors, &placing->plan, &outcome);
+    if (!launch->failure)
+        finish_reductions(launch, processors->host > 0);
+    if (is_on_opencl && !launch->failure && !launch->has_run_on_device)
+        statistics_move_launch_to_host();
+    if (block && launch->settings->profile)
+        block->nanoseconds += (uint64_t)outcome.nanoseconds;
+    placement_record(launch, processors, placing, &outcome);
+}
+
 void dispatch(struct launch *launch) {
     if (launch->iteration_count == 0 || launch->is_stopped)
         return;
-    struct build *builds[MOST_PROCESSORS];
-    struct processors *processors = open_processors(launch);
-    uint32_t first = processors ? first_willing(launch, processors) : 0;
-    bool is_shared = !launch->failure && first == 0 && find_builds(launch, processors, builds);
-    if (launch->failure)
+    struct failure failure;
+    failure_clear(&failure);
+    struct processors *processors = processors_for(launch, &failure);
+    if (!processors) {
+        launch_fail(launch, &failure);
         return;
-    struct block *block = launch->closure ? launch->closure->block : NULL;
-    bool is_on_opencl = first < processors->host;
-    statistics_count_launch(block, is_on_opencl);
-    int64_t start = launch->settings->profile ? clock_now() : 0;
-    start_reductions(launch, processors->host > 0);
-    if (is_shared)
-        share(launch, processors, builds);
-    else
-        run_share_from(launch, processors, first, whole(launch));
+    }
+    struct placing placing;
+    placement_choose(launch, processors, first_willing(launch, processors), &placing);
     if (!launch->failure)
-        finish_reductions(launch, processors->host > 0);
-    if (is_on_opencl && !is_shared && !launch->has_run_on_device)
-        statistics_move_launch_to_host();
-    if (block && launch->settings->profile)
-        block->nanoseconds += clock_now() - start;
+        run_placed(launch, processors, &placing);
 }

@@ -2,7 +2,8 @@
 //
 //   launch.c        reads the call's arguments, and decides on which thread the launch proceeds
 //   dispatch.c      takes it to its processors, and on to the next if one declines
-//   multi_device.c  shares a loop among several processors, as multi_device_history.c decides
+//   placement.c     chooses among them, by the times in history.c
+//   shares.c        runs each one's share of a loop
 //   on_device.c     runs some of its iterations on an OpenCL device; on_host.c, on the host
 //   thread_state.c  lets all of them act for the launching thread, with thread_locals.c and home_thread.c
 //   handles.c       joins it
@@ -56,6 +57,12 @@ struct launch {
     struct home *home;  // while that thread is making them
     struct mutex_claim *mutex_claims;
 
+    bool waits_for_builds; // if not, a device that has no kernel yet declines
+    struct placement *placement;
+    uint32_t spared_cores; // that host threads leave to those which serve devices
+    atomic_uint declined_by; // a bit for each device
+    atomic_bool has_lacked_kernel;
+
     atomic_bool is_stopped; // by a failure, an exception or ofl_cancel
     atomic_bool is_cancelled;
     atomic_bool has_run_on_device;
@@ -95,11 +102,19 @@ void dispatch_inline(struct launch *launch);
 // Whether dispatch has to be called on the launching thread, before an asynchronous launch returns.
 bool must_dispatch_now(struct launch *launch);
 // Returns false if the processor has declined some of the share, which is then cut down to those iterations.
-bool run_share(struct launch *launch, struct processor *processor, struct share *share);
+bool run_share(struct launch *launch, struct processors *processors, uint32_t number, struct share *share);
 // Runs it on the first of the processors from `first` on that will have it, or else on the host.
 void run_share_from(struct launch *launch, struct processors *processors, uint32_t first, struct share share);
 // Tells the user why a device does not run the block, the first time that one does not.
 void note_refusal(const struct launch *launch, const char *device, const char *reason);
+
+// shares.c
+
+struct outcome;
+struct plan;
+
+void run_plan(struct launch *launch, struct processors *processors, const struct plan *plan,
+              struct outcome *outcome);
 
 // on_device.c and on_host.c. Each run returns how many iterations ran.
 
@@ -111,8 +126,9 @@ uint64_t run_in_order(struct launch *launch, struct share share);
 // Whether this thread is in the body of a launch on the host.
 bool is_running_on_host(void);
 
-// Returns null if the device declines the launch, or the launch has failed.
-struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t ruled_out);
+// Returns null if the kernel is not built yet, if the launch has failed, or if the device refuses it.
+struct build *find_build(struct launch *launch, struct device_facts *facts, uint32_t ruled_out,
+                         enum build_patience patience, bool *is_refused);
 
 // invariant_loads.c
 

@@ -79,11 +79,12 @@ static void fail_launch(const struct run *run) {
     launch_fail(run->launch, &failure);
 }
 
-struct build *build_for_launch(struct launch *launch, struct device_facts *facts, uint32_t ruled_out) {
+struct build *find_build(struct launch *launch, struct device_facts *facts, uint32_t ruled_out,
+ enum build_patience patience, bool *is_refused) {
     struct build_request request = {
         .settings = launch->settings,
         .closure = launch->closure,
-        .shape = &launch->shape,
+        .shape = launch->shape,
         .facts = facts,
         .has_resident_data = residency_is_in_use(),
         .float_mode = float_mode_of(launch->state.float_control),
@@ -91,10 +92,11 @@ struct build *build_for_launch(struct launch *launch, struct device_facts *facts
     };
     struct failure failure;
     failure_clear(&failure);
-    struct build *build = build_for(&request, &failure);
-    if (failure.code == FAILURE_DECLINED)
+    struct build *build = build_for(&request, patience, &failure);
+    *is_refused = failure.code == FAILURE_DECLINED;
+    if (*is_refused)
         note_refusal(launch, facts->device.name, failure.message);
-    else if (!build)
+    else if (failure.code)
         launch_fail(launch, &failure);
     return build;
 }
@@ -147,6 +149,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     run_for_thread(launch, build, &run);
     if (own_places)
         free_guard_stand_ins(launch, own_places);
+    build_renew(build);
     statistics_count_traffic(build->block, &run.counters);
     if (run.failure.fault == KERNEL_FAULT_EXCEPTION)
         launch_throw(launch, (void *)run.failure.detail, run.failure.iteration);
@@ -178,9 +181,13 @@ uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct
     struct attempt attempt;
     uint32_t ruled_out = 0;
     do {
-        struct build *build = build_for_launch(launch, facts, ruled_out);
+        bool is_refused;
+        struct build *build = find_build(launch, facts, ruled_out,
+                                         launch->waits_for_builds ? BUILD_AND_WAIT : BUILD_IN_BACKGROUND, &is_refused);
+        if (!build && !is_refused)
+            launch->has_lacked_kernel = true;
         attempt = build ? try_build(launch, build, share) : (struct attempt){.is_declined = !launch->failure};
-        ruled_out |= attempt.broken_assumptions;
+        ruled_out = build_rule_out(ruled_out, attempt.broken_assumptions);
     } while (attempt.broken_assumptions);
     *is_declined = attempt.is_declined;
     return attempt.iterations;

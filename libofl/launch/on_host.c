@@ -170,6 +170,7 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
         .launch = launch, .share = share, .count = length < MOST_CHUNKS ? length : MOST_CHUNKS};
     uint64_t wanted = launch->settings->host_threads;
     uint32_t threads = wanted && wanted < core_count() ? (uint32_t)wanted : core_count();
+    threads -= !wanted && threads > 2 * launch->spared_cores ? launch->spared_cores : 0;
     uint32_t worker_count = chunks.count < threads ? (uint32_t)chunks.count : threads;
     chunks.cells = calloc(chunks.count * shape->reduction_count + 1, sizeof *chunks.cells);
     struct worker *workers = calloc(worker_count, sizeof *workers);

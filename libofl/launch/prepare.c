@@ -3,6 +3,7 @@
 #include "libofl/abi/public.h"
 
 #include "libofl/build/builds.h"
+#include "libofl/launch/placement.h"
 #include "libofl/launch/residency.h"
 #include "libofl/launch/thread_state.h"
 #include "libofl/link/blocks.h"
@@ -25,6 +26,9 @@ struct launch_site {
     struct launch_shape shape;
     LIST(const void *) listed;
     bool has_one_iteration;
+    bool may_have_one_iteration;
+    struct closure *closure;
+    uint32_t devices; // a bit for each that may run it
 };
 
 struct search {
@@ -73,9 +77,12 @@ static bool read_clauses(struct search *search, const struct offload_record *rec
 // A launch whose domain is known only when it runs is left for then.
 static void read_site(struct search *search, const struct offload_record *record,
                       const struct ir_value *call) {
-    struct launch_site site = {.has_one_iteration = true};
-    for (uint32_t i = OPERAND_COUNTS; i < OPERAND_COUNTS + 3; i++)
-        site.has_one_iteration &= call->operands[i]->opcode == IR_CONSTANT && call->operands[i]->bits[0] == 1;
+    struct launch_site site = {.has_one_iteration = true, .may_have_one_iteration = true};
+    for (uint32_t i = OPERAND_COUNTS; i < OPERAND_COUNTS + 3; i++) {
+        bool is_constant = call->operands[i]->opcode == IR_CONSTANT;
+        site.has_one_iteration &= is_constant && call->operands[i]->bits[0] == 1;
+        site.may_have_one_iteration &= !is_constant || call->operands[i]->bits[0] == 1;
+    }
     if (read_number(call->operands[OPERAND_FLAGS], &site.shape.flags) &&
         read_number(call->operands[OPERAND_PARAMETER_BYTES], &site.shape.parameter_bytes) &&
         read_address(record, call->operands[OPERAND_ENTRY], &site.entry) &&
@@ -113,28 +120,8 @@ static bool find_sites(struct search *search) {
     return found;
 }
 
-// Whether the ranges can be preloaded is known only at each launch, and so is a count that is not constant. A
-// kernel that is declined is no failure: its launches will say where they run.
-static bool build_all_for(struct build_request *request, bool has_one_iteration, struct failure *failure) {
-    for (;;) {
-        const struct build *build = build_for(request, failure);
-        if (!build)
-            break;
-        const struct kernel *kernel = &build->program.kernel;
-        uint32_t doubtful = kernel->traits.assumptions & (has_one_iteration ? ASSUME_MANY_ITERATIONS : 0);
-        if (!doubtful && kernel->accesses.count)
-            doubtful = kernel->traits.assumptions & ASSUME_NO_LOOKUPS;
-        if (!doubtful)
-            break;
-        request->ruled_out |= doubtful;
-    }
-    if (failure->code == FAILURE_DECLINED)
-        failure_clear(failure);
-    return !failure->code;
-}
-
-static bool build_site(const struct settings *settings, const struct processors *processors,
-                       const struct launch_site *site, struct failure *failure) {
+static bool link_site(struct launch_site *site, const struct settings *settings,
+                      const struct processors *processors, struct failure *failure) {
     struct closure_request link = {
         .entry = site->entry,
         .is_loop = site->shape.flags & OFFLOAD_LOOP,
@@ -142,37 +129,70 @@ static bool build_site(const struct settings *settings, const struct processors 
         .listed = site->listed.items,
         .listed_count = site->listed.count,
     };
-    struct closure *closure = block_closure(&link, failure);
-    if (!closure)
-        return false;
-    uint32_t count = site->has_one_iteration ? 1 : processors->count;
-    bool built = true;
-    for (uint32_t i = 0; built && i < count && processors->items[i].kind == PROCESSOR_OPENCL; i++) {
-        struct build_request request = {
-            .settings = settings,
-            .closure = closure,
-            .shape = &site->shape,
-            .facts = processors->items[i].facts,
-            .float_mode = float_mode_of(float_control_get()),
-            .has_resident_data = residency_is_in_use(),
-        };
-        built = build_all_for(&request, site->has_one_iteration, failure);
+    site->closure = block_closure(&link, failure);
+    for (uint32_t i = 0; site->closure && i < processors->host; i++)
+        if (processors_are_automatic(settings) ? placement_may_use(site->closure, &site->shape, processors, i)
+                                               : i == 0 || !site->has_one_iteration)
+            site->devices |= UINT32_C(1) << i;
+    return site->closure;
+}
+
+// Starts the site's kernel, or if that is built, those that a launch would need if it broke an assumption. With
+// no device named, the host stands in while the rarely needed one is built. A kernel that is declined is no
+// failure: its launches will say where they run.
+static void request_kernels(const struct launch_site *site, struct build_request request) {
+    struct failure ignored = {0};
+    const struct build *build = build_for(&request, BUILD_IN_BACKGROUND, &ignored);
+    if (!build)
+        return;
+    const struct kernel *kernel = &build->program.kernel;
+    uint32_t doubtful = (site->may_have_one_iteration ? ASSUME_MANY_ITERATIONS : 0) | ASSUME_HOST_LOADS;
+    if (kernel->traits.assumptions & ASSUME_NO_LOOKUPS && kernel->accesses.count > 0) {
+        request.ruled_out = build_rule_out(0, ASSUME_NO_LOOKUPS);
+        build_for(&request, BUILD_IN_BACKGROUND, &ignored);
     }
-    if (!built)
-        failure_locate(failure, closure->location.file, closure->location.line);
-    closure_release(closure);
-    return built;
+    if (kernel->traits.assumptions & doubtful && !processors_are_automatic(request.settings)) {
+        request.ruled_out = build_rule_out(0, doubtful);
+        build_for(&request, BUILD_IN_BACKGROUND, &ignored);
+    }
+}
+
+static void build_sites(const struct search *search, const struct settings *settings,
+                        const struct processors *processors) {
+    for (const struct launch_site *site = search->sites.items; site < search->sites.items + search->sites.count; site++) {
+        for (uint32_t i = 0; i < processors->host; i++) {
+            struct build_request request = {
+                .settings = settings,
+                .closure = site->closure,
+                .shape = site->shape,
+                .facts = processors->items[i].facts,
+                .float_mode = float_mode_of(float_control_get()),
+                .has_resident_data = residency_is_in_use(),
+            };
+            if (site->devices >> i & 1)
+                request_kernels(site, request);
+        }
+    }
+    builds_finish();
 }
 
 static bool prepare(struct failure *failure) {
     const struct settings *settings = NULL;
     const struct processors *processors = processors_open_here(&settings, failure);
-    if (!processors || processors->items[0].kind != PROCESSOR_OPENCL)
+    if (!processors || processors->host == 0)
         return processors;
     struct search search = {.failure = failure};
     bool done = find_sites(&search);
     for (uint32_t i = 0; done && i < search.sites.count; i++)
-        done = build_site(settings, processors, &search.sites.items[i], failure);
+        done = link_site(&search.sites.items[i], settings, processors, failure);
+    if (done) {
+        build_sites(&search, settings, processors);
+        // Now that the kernels show what they assume.
+        build_sites(&search, settings, processors);
+        placement_note_prepared();
+    }
+    for (uint32_t i = 0; i < search.sites.count; i++)
+        closure_release(search.sites.items[i].closure);
     arena_release(&search.arena);
     return done;
 }

@@ -14,10 +14,10 @@ struct block {
     _Atomic uint64_t launches;
     _Atomic uint64_t nanoseconds; // running, without building
     struct totals totals;
-    _Atomic(const char *) sharing_obstacle;
-    _Atomic uint64_t shared_launches;
     char *_Atomic first_refusal;     // why a device has not run it, if the user has been told
-    struct sharing_history *history; // made at its first shared launch, under LOCK_BLOCKS
+    // LOCK_BLOCKS guards these two, which are made when there is first a choice of processors.
+    struct placement *placement;
+    char *placement_text; // where it runs and why, in lines for the profile
 };
 
 // The block's closure in the program as it is now, with a reference for the caller; or null.

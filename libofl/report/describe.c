@@ -9,6 +9,7 @@
 #include "libofl/report/describe.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char *kind_of(const struct device_facts *facts) {
     if (facts->device.is_gpu)
@@ -39,9 +40,9 @@ static void describe_choice(FILE *file, const struct device_list *list, const st
     const char *reason;
     const struct device_facts *best = devices_default(list, &reason);
     fprintf(file, "host\n  kind         %u threads, without OpenCL\n\n", core_count());
-    fprintf(file, "default        %s, because %s\n", best ? best->device.name : "host", reason);
-    if (settings->device)
-        fprintf(file, "OFL_DEVICE     %s, which overrides the default\n", settings->device);
+    fprintf(file, "best           %s, because %s\n", best ? best->device.name : "host", reason);
+    const char *named = getenv("OFL_DEVICE");
+    fprintf(file, "OFL_DEVICE     %s\n", named && *named ? named : "not set, so each block runs where it proves quickest");
     fprintf(file, "program cache  %s\n", settings->program_cache ? settings->program_cache : "off");
 }
 

@@ -3,6 +3,7 @@
 #include "libofl/report/profile.h"
 
 #include "libofl/base/clock.h"
+#include "libofl/base/locks.h"
 #include "libofl/base/symbols.h"
 #include "libofl/build/builds.h"
 #include "libofl/link/blocks.h"
@@ -139,16 +140,11 @@ static void print_indented(FILE *file, const char *lines) {
     }
 }
 
-static void print_sharing(FILE *file, const struct block *block) {
-    const char *obstacle = block->sharing_obstacle;
-    uint64_t shared = block->shared_launches;
-    if (block->first_refusal)
-        fprintf(file, "    %s\n", block->first_refusal);
-    if (obstacle)
-        fprintf(file, "    stays on one device: %s\n", obstacle);
-    else if (shared > 0 && shared < block->launches)
-        fprintf(file, "    shared in %s launches; in the others one device was faster, or was being timed\n",
-                as_count(shared).text);
+static void print_placement(FILE *file, const struct block *block) {
+    lock(LOCK_BLOCKS);
+    print_indented(file, block->placement_text);
+    unlock(LOCK_BLOCKS);
+    print_indented(file, block->first_refusal);
 }
 
 static void print_columns(FILE *file, const char *place, const char *const columns[COLUMN_COUNT]) {
@@ -184,7 +180,7 @@ static void print_row(FILE *file, const struct row *row) {
             print_host_calls(file, build);
     if (row->build)
         print_indented(file, row->build->program.kernel.report);
-    print_sharing(file, block);
+    print_placement(file, block);
     if (advice(row))
         fprintf(file, "    try %s\n", advice(row));
 }

@@ -156,9 +156,9 @@ static void write_iterations(FILE *file) {
     struct named_count counts[MOST_PROCESSORS];
     size_t count = 0;
     for (size_t i = 0; processors && i <= processors->host; i++)
-        if (i < processors->count || processors->items[i].iterations > 0)
+        if (i < processors->count || processor_iterations(&processors->items[i]) > 0)
             counts[count++] =
-                (struct named_count){processors->items[i].name, processors->items[i].iterations};
+                (struct named_count){processors->items[i].name, processor_iterations(&processors->items[i])};
     write_counts(file, "iterations", counts, count);
 }
 
@@ -173,7 +173,7 @@ static ofl_stats sum_up(void) {
         .cache_peak_bytes = process.cache_peak_bytes,
     };
     for (uint32_t i = 0; processors && i <= processors->host; i++)
-        stats.iterations += processors->items[i].iterations;
+        stats.iterations += processor_iterations(&processors->items[i]);
     for (enum offload_cache cache = 0; cache <= OFFLOAD_CACHE_STREAM; cache++)
         stats.cache_misses += process.misses[cache];
     for (const struct build *build = builds_newest(); build; build = build->next) {

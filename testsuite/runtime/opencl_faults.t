@@ -33,7 +33,10 @@ for my $function (qw(clCreateProgramWithSource clBuildProgram)) {
         'one line says why, and how to see the source');
     is($result->{stats}{launches}, 0, 'and no launch is counted for the device');
 }
-is(fail_once(clCreateProgramWithBinary => $INVALID_BINARY), '', 'a binary that is rejected is built again');
+is(fail_once(clCreateProgramWithBinary => $INVALID_BINARY, OFL_PROGRAM_CACHE => $_), '',
+    'a binary that is rejected is built again') for undef, 'off';
+is(scenario('once', OFL_BUILD_PROCESSES => 0, OFL_PROGRAM_CACHE => 'off')->{stats}{launches}, 1,
+    'a kernel can be built with no other process');
 
 for my $cache (qw(direct paged)) {
     like(fail_once(clCreateBuffer => $OUT_OF_DEVICE_MEMORY, OFL_CACHE => $cache),

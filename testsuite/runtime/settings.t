@@ -12,6 +12,9 @@ succeeded($default, 'the default device runs');
 is($default->{stderr}, '', 'it prints nothing');
 my $name = $default->{stats}{device};
 is(scenario('once', OFL_DEVICE => uc substr($name, 1, 6))->{stats}{device}, $name, 'part of a name chooses it');
+is(scenario('once', OFL_DEVICE => 'cpu:1', POCL_DEVICES => 'pthread basic')->{stats}{device},
+    (split /, /, scenario('once', OFL_DEVICE => 'cpu,cpu', POCL_DEVICES => 'pthread basic')->{stats}{device})[1],
+    'a number chooses among those that fit');
 
 for my $device (qw(host serial)) {
     my $result = scenario('once', OFL_DEVICE => $device, LD_DEBUG => 'files');
@@ -23,13 +26,15 @@ unlike(scenario('never', LD_DEBUG => 'files')->{stderr}, qr/dynamically loaded b
     'a program that never launches loads no driver');
 
 mkdir(my $no_drivers = scratch('no-drivers'));
-my $fallback = scenario('recover', OFL_DEVICE => undef, OCL_ICD_VENDORS => $no_drivers);
+my $fallback = scenario('recover', OFL_DEVICE => 'best', OCL_ICD_VENDORS => $no_drivers);
 succeeded($fallback, 'with no OpenCL device, the host runs');
 like($fallback->{stderr}, qr/\Aofl: there is no usable OpenCL device.*host threads\n\z/, 'and one line says so');
 is($fallback->{stats}{device}, 'host', 'as do the statistics');
 
 my @bad = (
     [OFL_DEVICE     => 'abacus',     qr/names 'abacus', but there is no such device; OpenCL has .*\Q$name\E/],
+    [OFL_DEVICE     => 'cpu:99',     qr/names 'cpu:99', but there is no further such device/],
+    [OFL_BUILD_PROCESSES => '33',    qr/takes a number from 0 to 32/],
     [OFL_DEVICE     => 'cpu,serial', qr/cannot list 'serial'/],
     [OFL_DEVICE     => 'cpu,,host',  qr/is 'cpu,,host', but takes/],
     [OFL_CACHE      => 'fast',       qr/is 'fast', but takes direct, paged, assoc or stream/],

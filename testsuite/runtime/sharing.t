@@ -30,10 +30,10 @@ for my $cache (qw(direct paged)) {
 my ($is_shared, $profile) = run_loop('atomic', OFL_DEVICE => 'host,cpu', OFL_CACHE => 'direct');
 ok($is_shared, 'atomics are shared within one memory');
 
-for my $case ([atomic => qr/atomics/], [resident => qr/resident/]) {
+for my $case ([atomic => qr/atomic/], [resident => qr/resident/]) {
     ($is_shared, $profile) = run_loop($case->[0], OFL_DEVICE => 'host,cpu', OFL_CACHE => 'paged');
-    ok(!$is_shared, 'it stays on one device');
-    like($profile, qr/stays on one device: .*$case->[1]/, 'the profile says why');
+    unlike($profile, qr/shared \(/, 'it is not shared between memories');
+    like($profile, qr/is not shared: .*$case->[1]/, 'the profile says why');
 }
 
 my $trace = scratch('trace.json');
@@ -47,8 +47,7 @@ for my $cache (qw(direct paged)) {
         my $result = run_program([$stopping], env => {OFL_CACHE => $cache, OFL_DEVICE => $devices, OFL_PROFILE => 1,
             OFL_HOST_THREADS => 1, POCL_DEVICES => 'pthread pthread'});
         succeeded($result, "$cache on $devices: a failure, an exception or a cancellation stops all the devices");
-        my @reasons = $result->{stderr} =~ /stays on one device: (.*)/g;
-        like("@reasons", $cache eq 'paged' ? qr/^its host calls[^:]*$/ : qr/^$/, 'only a throw between memories is not shared');
+        unlike($result->{stderr}, qr/is not shared/, 'host calls, virtual calls and a static do not keep it on one');
     }
 }
 

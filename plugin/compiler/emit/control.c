@@ -75,6 +75,7 @@ void emit_terminator(struct emitter *emitter, const struct ir_value *end) {
         emit_stop(emitter, end, KERNEL_FAULT_TRAP, end->name);
         break;
     case IR_UNSUPPORTED:
+        emitter->module->kernel->traits.has_unsupported = true;
         emit_stop(emitter, end, KERNEL_FAULT_UNSUPPORTED, end->name);
         break;
     default:

@@ -1,5 +1,5 @@
 // Preloaded, this makes the first call of the OpenCL function FAILING_FUNCTION give FAILING_STATUS.
-// BUILD_SECONDS makes each build take that much longer, and SCRATCH_BYTES shrinks the scratch-pad.
+// BUILD_SECONDS makes each build take that much longer, BUILD_ABORTS makes it abort, and SCRATCH_BYTES shrinks the scratch-pad.
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -77,6 +77,10 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     const char *delay = getenv("BUILD_SECONDS");
     if (delay)
         sleep(atoi(delay));
+    if (getenv("BUILD_ABORTS")) {
+        fputs("error: no room for the kernel\n", stderr);
+        abort();
+    }
     return CALL(clBuildProgram, program, num_devices, device_list, options, pfn_notify, user_data);
 }
 

@@ -40,12 +40,25 @@ static __offload_handle_t fill(long faulty, long &total) {
     };
 }
 
+struct Scrambler {
+    virtual unsigned operator()(unsigned value) const { return scramble(value); }
+};
+
+static Scrambler *make_scrambler() {
+    return new Scrambler;
+}
+
+static const Scrambler &scrambler() {
+    static const Scrambler *const only = make_scrambler();
+    return *only;
+}
+
 static long thrown_at(long faulty) {
     try {
         __offload_for (long i = 0; i < count; i++) {
             if (i == faulty)
                 throw long{i};
-            cells[i] = scramble(i);
+            cells[i] = scrambler()(i);
         }
     } catch (long iteration) {
         return iteration;

@@ -1,0 +1,53 @@
+// Exit functions run newest first, and a driver adds its own as it goes. The main thread's destructors run
+// before them all, so one of those is the first sign of exit; for other threads there is only atexit.
+#include "libofl/device/background.h"
+
+#include "libofl/base/clock.h"
+#include "libofl/base/locks.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// The thread may need something that the exiting one holds, such as the dynamic linker's lock.
+#define PATIENCE (10 * SECOND)
+#define POLL MILLISECOND
+
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *library);
+extern void *__dso_handle;
+
+static atomic_bool is_exiting;
+static atomic_uint inside;
+static atomic_uint entered_at_depth;
+static _Thread_local bool is_inside;
+
+static void begin_exit(void) {
+    is_exiting = true;
+    int64_t deadline = clock_now() + PATIENCE;
+    while (inside > is_inside && entered_at_depth == fork_depth() && clock_now() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = POLL}, NULL);
+}
+
+static void leave_main_thread(void *unused) {
+    (void)unused;
+    begin_exit();
+}
+
+__attribute__((constructor)) static void watch_main_thread(void) {
+    if (gettid() == getpid())
+        __cxa_thread_atexit_impl(leave_main_thread, NULL, &__dso_handle);
+}
+
+bool background_enter(void) {
+    entered_at_depth = fork_depth();
+    inside++;
+    is_inside = !is_exiting && atexit(begin_exit) == 0;
+    if (!is_inside)
+        inside--;
+    return is_inside;
+}
+
+void background_leave(void) {
+    is_inside = false;
+    inside--;
+}

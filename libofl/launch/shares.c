@@ -1,0 +1,170 @@
+// Runs a loop's shares on the processors of a plan, and times them.
+#include "libofl/base/clock.h"
+#include "libofl/base/sizes.h"
+#include "libofl/base/trace.h"
+#include "libofl/launch/history.h"
+#include "libofl/launch/launch.h"
+#include "libofl/launch/residency.h"
+#include "libofl/link/blocks.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_DEAL_DIVISOR = 64, // of the loop
+    DEAL_ALIGNMENT = 64,     // keeps vectors whole
+};
+
+struct member {
+    struct job job;
+    struct shared_loop *loop;
+    uint32_t processor;
+    struct share share; // when it has ended, the iterations that it has declined
+    uint64_t count;
+    int64_t nanoseconds;
+};
+
+struct shared_loop {
+    struct launch *launch;
+    struct processors *processors;
+    uint32_t member_count;
+    _Atomic uint64_t undealt; // the first iteration that nobody has taken
+    struct member members[];
+};
+
+static uint32_t processor_of(const struct processors *processors, uint32_t way) {
+    return way == WAY_HOST ? processors->host : way;
+}
+
+static bool run_own_share(struct member *self) {
+    uint64_t count = self->share.end - self->share.begin;
+    int64_t start = clock_now();
+    bool is_done = count == 0 || run_share(self->loop->launch, self->loop->processors, self->processor, &self->share);
+    self->nanoseconds += clock_now() - start;
+    self->count += count;
+    if (is_done)
+        self->share.begin = self->share.end;
+    return is_done;
+}
+
+// A member's deals double, since each costs a launch, and shrink towards the end, so that all end together.
+static uint64_t deal_length(const struct member *self, uint64_t next) {
+    const struct shared_loop *loop = self->loop;
+    uint64_t total = loop->launch->iteration_count;
+    uint64_t length = total / FIRST_DEAL_DIVISOR + 1;
+    if (self->count > 0)
+        length += smaller(self->count, (uint64_t)((double)(total - next) / 2 * (double)self->count / (double)next));
+    if (length >= total - next)
+        return total - next;
+    return length > DEAL_ALIGNMENT ? length - (next + length) % DEAL_ALIGNMENT : length;
+}
+
+static bool deal(struct member *self) {
+    struct shared_loop *loop = self->loop;
+    uint64_t next = loop->undealt;
+    uint64_t length = 0;
+    do
+        length = next < loop->launch->iteration_count && !loop->launch->is_stopped ? deal_length(self, next) : 0;
+    while (length > 0 && !atomic_compare_exchange_weak(&loop->undealt, &next, next + length));
+    self->share.begin = next;
+    self->share.end = next + length;
+    return length > 0;
+}
+
+static void take_part(struct job *job) {
+    struct member *self = (struct member *)job;
+    while (run_own_share(self) && deal(self))
+        continue;
+}
+
+// What a member has declined is run when the others have ended.
+static void run_members(struct shared_loop *loop) {
+    struct processors *processors = loop->processors;
+    struct launch *launch = loop->launch;
+    struct member *end = loop->members + loop->member_count;
+    residency_step_aside();
+    for (struct member *member = loop->members + 1; member < end; member++)
+        pool_start(&member->job, take_part);
+    take_part(&loop->members[0].job);
+    for (struct member *member = loop->members + 1; member < end; member++)
+        pool_finish(&member->job);
+    residency_step_aside();
+    for (struct member *member = loop->members; member < end; member++) {
+        if (member->share.begin < member->share.end)
+            run_share_from(launch, processors, processors->host, member->share);
+        cells_combine(&launch->shape, launch->results, member->share.cells);
+    }
+    if (loop->undealt < launch->iteration_count && !launch->is_stopped)
+        run_share_from(launch, processors, processors->host,
+                       (struct share){loop->undealt, launch->iteration_count, launch->results});
+}
+
+static void run_together(struct launch *launch, struct processors *processors, const struct plan *plan,
+                         struct outcome *outcome) {
+    uint32_t member_count = (uint32_t)__builtin_popcount(plan->members);
+    uint32_t row = launch->shape.reduction_count;
+    struct shared_loop *loop = calloc(1, sizeof *loop + member_count * sizeof *loop->members);
+    struct cell *cells = calloc((size_t)member_count * row + 1, sizeof *cells);
+    if (!loop || !cells) {
+        launch_fail_for_memory(launch);
+        free(loop);
+        free(cells);
+        return;
+    }
+    loop->launch = launch;
+    loop->processors = processors;
+    for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
+        if (!(plan->members >> way & 1))
+            continue;
+        struct member *member = &loop->members[loop->member_count];
+        *member = (struct member){.loop = loop, .processor = processor_of(processors, way)};
+        member->share.cells = cells + (size_t)loop->member_count++ * row;
+        cells_set_identity(&launch->shape, member->share.cells);
+        launch->spared_cores += way != WAY_HOST && !processors->items[way].facts->device.shares_memory;
+        if (plan->kind == PLAN_DEALT) {
+            deal(member);
+        } else {
+            member->share.begin = loop->undealt;
+            member->share.end = loop->undealt += plan->counts[way];
+        }
+    }
+    int64_t start = trace_start();
+    run_members(loop);
+    trace_block("share", start, launch->closure->block);
+    const struct member *member = loop->members;
+    for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
+        if (!(plan->members >> way & 1))
+            continue;
+        outcome->counts[way] = member->count;
+        outcome->times[way] = (double)member++->nanoseconds + 1;
+    }
+    free(loop);
+    free(cells);
+}
+
+static void run_in_turn(struct launch *launch, struct processors *processors, const struct plan *plan,
+                        struct outcome *outcome) {
+    struct share share = {.cells = launch->results};
+    for (uint32_t rest = plan->members; rest; rest &= rest - 1) {
+        uint32_t way = (uint32_t)__builtin_ctz(rest);
+        outcome->counts[way] = plan->kind == PLAN_ALONE ? launch->iteration_count : plan->counts[way];
+        share.begin = share.end;
+        share.end += outcome->counts[way];
+        int64_t start = clock_now();
+        if (share.begin < share.end && !launch->is_stopped)
+            run_share_from(launch, processors, processor_of(processors, way), share);
+        outcome->times[way] = (double)(clock_now() - start) + 1;
+        outcome->nanoseconds += outcome->times[way];
+    }
+}
+
+void run_plan(struct launch *launch, struct processors *processors, const struct plan *plan,
+              struct outcome *outcome) {
+    outcome->nanoseconds = 0;
+    if (plan->kind == PLAN_ALONE || plan->kind == PLAN_IN_TURN) {
+        run_in_turn(launch, processors, plan, outcome);
+        return;
+    }
+    int64_t start = clock_now();
+    run_together(launch, processors, plan, outcome);
+    outcome->nanoseconds = (double)(clock_now() - start);
+}

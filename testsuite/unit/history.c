@@ -1,0 +1,190 @@
+// Where a loop comes to run, on invented processors.
+#include "libofl/launch/history.h"
+#include "libofl/base/clock.h"
+#include "seeded.h"
+#include "tap.h"
+
+#include <math.h>
+
+enum { GPU, CPU, ITERATIONS = 1000000, LAUNCHES = 1000, LAUNCHES_A_ROUND = 300 };
+
+// Milliseconds for the whole loop; 0 if there is no such processor.
+struct model {
+    double host;
+    double cpu;
+    double gpu;
+    double latency; // the least that the GPU takes
+    double upload;  // of data that it does not hold
+    double rivalry; // by which sharing slows everybody, as a part
+    double skew;    // the first iteration costs 1 - skew of the mean, and the last 1 + skew
+    double noise;   // the most that is added to a time, as a part
+    bool has_atomics;
+    bool is_listed;
+};
+
+struct simulation {
+    struct history history;
+    double held;
+    uint32_t launches;
+};
+
+struct tally {
+    int launches[WAY_COUNT];
+    int changes; // of the GPU's share, outside trials
+    int last_trial;
+    double longest;
+    double latest;
+    double total;
+    bool covers_loop;
+};
+
+static uint64_t seed;
+
+static double time_of(const struct model *model, const struct simulation *simulation, uint32_t way, double from,
+                      double to) {
+    double work = (to - from) * (1 + model->skew * (from + to - 1));
+    if (way != GPU)
+        return work * (way == CPU ? model->cpu : model->host);
+    return fmax(work * model->gpu, model->latency) + fmax(to - simulation->held, 0) * model->upload;
+}
+
+static void launch(struct simulation *simulation, const struct model *model, struct tally *tally) {
+    uint32_t all = (model->gpu > 0) << GPU | (model->cpu > 0) << CPU | (model->host > 0) << WAY_HOST;
+    struct situation situation = {
+        .iteration_count = ITERATIONS,
+        .unit = 64,
+        .candidates = all,
+        .ready = all,
+        .own_memory = all & 1 << GPU,
+        .round = 1 + simulation->launches++ / LAUNCHES_A_ROUND,
+        .is_automatic = !model->is_listed,
+        .can_share = !model->has_atomics,
+    };
+    struct plan plan = {0};
+    history_choose(&simulation->history, &situation, &plan);
+    bool is_together = plan.kind == PLAN_TOGETHER || plan.kind == PLAN_DEALT;
+    struct outcome outcome = {0};
+    uint64_t begin = 0;
+    for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
+        if (!(plan.members >> way & 1))
+            continue;
+        outcome.counts[way] = plan.kind == PLAN_ALONE   ? ITERATIONS
+                              : plan.kind == PLAN_DEALT ? ITERATIONS / __builtin_popcount(plan.members)
+                                                        : plan.counts[way];
+        double time = time_of(model, simulation, way, (double)begin / ITERATIONS,
+                              (double)(begin + outcome.counts[way]) / ITERATIONS);
+        time *= (1 + is_together * model->rivalry) * (1 + model->noise * random_below(&seed, 1000) / 1000);
+        outcome.times[way] = fmax(time * MILLISECOND, 1);
+        outcome.nanoseconds = is_together ? fmax(outcome.nanoseconds, outcome.times[way])
+                                          : outcome.nanoseconds + outcome.times[way];
+        begin += outcome.counts[way];
+    }
+    history_record(&simulation->history, &situation, &plan, &outcome);
+    double held = (double)outcome.counts[GPU] / ITERATIONS;
+    tally->changes += !plan.is_trial && held != simulation->held;
+    simulation->held = held;
+    tally->covers_loop &= begin == ITERATIONS && !(is_together && model->has_atomics);
+    tally->launches[plan.way]++;
+    tally->last_trial = plan.is_trial ? (int)simulation->launches : tally->last_trial;
+    tally->latest = outcome.nanoseconds / MILLISECOND;
+    tally->longest = fmax(tally->longest, tally->latest);
+    tally->total += tally->latest;
+}
+
+static struct tally run(struct simulation *simulation, struct model model, int launches) {
+    struct tally tally = {.covers_loop = true};
+    for (int i = 0; i < launches; i++)
+        launch(simulation, &model, &tally);
+    return tally;
+}
+
+static struct tally run_afresh(struct model model, int launches) {
+    return run(&(struct simulation){0}, model, launches);
+}
+
+static bool settles_on(struct model model, uint32_t way, double milliseconds) {
+    struct tally tally = run_afresh(model, LAUNCHES);
+    return tally.covers_loop && tally.launches[way] > 0.93 * LAUNCHES && tally.total < 1.06 * LAUNCHES * milliseconds;
+}
+
+static double random_time(void) {
+    return exp2(random_below(&seed, 1400) / 100.0 - 4);
+}
+
+// The first part of a trial is safe only for a device that is at most 16 times slower.
+static bool random_models_never_stall(void) {
+    for (int i = 0; i < 2000; i++) {
+        struct model model = {.host = random_time(), .has_atomics = random_below(&seed, 4) == 0};
+        model.cpu = model.host * exp2(random_below(&seed, 700) / 100.0 - 3);
+        double usual = fmin(model.host, model.cpu);
+        model.gpu = usual * exp2(random_below(&seed, 900) / 100.0 - 6);
+        model.upload = usual * random_below(&seed, 800) / 100;
+        model.latency = fmin(model.gpu, usual / 4 * random_below(&seed, 100) / 100);
+        struct simulation simulation = {0};
+        struct tally tally = run(&simulation, model, 250);
+        double best = fmin(model.host, fmin(model.cpu, model.gpu));
+        if (!tally.covers_loop || tally.longest > 1.1 * fmax(1.5 * model.host, model.host + 4) ||
+            tally.latest > 1.15 * best + 0.015) {
+            printf("# host %g, cpu %g, gpu %g, upload %g, latency %g, atomics %d: longest %g, latest %g\n", model.host, model.cpu,
+                   model.gpu, model.upload, model.latency, model.has_atomics, tally.longest, tally.latest);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void test_automatic(void) {
+    const struct model streaming = {.host = 8, .cpu = 6, .gpu = 0.15, .latency = 0.02, .upload = 10};
+    const struct model close = {.host = 80, .gpu = 45, .latency = 20, .upload = 100};
+    const struct model slow = {.host = 80, .cpu = 240, .gpu = 800, .latency = 30, .upload = 100};
+    tap_ok(settles_on(streaming, GPU, 0.2), "a GPU wins once it holds the data");
+    tap_ok(run_afresh(streaming, 100).last_trial <= 8, "within eight launches");
+    tap_ok(settles_on((struct model){.host = 8, .cpu = 2}, CPU, 2), "a CPU device can win");
+    tap_ok(settles_on((struct model){.host = 8, .cpu = 7.8}, WAY_HOST, 8), "in doubt the host does");
+    tap_ok(settles_on(slow, WAY_HOST, 80), "slow devices cost little");
+    tap_ok(run_afresh(slow, LAUNCHES).longest < 1.55 * 80, "and never stall a launch");
+    tap_ok(settles_on(close, WAY_SHARED, 30), "rates that add up are shared");
+    struct model noisy = close;
+    noisy.noise = 0.08;
+    tap_ok(run_afresh(noisy, LAUNCHES_A_ROUND).changes < 6, "and noise does not move their data");
+    struct model atomic = close;
+    atomic.has_atomics = true;
+    tap_ok(settles_on(atomic, GPU, 45), "a loop that cannot be shared still finds the GPU");
+    tap_ok(run_afresh((struct model){.host = 0.005, .cpu = 0.02}, LAUNCHES).launches[WAY_HOST] == LAUNCHES,
+           "a tiny loop is never moved");
+    tap_ok(random_models_never_stall(), "any model ends near its best, and within the allowance throughout");
+
+    struct simulation simulation = {0};
+    run(&simulation, slow, LAUNCHES_A_ROUND - 1);
+    struct model better = {.host = 80, .cpu = 240, .gpu = 5, .upload = 100};
+    tap_ok(run(&simulation, better, 30).latest < 5.1, "a way that lost can win the next round");
+    better.gpu = 500;
+    tap_ok(run(&simulation, better, 6).latest < 81, "and is left when it slows down");
+
+    simulation = (struct simulation){0};
+    history_assume(&simulation.history, GPU, 800.0 * MILLISECOND / ITERATIONS);
+    history_assume(&simulation.history, CPU, 240.0 * MILLISECOND / ITERATIONS);
+    tap_ok(run(&simulation, slow, 200).launches[WAY_HOST] == 200, "a remembered loss is not tried again at once");
+    simulation = (struct simulation){0};
+    history_assume(&simulation.history, GPU, 1.0 * MILLISECOND / ITERATIONS);
+    struct tally stale = run(&simulation, slow, 200);
+    tap_ok(stale.longest < 1.55 * 80 && stale.latest < 81, "a remembered win is checked with no stall");
+}
+
+static void test_listed(void) {
+    struct model pair = {.host = 10, .gpu = 10, .is_listed = true};
+    tap_ok(run_afresh(pair, 3).launches[WAY_SHARED] == 3, "a list shares its first three launches");
+    tap_ok(settles_on(pair, WAY_SHARED, 5.2), "and goes on if that gains");
+    pair.skew = 1;
+    tap_ok(settles_on(pair, WAY_SHARED, 5.3), "uneven iterations are balanced");
+    tap_ok(settles_on((struct model){.host = 10, .cpu = 12, .rivalry = 1.5, .is_listed = true}, WAY_HOST, 10),
+           "rivals leave it to the faster");
+    struct model lopsided = {.host = 1000, .gpu = 10, .latency = 10, .is_listed = true};
+    tap_ok(run_afresh(lopsided, LAUNCHES).launches[WAY_HOST] == 0, "a far slower processor never has it alone");
+}
+
+int main(void) {
+    test_automatic();
+    test_listed();
+    return tap_done();
+}
