@@ -5,6 +5,7 @@
 //
 //   lookup_cost [MEBIBYTES]
 #include "examples/support/clock.h"
+#include "examples/support/device.h"
 #include "examples/support/random.h"
 
 #include <math.h>
@@ -105,6 +106,7 @@ static bool time_loops(struct data data, bool looks_up, struct outcome *outcomes
 }
 
 int main(int argc, char **argv) {
+    name_a_device();
     enum { ALIGNMENT = 1 << 15 };
     long count = (argc > 1 ? atol(argv[1]) : 512) * (1 << 20) / (long)sizeof(uint32_t);
     uint32_t *items = count >= TREE_ITEMS ? aligned_alloc(ALIGNMENT, 2 * count * sizeof *items) : NULL;

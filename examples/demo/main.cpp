@@ -8,6 +8,7 @@
 #include "examples/demo/mesh.h"
 #include "examples/demo/world.h"
 #include "examples/support/clock.h"
+#include "examples/support/device.h"
 
 namespace {
 
@@ -80,6 +81,7 @@ double median(std::vector<double> times) {
 } // namespace
 
 int main(int count, char **arguments) {
+    name_a_device();
     int frames = count > 1 ? std::atoi(arguments[1]) : 30;
     if (count > 2 || frames < 1) {
         std::fprintf(stderr, "usage: %s [FRAMES]\n", arguments[0]);

@@ -11,6 +11,7 @@
 
 #include "examples/hpec/hpec.h"
 #include "examples/support/clock.h"
+#include "examples/support/device.h"
 
 enum { LINE = 1 << 15, MOST_ARRAYS = 8, LEAST_RUNS = 2, MOST_RUNS = 100 };
 
@@ -131,6 +132,7 @@ static bool run_kernel(const char *name) {
 }
 
 int main(int count, char **arguments) {
+    name_a_device();
     bool right = true;
     bool named = false;
     for (int k = 1; k < count; k++) {

@@ -8,6 +8,7 @@
 
 #include "examples/path_tracer/scene.h"
 #include "examples/support/clock.h"
+#include "examples/support/device.h"
 
 namespace {
 
@@ -27,6 +28,7 @@ bool write_picture(const char *path, const std::vector<Colour> &picture, int wid
 } // namespace
 
 int main(int count, char **arguments) {
+    name_a_device();
     int width = count > 2 ? std::atoi(arguments[2]) : 960;
     int samples = count > 3 ? std::atoi(arguments[3]) : 32;
     if (count < 2 || count > 4 || width < 2 || width > 16384 || samples < 1) {

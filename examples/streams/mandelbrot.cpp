@@ -6,6 +6,7 @@
 // One host thread computes an even sample of the lines. That checks the picture and, scaled up, gives its
 // time.
 #include "examples/support/clock.h"
+#include "examples/support/device.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -76,6 +77,7 @@ bool write_picture(const char *path, const Picture &picture, int size) {
 } // namespace
 
 int main(int argc, char **argv) {
+    name_a_device();
     const int size = argc > 1 ? atoi(argv[1]) : 2000;
     const int iterations = argc > 2 ? atoi(argv[2]) : 100000;
     const int batch = argc > 3 ? atoi(argv[3]) : 250;

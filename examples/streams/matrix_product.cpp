@@ -6,6 +6,7 @@
 // One host thread computes an even sample of the rows. That checks the product and, scaled up, gives its
 // time.
 #include "examples/support/clock.h"
+#include "examples/support/device.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -38,6 +39,7 @@ void multiply(const int *left, const int *right, int *product, long size) {
 } // namespace
 
 int main(int argc, char **argv) {
+    name_a_device();
     const long size = argc > 1 ? atol(argv[1]) : 2000;
     if (size < 2) {
         fprintf(stderr, "usage: %s [size, at least 2]\n", argv[0]);

@@ -15,9 +15,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_STACK_BYTES = 1 << 30, MOST_HOST_THREADS = 1000, MOST_BUILD_PROCESSES = 32,
- // Each has a context of its own, which takes hundreds of megabytes of a GPU.
- USUAL_BUILD_PROCESSES = 4 };
+enum {
+    MOST_STACK_BYTES = 1 << 30,
+    MOST_HOST_THREADS = 1000,
+    MOST_BUILD_PROCESSES = 32,
+    // Each has a context of its own, which takes hundreds of megabytes of a GPU.
+    USUAL_BUILD_PROCESSES = 4
+};
 
 struct parse {
     struct settings settings;
@@ -187,7 +191,8 @@ static const struct option {
     bool (*parse)(struct parse *parse, const char *text);
     const char *takes;
 } options[] = {
-    {"OFL_DEVICE", parse_device, "gpu, gpu:1, cpu, best, host, serial, part of a device's name, or a list with commas"},
+    {"OFL_DEVICE", parse_device,
+     "gpu, gpu:1, cpu, best, host, serial, part of a device's name, or a list with commas"},
     {"OFL_CACHE", parse_cache, "direct, paged, assoc or stream"},
     {"OFL_CACHE_SIZE", parse_cache_size, "a number of bytes above 0, such as 1048576 or 64M"},
     {"OFL_STACK", parse_stack, "a number of bytes from 1 to 1G, such as 65536 or 64K"},
@@ -221,7 +226,8 @@ static const char *default_program_cache(struct arena *arena) {
 static bool parse_texts(void *argument) {
     struct parse *parse = argument;
     parse->settings.program_cache = default_program_cache(&parse->arena);
-    parse->settings.build_processes = core_count() < USUAL_BUILD_PROCESSES ? core_count() : USUAL_BUILD_PROCESSES;
+    parse->settings.build_processes =
+        core_count() < USUAL_BUILD_PROCESSES ? core_count() : USUAL_BUILD_PROCESSES;
     bool valid = true;
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         const char *text = parse->texts[i];

@@ -25,7 +25,7 @@ struct settings {
     bool avoids_opencl; // the device is "host" or "serial"
     enum offload_cache cache;
     struct run_settings run;
-    uint64_t host_threads; // 0 for one on each core
+    uint64_t host_threads;    // 0 for one on each core
     uint32_t build_processes; // that may compile in the background at once; 0 to compile in this process
     bool check_dma;
     bool profile;

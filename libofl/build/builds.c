@@ -1,5 +1,5 @@
-// Finds or makes the program for a request. A launch that waits makes its own, at once. Other builds stand in a
-// queue, and a few of them run at a time.
+// Finds or makes the program for a request. A launch that waits makes its own, at once. Other builds stand in
+// a queue, and a few of them run at a time.
 #include "libofl/build/builds.h"
 
 #include "libofl/base/clock.h"
@@ -170,7 +170,8 @@ static void watch_build(struct job *job) {
     unlock(LOCK_BUILDS);
     if (is_slow)
         note("building the kernel of %s:%u for %s; later runs load it from the program cache",
-             watch->build->block->file, watch->build->block->line, watch->build->recipe.request.facts->device.name);
+             watch->build->block->file, watch->build->block->line,
+             watch->build->recipe.request.facts->device.name);
 }
 
 static void make_here(struct build *build, struct failure *failure) {
@@ -201,7 +202,8 @@ static void await(struct build *build, struct failure *failure) {
     waiting_count--;
 }
 
-struct build *build_for(const struct build_request *request, enum build_patience patience, struct failure *failure) {
+struct build *build_for(const struct build_request *request, enum build_patience patience,
+                        struct failure *failure) {
     struct recipe recipe;
     if (!write_recipe(&recipe, request, failure))
         return NULL;

@@ -16,7 +16,7 @@ struct build_request {
     struct device_facts *facts;
     bool has_resident_data;
     uint32_t float_mode; // of float_mode
-    uint32_t ruled_out; // the assumptions that the kernel must do without
+    uint32_t ruled_out;  // the assumptions that the kernel must do without
 };
 
 // A request, and all that follows from it.
@@ -51,22 +51,23 @@ struct build {
     char *refusal; // if it is declined
     struct job job;
     struct build *next_queued;
-    struct build *original;      // itself, unless it is a renewal
-    struct build *renewal;       // of an original: the latest that is ready, or null
-    atomic_bool *wanted;         // of an original: as `reached`, but up to date
-    atomic_bool wants_more;      // than the latest renewal has
+    struct build *original; // itself, unless it is a renewal
+    struct build *renewal;  // of an original: the latest that is ready, or null
+    atomic_bool *wanted;    // of an original: as `reached`, but up to date
+    atomic_bool wants_more; // than the latest renewal has
     bool is_being_renewed;
 };
 
 // What to do about a kernel that is not built yet.
 enum build_patience { BUILD_NOTHING, BUILD_IN_BACKGROUND, BUILD_AND_WAIT };
 
-// Returns null on a failure, or if the kernel is not built yet. A later call tries again after a failure, unless
-// that was FAILURE_DECLINED.
-struct build *build_for(const struct build_request *request, enum build_patience patience, struct failure *failure);
+// Returns null on a failure, or if the kernel is not built yet. A later call tries again after a failure,
+// unless that was FAILURE_DECLINED.
+struct build *build_for(const struct build_request *request, enum build_patience patience,
+                        struct failure *failure);
 
-// What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a device:
-// with all assumptions, with lookups, and with none.
+// What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a
+// device: with all assumptions, with lookups, and with none.
 uint32_t build_rule_out(uint32_t ruled_out, uint32_t broken);
 // Whether the closure is more like an engine than like one loop.
 bool closure_is_large(const struct closure *closure);

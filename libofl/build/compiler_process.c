@@ -148,7 +148,8 @@ static struct compiler_process *start(const struct device_facts *facts, bool is_
 struct compiler_process *compiler_process_take(const struct device_facts *facts, bool is_background) {
     lock(LOCK_BUILDS);
     struct compiler_process *process = processes;
-    while (process && !(process->is_idle && process->facts == facts && process->is_background == is_background))
+    while (process &&
+           !(process->is_idle && process->facts == facts && process->is_background == is_background))
         process = process->next;
     if (process)
         process->is_idle = false;

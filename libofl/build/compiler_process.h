@@ -1,5 +1,6 @@
-// Runs a driver's compiler in another process. Several kernels can then build at once, a build holds no lock of
-// the driver that launches need, exit can leave it behind, and a compiler that crashes takes nothing with it.
+// Runs a driver's compiler in another process. Several kernels can then build at once, a build holds no lock
+// of the driver that launches need, exit can leave it behind, and a compiler that crashes takes nothing with
+// it.
 #pragma once
 
 #include "libofl/build/driver_compiler.h"

@@ -18,7 +18,8 @@ cl_program driver_compile(cl_context context, cl_device_id device, const char *s
 // What libofl and the compiler process say to each other, over a socket that is the latter's standard input:
 //
 //   libofl       a compiler_request, the options, the source; both texts end with a null
-//   the process  one byte, once it has the request and its device is open; later a compiler_reply and its bytes
+//   the process  one byte, once it has the request and its device is open; later a compiler_reply and its
+//   bytes
 
 struct compiler_request {
     uint64_t options_size;

@@ -9,7 +9,7 @@
 
 enum {
     CPU_VECTOR_LANES = 16,
-    RUNTIME_SCRATCH_BYTES = 4096, // for reductions and the like
+    RUNTIME_SCRATCH_BYTES = 4096,    // for reductions and the like
     LARGE_CLOSURE_BYTES = 128 << 10, // of IR
 };
 
@@ -50,9 +50,10 @@ static struct recipe choose_options(const struct build_request *request) {
     bool finds_ranges = cache == OFFLOAD_CACHE_PAGED && !is_checked && !settings->ignores_ranges;
     // These save a few loads, which is not worth a second build of a large kernel.
     bool saves_loads = !closure_is_large(request->closure);
-    uint32_t assumptions = (saves_loads && flags & OFFLOAD_LOOP ? ASSUME_MANY_ITERATIONS : 0) |
-                           (saves_loads && cache != OFFLOAD_CACHE_DIRECT && !is_checked ? ASSUME_HOST_LOADS : 0) |
-                           (finds_ranges ? ASSUME_NO_LOOKUPS : 0);
+    uint32_t assumptions =
+        (saves_loads && flags & OFFLOAD_LOOP ? ASSUME_MANY_ITERATIONS : 0) |
+        (saves_loads && cache != OFFLOAD_CACHE_DIRECT && !is_checked ? ASSUME_HOST_LOADS : 0) |
+        (finds_ranges ? ASSUME_NO_LOOKUPS : 0);
     struct compile_options options = {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
         .has_warps = device->is_gpu,

@@ -4,8 +4,8 @@
 //   word    = "host" | "best" | kind [":" digits]
 //   kind    = "gpu" | "cpu" | part of a device's name
 //
-// A word with a number takes that one of the devices that fit it, counting from 0. Any other takes the first that
-// no earlier word took, so "gpu,gpu" is two cards.
+// A word with a number takes that one of the devices that fit it, counting from 0. Any other takes the first
+// that no earlier word took, so "gpu,gpu" is two cards.
 #include "libofl/device/processors.h"
 
 #include "libofl/base/clock.h"
@@ -25,7 +25,8 @@ enum { MOST_WORD = 256 };
 static struct device_list found;
 static struct processors chosen;
 static _Atomic(struct processors *) opened;
-static struct processors host_alone = {.items = {{.kind = PROCESSOR_HOST, .name = "host"}}, .count = 1, .names = "host"};
+static struct processors host_alone = {
+    .items = {{.kind = PROCESSOR_HOST, .name = "host"}}, .count = 1, .names = "host"};
 static atomic_bool has_used_host_alone;
 static _Atomic uint64_t host_iterations; // whichever list it was in
 
@@ -171,8 +172,8 @@ static bool choose_unnamed(const struct settings *settings, struct failure *fail
 
 // A check needs a device to check, and a dump a kernel.
 bool processors_are_automatic(const struct settings *settings) {
-    return !settings->device && !settings->run.check_races && !settings->check_dma && !settings->dump_folder &&
-           !settings->dump_after;
+    return !settings->device && !settings->run.check_races && !settings->check_dma &&
+           !settings->dump_folder && !settings->dump_after;
 }
 
 void processors_configure(const struct settings *settings) {

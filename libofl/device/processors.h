@@ -10,8 +10,8 @@ enum processor_kind { PROCESSOR_OPENCL, PROCESSOR_HOST, PROCESSOR_SERIAL };
 
 struct processor {
     enum processor_kind kind;
-    char name[272];             // distinct among the chosen
-    struct device_facts *facts; // if it is an OpenCL device
+    char name[272];              // distinct among the chosen
+    struct device_facts *facts;  // if it is an OpenCL device
     _Atomic uint64_t iterations; // of a device
 };
 

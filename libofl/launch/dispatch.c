@@ -98,7 +98,8 @@ static void fail_without_thread(struct launch *launch) {
     launch_fail(launch, &failure);
 }
 
-// A device that was chosen by the clock is followed by the host. Resident data lives on the first processor, so it steps aside for any other.
+// A device that was chosen by the clock is followed by the host. Resident data lives on the first processor,
+// so it steps aside for any other.
 void run_share_from(struct launch *launch, struct processors *processors, uint32_t first,
                     struct share share) {
     for (uint32_t i = first; i <= processors->host; i = launch->waits_for_builds ? i + 1 : processors->host) {

@@ -1,7 +1,8 @@
 // In each round every way that might win gets a trial, and between trials the block runs in the quickest.
 //
 // An automatic trial gives the device a small part of the loop and the host the rest. The part then grows by
-// as much as is sure to leave the launch within its allowance, until it is the whole loop or can grow no more.
+// as much as is sure to leave the launch within its allowance, until it is the whole loop or can grow no
+// more.
 #include "libofl/launch/history.h"
 
 #include "libofl/base/clock.h"
@@ -84,10 +85,10 @@ void history_forget(struct history *history, uint32_t way, bool retries) {
 // The way of the set with the lowest known cost, or NO_WAY.
 static uint32_t cheapest(const struct history *history, uint32_t set) {
     uint32_t best = NO_WAY;
-    FOR_EACH_WAY (way, set)
-        if (history->costs[way].count > 0 &&
-            (best == NO_WAY || history_cost(history, way) < history_cost(history, best)))
-            best = way;
+    FOR_EACH_WAY(way, set)
+    if (history->costs[way].count > 0 &&
+        (best == NO_WAY || history_cost(history, way) < history_cost(history, best)))
+        best = way;
     return best;
 }
 
@@ -105,8 +106,8 @@ static uint32_t sharers(const struct history *history) {
 static double part_in_own_memory(const struct history *history, const struct situation *situation,
                                  uint32_t way) {
     double part = situation->own_memory & bit(way) ? 1 : 0;
-    FOR_EACH_WAY (member, way == WAY_SHARED ? situation->own_memory : 0)
-        part += history->parts[member];
+    FOR_EACH_WAY(member, way == WAY_SHARED ? situation->own_memory : 0)
+    part += history->parts[member];
     return part;
 }
 
@@ -136,7 +137,8 @@ static void start_trial(struct history *history, const struct situation *situati
     trial->part = fmin(situation->own_memory & bit(way) ? fmax(first, history->held) : first, goal);
 }
 
-// Automatic sharing is between the device with its own memory and the best of the others, which share the cores.
+// Automatic sharing is between the device with its own memory and the best of the others, which share the
+// cores.
 static bool is_worth_sharing(struct history *history, const struct situation *situation) {
     uint32_t device = cheapest(history, situation->ready & situation->own_memory & history->tried);
     uint32_t partner = device == NO_WAY ? NO_WAY : partner_for(history, situation, device);
@@ -172,8 +174,8 @@ static bool is_worth_listed_trial(const struct history *history, const struct si
     if (history->costs[way].count > 0)
         return launch_time(history, situation, way) <= CONTENDER * best_time;
     double largest = 0;
-    FOR_EACH_WAY (other, situation->ready)
-        largest = fmax(largest, history->parts[other]);
+    FOR_EACH_WAY(other, situation->ready)
+    largest = fmax(largest, history->parts[other]);
     return best_time < OVERHEAD_BOUND || situation->own_memory & bit(way) ||
            history->parts[way] * CONTENDER >= largest;
 }
@@ -192,7 +194,7 @@ static uint32_t way_to_try(struct history *history, const struct situation *situ
     const uint32_t listed[] = {bit(WAY_SHARED), situation->candidates, 0, 0};
     double best_time = launch_time(history, situation, cheapest(history, situation->ready | bit(WAY_SHARED)));
     for (size_t i = 0; i < sizeof automatic / sizeof *automatic; i++) {
-        FOR_EACH_WAY (way, (situation->is_automatic ? automatic : listed)[i] & untried) {
+        FOR_EACH_WAY(way, (situation->is_automatic ? automatic : listed)[i] & untried) {
             if (!(situation->is_automatic ? is_worth_automatic_trial(history, situation, way, best_time)
                                           : is_worth_listed_trial(history, situation, way, best_time)))
                 continue;
@@ -218,7 +220,7 @@ static double weighed_cost(const struct history *history, const struct situation
 static uint32_t quickest(struct history *history, const struct situation *situation) {
     uint32_t best = situation->is_automatic ? WAY_HOST : (uint32_t)__builtin_ctz(situation->ready);
     double best_cost = history->costs[best].count > 0 ? weighed_cost(history, situation, best) : INFINITY;
-    FOR_EACH_WAY (way, situation->candidates | (situation->can_share ? bit(WAY_SHARED) : 0)) {
+    FOR_EACH_WAY(way, situation->candidates | (situation->can_share ? bit(WAY_SHARED) : 0)) {
         if (history->costs[way].count == 0 || weighed_cost(history, situation, way) >= best_cost)
             continue;
         uint32_t missing = (way == WAY_SHARED ? sharers(history) : bit(way)) & ~situation->ready;
@@ -251,7 +253,7 @@ static void plan_way(const struct history *history, const struct situation *situ
     }
     double reached = 0;
     uint64_t begin = 0;
-    FOR_EACH_WAY (member, plan->members) {
+    FOR_EACH_WAY(member, plan->members) {
         reached += history->parts[member];
         uint64_t end = count_of_part(situation, plan->members >> member == 1 ? 1 : reached);
         plan->counts[member] = end - begin;
@@ -265,7 +267,8 @@ static void plan_trial(const struct history *history, const struct situation *si
     plan_way(history, situation, trial->way, plan);
     if (trial->partner == NO_WAY || trial->part >= 1)
         return;
-    plan->kind = situation->can_share && situation->own_memory & bit(trial->way) ? PLAN_TOGETHER : PLAN_IN_TURN;
+    plan->kind =
+        situation->can_share && situation->own_memory & bit(trial->way) ? PLAN_TOGETHER : PLAN_IN_TURN;
     plan->members |= bit(trial->partner);
     plan->counts[trial->way] = larger(count_of_part(situation, trial->part), situation->unit);
     plan->counts[trial->partner] = situation->iteration_count - plan->counts[trial->way];
@@ -297,7 +300,8 @@ void history_choose(struct history *history, const struct situation *situation, 
     way = history->is_on_trial ? NO_WAY : quickest(history, situation);
     if (way != NO_WAY && needs_move(history, situation, way)) {
         history->moves++;
-        uint32_t device = (uint32_t)__builtin_ctz(situation->own_memory & (way == WAY_SHARED ? sharers(history) : bit(way)));
+        uint32_t device = (uint32_t)__builtin_ctz(situation->own_memory &
+                                                  (way == WAY_SHARED ? sharers(history) : bit(way)));
         start_trial(history, situation, device, part_in_own_memory(history, situation, way));
     }
     plan->is_trial = history->is_on_trial;
@@ -341,7 +345,8 @@ static void learn_times(struct history *history, bool has_own_memory, double tim
 static double safe_step(const struct history *history, const struct situation *situation, bool is_in_turn) {
     const struct trial *trial = &history->trial;
     double usual = launch_time(history, situation, trial->partner);
-    double cost = situation->own_memory & bit(trial->way) ? history->cold_cost : trial->warm_time / trial->part;
+    double cost =
+        situation->own_memory & bit(trial->way) ? history->cold_cost : trial->warm_time / trial->part;
     double room = usual + allowance(usual) - trial->warm_time - (is_in_turn ? usual * (1 - trial->part) : 0);
     cost -= is_in_turn ? usual : 0;
     return cost > 0 ? fmax(room / cost, 0) : 1;
@@ -360,7 +365,8 @@ static bool is_time_settled(const struct trial *trial, const struct situation *s
 
 // Whether the time, though too long for the part, has hardly grown with it.
 static bool may_be_latency(struct trial *trial, double usual_time) {
-    bool is_flat = trial->settled_part == 0 || trial->warm_time - trial->settled_time < usual_time * (trial->part - trial->settled_part);
+    bool is_flat = trial->settled_part == 0 ||
+                   trial->warm_time - trial->settled_time < usual_time * (trial->part - trial->settled_part);
     trial->settled_part = trial->part;
     trial->settled_time = trial->warm_time;
     return is_flat && trial->warm_time < usual_time / 2;
@@ -396,7 +402,8 @@ static bool record_alone_trial(struct history *history, const struct situation *
     bool is_in_doubt = is_stuck && !is_quicker;
     if (is_in_doubt && !is_time_settled(trial, situation))
         return true;
-    if ((is_in_doubt && !(has_own_memory && may_be_latency(trial, usual))) || trial->launches >= MOST_TRIAL_LAUNCHES) {
+    if ((is_in_doubt && !(has_own_memory && may_be_latency(trial, usual))) ||
+        trial->launches >= MOST_TRIAL_LAUNCHES) {
         history->costs[trial->way].count = history->costs[WAY_SHARED].count = 0;
         add_cost(history, trial->way, trial->warm_time / trial->part / total);
         return false;
@@ -411,7 +418,7 @@ static void balance(struct history *history, const struct plan *plan, const stru
                     double step) {
     double summed_rate = 0;
     double summed_parts = 1;
-    FOR_EACH_WAY (way, plan->members) {
+    FOR_EACH_WAY(way, plan->members) {
         if (outcome->counts[way] > 0)
             summed_rate += (double)outcome->counts[way] / outcome->times[way];
         else if (plan->kind == PLAN_DEALT)
@@ -423,8 +430,9 @@ static void balance(struct history *history, const struct plan *plan, const stru
         if (!(plan->members & bit(way)))
             history->parts[way] = 0;
         else if (outcome->counts[way] > 0)
-            history->parts[way] += step * (summed_parts * (double)outcome->counts[way] / outcome->times[way] / summed_rate -
-                                           history->parts[way]);
+            history->parts[way] +=
+                step * (summed_parts * (double)outcome->counts[way] / outcome->times[way] / summed_rate -
+                        history->parts[way]);
     }
     history->are_parts_new = true;
     history->uneven_launches = 0;
@@ -433,7 +441,7 @@ static void balance(struct history *history, const struct plan *plan, const stru
 static bool has_ended_evenly(const struct plan *plan, const struct outcome *outcome) {
     double first = INFINITY;
     double last = 0;
-    FOR_EACH_WAY (way, plan->members) {
+    FOR_EACH_WAY(way, plan->members) {
         first = outcome->counts[way] > 0 ? fmin(first, outcome->times[way]) : first;
         last = outcome->counts[way] > 0 ? fmax(last, outcome->times[way]) : last;
     }
@@ -467,9 +475,10 @@ void history_record(struct history *history, const struct situation *situation, 
                     const struct outcome *outcome) {
     struct trial *trial = &history->trial;
     // Launches from several threads may end in any order.
-    bool is_of_trial = plan->is_trial && history->is_on_trial && plan->way == trial->way &&
-                       (plan->way == WAY_SHARED || (plan->kind == PLAN_ALONE) == (trial->part >= 1)) &&
-                       (trial->partner == NO_WAY || plan->kind == PLAN_ALONE || plan->members & bit(trial->partner));
+    bool is_of_trial =
+        plan->is_trial && history->is_on_trial && plan->way == trial->way &&
+        (plan->way == WAY_SHARED || (plan->kind == PLAN_ALONE) == (trial->part >= 1)) &&
+        (trial->partner == NO_WAY || plan->kind == PLAN_ALONE || plan->members & bit(trial->partner));
     if (is_of_trial) {
         trial->launches++;
         trial->spent += outcome->nanoseconds;

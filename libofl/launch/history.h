@@ -4,7 +4,8 @@
 
 #include "libofl/device/processors.h"
 
-// A way to run a launch: on one processor alone, or shared. A device's way is its number among the processors.
+// A way to run a launch: on one processor alone, or shared. A device's way is its number among the
+// processors.
 enum { WAY_HOST = MOST_PROCESSORS - 1, WAY_SHARED, WAY_COUNT, NO_WAY = WAY_COUNT };
 enum { REMEMBERED_COSTS = 4 };
 
@@ -56,11 +57,11 @@ struct trial {
     uint32_t repeats; // at the present part
     double spent;
     double goal;
-    double part;       // for the next launch
-    double last_part;  // of the one before
-    double step;       // by which it last grew
-    double grown_time; // of that launch
-    double warm_time;  // at most, for `last_part` with its data in place
+    double part;         // for the next launch
+    double last_part;    // of the one before
+    double step;         // by which it last grew
+    double grown_time;   // of that launch
+    double warm_time;    // at most, for `last_part` with its data in place
     double settled_part; // the latest at which it could not grow, or 0
     double settled_time;
 };

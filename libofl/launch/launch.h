@@ -59,7 +59,7 @@ struct launch {
 
     bool waits_for_builds; // if not, a device that has no kernel yet declines
     struct placement *placement;
-    uint32_t spared_cores; // that host threads leave to those which serve devices
+    uint32_t spared_cores;   // that host threads leave to those which serve devices
     atomic_uint declined_by; // a bit for each device
     atomic_bool has_lacked_kernel;
 

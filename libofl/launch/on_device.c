@@ -80,7 +80,7 @@ static void fail_launch(const struct run *run) {
 }
 
 struct build *find_build(struct launch *launch, struct device_facts *facts, uint32_t ruled_out,
- enum build_patience patience, bool *is_refused) {
+                         enum build_patience patience, bool *is_refused) {
     struct build_request request = {
         .settings = launch->settings,
         .closure = launch->closure,
@@ -182,8 +182,9 @@ uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct
     uint32_t ruled_out = 0;
     do {
         bool is_refused;
-        struct build *build = find_build(launch, facts, ruled_out,
-                                         launch->waits_for_builds ? BUILD_AND_WAIT : BUILD_IN_BACKGROUND, &is_refused);
+        struct build *build =
+            find_build(launch, facts, ruled_out,
+                       launch->waits_for_builds ? BUILD_AND_WAIT : BUILD_IN_BACKGROUND, &is_refused);
         if (!build && !is_refused)
             launch->has_lacked_kernel = true;
         attempt = build ? try_build(launch, build, share) : (struct attempt){.is_declined = !launch->failure};

@@ -17,12 +17,12 @@
 #include <string.h>
 
 enum {
-    VECTOR_UNIT = 64,      // iterations; a share of whole units keeps vectors whole
-    LEAST_UNITS = 64,      // in a loop, so that shares can be balanced
-    LANE_SLOWDOWN = 16,    // a GPU's lane is at least this many times slower than a core
-    LONG_SUM = 1 << 16,    // iterations
+    VECTOR_UNIT = 64,   // iterations; a share of whole units keeps vectors whole
+    LEAST_UNITS = 64,   // in a loop, so that shares can be balanced
+    LANE_SLOWDOWN = 16, // a GPU's lane is at least this many times slower than a core
+    LONG_SUM = 1 << 16, // iterations
     LONGEST_ROUND_SHIFT = 9,
-    WASTE_FACTOR = 100,    // a round lasts at least this many times what its trials have cost
+    WASTE_FACTOR = 100,      // a round lasts at least this many times what its trials have cost
     DESCRIPTION_PERIOD = 64, // launches
 };
 
@@ -42,7 +42,8 @@ struct size_class {
     bool was_on_trial;
 };
 
-// LOCK_BLOCKS guards what is not atomic. It belongs to one closure, and the block keeps those of earlier ones.
+// LOCK_BLOCKS guards what is not atomic. It belongs to one closure, and the block keeps those of earlier
+// ones.
 struct placement {
     uint64_t closure_hash;
     struct placement *older;
@@ -87,7 +88,8 @@ static uint32_t bit(uint32_t way) {
 static bool has_own_memory(const struct launch_shape *shape, const struct settings *settings,
                            const struct processor *processor) {
     enum offload_cache wanted = shape->flags >> OFFLOAD_CACHE_SHIFT & 7;
-    return cache_for_device(&processor->facts->device, wanted ? wanted : settings->cache) != OFFLOAD_CACHE_DIRECT;
+    return cache_for_device(&processor->facts->device, wanted ? wanted : settings->cache) !=
+           OFFLOAD_CACHE_DIRECT;
 }
 
 static bool has_inexact_reduction(const struct launch_shape *shape) {
@@ -106,9 +108,10 @@ static bool depends_on_device(const struct closure_survey *survey, const struct 
 static enum pin choose_pin(const struct launch *launch, const struct closure_survey *survey) {
     if (!depends_on_device(survey, &launch->shape))
         return PIN_NONE;
-    bool is_long_sum = !*survey->inexact_call && launch->iteration_count >= LONG_SUM &&
-                       !closure_is_large(launch->closure);
-    return !processors_are_automatic(launch->settings) || residency_is_in_use() || (is_prepared && is_long_sum)
+    bool is_long_sum =
+        !*survey->inexact_call && launch->iteration_count >= LONG_SUM && !closure_is_large(launch->closure);
+    return !processors_are_automatic(launch->settings) || residency_is_in_use() ||
+                   (is_prepared && is_long_sum)
                ? PIN_FIRST_DEVICE
                : PIN_HOST;
 }
@@ -160,7 +163,8 @@ bool placement_needs_device(struct launch *launch) {
 
 // A CPU device beats the host's own compiler only by widening loops, which it cannot do in an engine.
 static bool is_candidate(const struct closure *closure, const struct launch_shape *shape,
-                         const struct settings *settings, const struct processors *processors, uint32_t device) {
+                         const struct settings *settings, const struct processors *processors,
+                         uint32_t device) {
     const struct processor *processor = &processors->items[device];
     if (!processor->facts->is_cpu)
         return true;
@@ -211,7 +215,8 @@ static void look_for_kernel(struct launch *launch, const struct processors *proc
         adopt_kernel(placement, device, build);
 }
 
-static void look_for_new_kernels(struct launch *launch, const struct processors *processors, uint32_t devices) {
+static void look_for_new_kernels(struct launch *launch, const struct processors *processors,
+                                 uint32_t devices) {
     struct placement *placement = launch->placement;
     uint32_t ended = builds_ended();
     if (placement->builds_seen == ended ||
@@ -275,7 +280,8 @@ static void describe_situation(struct launch *launch, const struct processors *p
     *situation = (struct situation){
         .iteration_count = launch->iteration_count, .unit = unit_of(launch), .is_automatic = is_automatic};
     for (uint32_t device = 0; device < processors->host; device++) {
-        if (is_automatic && !is_candidate(launch->closure, &launch->shape, launch->settings, processors, device))
+        if (is_automatic &&
+            !is_candidate(launch->closure, &launch->shape, launch->settings, processors, device))
             continue;
         situation->candidates |= bit(device);
         if (has_own_memory(&launch->shape, launch->settings, &processors->items[device]))
@@ -307,8 +313,8 @@ static void drop_narrow_devices(const struct placement *placement, const struct 
         return;
     for (uint32_t device = 0; device < WAY_HOST; device++) {
         const struct build *build = situation->candidates & bit(device) ? placement->kernels[device] : NULL;
-        if (!build || build->program.kernel.traits.is_grouped || build->program.kernel.traits.vector_lanes > 1 ||
-            (count > 1 && !build->program.device->is_gpu))
+        if (!build || build->program.kernel.traits.is_grouped ||
+            build->program.kernel.traits.vector_lanes > 1 || (count > 1 && !build->program.device->is_gpu))
             continue;
         situation->candidates &= ~bit(device);
         situation->ready &= ~bit(device);
@@ -387,7 +393,8 @@ static const char *reason_for_pin(const struct placement *placement) {
 }
 
 // Returns false if the launch is free to go elsewhere.
-static bool stay_if_bound(struct launch *launch, struct processors *processors, uint32_t first, struct plan *plan) {
+static bool stay_if_bound(struct launch *launch, struct processors *processors, uint32_t first,
+                          struct plan *plan) {
     const struct placement *placement = launch->placement;
     bool is_automatic = processors_are_automatic(launch->settings);
     if (placement->pin != PIN_NONE)
@@ -439,8 +446,9 @@ static const char *excuse_of(const struct placement *placement, const struct his
     if (placement->excuse)
         return placement->excuse;
     if (!processors_are_open())
-        return rounds.time < WORTH_OPENING ? "the program's blocks have taken too little time to open a device for"
-                                           : "the devices are still being opened";
+        return rounds.time < WORTH_OPENING
+                   ? "the program's blocks have taken too little time to open a device for"
+                   : "the devices are still being opened";
     if (history->wanted & placement->requested)
         return "its kernel is still being built";
     return history->wanted ? "it has taken too little time to build a kernel for"
@@ -481,7 +489,8 @@ static void forget_decliners(struct launch *launch, const struct processors *pro
     }
 }
 
-static void record_times(struct size_class *class, const struct placing *placing, const struct outcome *outcome) {
+static void record_times(struct size_class *class, const struct placing *placing,
+                         const struct outcome *outcome) {
     struct history *history = &class->history;
     double held = history->held;
     history_record(history, &placing->situation, &placing->plan, outcome);
@@ -521,9 +530,9 @@ void placement_record(struct launch *launch, const struct processors *processors
         *news = *placement->remembered;
     }
     placement->launches++;
-    if (launch->settings->profile && (placing->plan.is_trial || has_ended_trials ||
-                                      placement->launches < DESCRIPTION_PERIOD ||
-                                      placement->launches % DESCRIPTION_PERIOD == 0))
+    if (launch->settings->profile &&
+        (placing->plan.is_trial || has_ended_trials || placement->launches < DESCRIPTION_PERIOD ||
+         placement->launches % DESCRIPTION_PERIOD == 0))
         describe(launch, processors);
     unlock(LOCK_BLOCKS);
     if (news)

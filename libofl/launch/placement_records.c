@@ -38,8 +38,9 @@ static bool load(void *argument) {
 
 void costs_load(const struct launch *launch, const struct processors *processors,
                 struct remembered_costs *remembered) {
-    struct loading loading = {
-        .folder = launch->settings->program_cache, .key = key_of(launch, processors), .remembered = remembered};
+    struct loading loading = {.folder = launch->settings->program_cache,
+                              .key = key_of(launch, processors),
+                              .remembered = remembered};
     struct failure ignored = {0};
     if (loading.folder)
         with_arenas(&loading.arena, NULL, load, &loading, &ignored);

@@ -137,9 +137,9 @@ static bool link_site(struct launch_site *site, const struct settings *settings,
     return site->closure;
 }
 
-// Starts the site's kernel, or if that is built, those that a launch would need if it broke an assumption. With
-// no device named, the host stands in while the rarely needed one is built. A kernel that is declined is no
-// failure: its launches will say where they run.
+// Starts the site's kernel, or if that is built, those that a launch would need if it broke an assumption.
+// With no device named, the host stands in while the rarely needed one is built. A kernel that is declined is
+// no failure: its launches will say where they run.
 static void request_kernels(const struct launch_site *site, struct build_request request) {
     struct failure ignored = {0};
     const struct build *build = build_for(&request, BUILD_IN_BACKGROUND, &ignored);
@@ -159,7 +159,8 @@ static void request_kernels(const struct launch_site *site, struct build_request
 
 static void build_sites(const struct search *search, const struct settings *settings,
                         const struct processors *processors) {
-    for (const struct launch_site *site = search->sites.items; site < search->sites.items + search->sites.count; site++) {
+    for (const struct launch_site *site = search->sites.items;
+         site < search->sites.items + search->sites.count; site++) {
         for (uint32_t i = 0; i < processors->host; i++) {
             struct build_request request = {
                 .settings = settings,

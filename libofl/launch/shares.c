@@ -38,7 +38,8 @@ static uint32_t processor_of(const struct processors *processors, uint32_t way) 
 static bool run_own_share(struct member *self) {
     uint64_t count = self->share.end - self->share.begin;
     int64_t start = clock_now();
-    bool is_done = count == 0 || run_share(self->loop->launch, self->loop->processors, self->processor, &self->share);
+    bool is_done =
+        count == 0 || run_share(self->loop->launch, self->loop->processors, self->processor, &self->share);
     self->nanoseconds += clock_now() - start;
     self->count += count;
     if (is_done)
@@ -52,7 +53,8 @@ static uint64_t deal_length(const struct member *self, uint64_t next) {
     uint64_t total = loop->launch->iteration_count;
     uint64_t length = total / FIRST_DEAL_DIVISOR + 1;
     if (self->count > 0)
-        length += smaller(self->count, (uint64_t)((double)(total - next) / 2 * (double)self->count / (double)next));
+        length +=
+            smaller(self->count, (uint64_t)((double)(total - next) / 2 * (double)self->count / (double)next));
     if (length >= total - next)
         return total - next;
     return length > DEAL_ALIGNMENT ? length - (next + length) % DEAL_ALIGNMENT : length;
@@ -63,7 +65,8 @@ static bool deal(struct member *self) {
     uint64_t next = loop->undealt;
     uint64_t length = 0;
     do
-        length = next < loop->launch->iteration_count && !loop->launch->is_stopped ? deal_length(self, next) : 0;
+        length =
+            next < loop->launch->iteration_count && !loop->launch->is_stopped ? deal_length(self, next) : 0;
     while (length > 0 && !atomic_compare_exchange_weak(&loop->undealt, &next, next + length));
     self->share.begin = next;
     self->share.end = next + length;

@@ -14,7 +14,7 @@ struct block {
     _Atomic uint64_t launches;
     _Atomic uint64_t nanoseconds; // running, without building
     struct totals totals;
-    char *_Atomic first_refusal;     // why a device has not run it, if the user has been told
+    char *_Atomic first_refusal; // why a device has not run it, if the user has been told
     // LOCK_BLOCKS guards these two, which are made when there is first a choice of processors.
     struct placement *placement;
     char *placement_text; // where it runs and why, in lines for the profile

@@ -21,14 +21,17 @@ struct survey {
 static struct ir_summary summarise(struct survey *survey, uint32_t number) {
     const struct compile_function *function = &survey->closure->functions.items[number];
     struct ir_summary summary;
-    bool is_read = function->code && !ir_decode_summary(&survey->arena, function->code, function->code_size, &summary);
+    bool is_read =
+        function->code && !ir_decode_summary(&survey->arena, function->code, function->code_size, &summary);
     return is_read ? summary : (struct ir_summary){0};
 }
 
 static struct ir_function *decode(struct survey *survey, uint32_t number) {
     const struct compile_function *function = &survey->closure->functions.items[number];
     struct ir_function *decoded = NULL;
-    return function->code && !ir_decode(&survey->arena, function->code, function->code_size, &decoded) ? decoded : NULL;
+    return function->code && !ir_decode(&survey->arena, function->code, function->code_size, &decoded)
+               ? decoded
+               : NULL;
 }
 
 static bool is_inexact(const char *name) {

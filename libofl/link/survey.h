@@ -1,13 +1,14 @@
-// What a closure's own code shows about where it may run, before any kernel is built. Both take time that grows
-// with the closure, so their answers should be kept.
+// What a closure's own code shows about where it may run, before any kernel is built. Both take time that
+// grows with the closure, so their answers should be kept.
 #pragma once
 
 #include "libofl/link/closure.h"
 
 struct closure_survey {
-    bool has_inner_loop;   // it makes a launch of its own
-    bool has_fast_math;    // the block's own file was compiled with -ffast-math
-    char inexact_call[16]; // a function of <math.h> that it calls, whose bits differ between devices; or empty
+    bool has_inner_loop; // it makes a launch of its own
+    bool has_fast_math;  // the block's own file was compiled with -ffast-math
+    char
+        inexact_call[16]; // a function of <math.h> that it calls, whose bits differ between devices; or empty
 };
 
 // If memory runs out, each gives the answer that allows least.

@@ -42,7 +42,8 @@ static void describe_choice(FILE *file, const struct device_list *list, const st
     fprintf(file, "host\n  kind         %u threads, without OpenCL\n\n", core_count());
     fprintf(file, "best           %s, because %s\n", best ? best->device.name : "host", reason);
     const char *named = getenv("OFL_DEVICE");
-    fprintf(file, "OFL_DEVICE     %s\n", named && *named ? named : "not set, so each block runs where it proves quickest");
+    fprintf(file, "OFL_DEVICE     %s\n",
+            named && *named ? named : "not set, so each block runs where it proves quickest");
     fprintf(file, "program cache  %s\n", settings->program_cache ? settings->program_cache : "off");
 }
 

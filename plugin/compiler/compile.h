@@ -236,7 +236,7 @@ struct kernel_traits {
     uint32_t assumptions; // those that it has made
     uint32_t needs_double;
     uint32_t has_unsupported; // a statement that fails the launch if it is reached
-    uint32_t size; // a kernel_size
+    uint32_t size;            // a kernel_size
     // It has no lookups and asks the host for nothing, so all of its ranges must be placed.
     uint32_t is_sealed;
     uint32_t is_tiled;       // it uses ofl_cell_of, and must have fewer than 2^32 iterations

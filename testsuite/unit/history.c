@@ -40,8 +40,8 @@ struct tally {
 
 static uint64_t seed;
 
-static double time_of(const struct model *model, const struct simulation *simulation, uint32_t way, double from,
-                      double to) {
+static double time_of(const struct model *model, const struct simulation *simulation, uint32_t way,
+                      double from, double to) {
     double work = (to - from) * (1 + model->skew * (from + to - 1));
     if (way != GPU)
         return work * (way == CPU ? model->cpu : model->host);
@@ -104,7 +104,8 @@ static struct tally run_afresh(struct model model, int launches) {
 
 static bool settles_on(struct model model, uint32_t way, double milliseconds) {
     struct tally tally = run_afresh(model, LAUNCHES);
-    return tally.covers_loop && tally.launches[way] > 0.93 * LAUNCHES && tally.total < 1.06 * LAUNCHES * milliseconds;
+    return tally.covers_loop && tally.launches[way] > 0.93 * LAUNCHES &&
+           tally.total < 1.06 * LAUNCHES * milliseconds;
 }
 
 static double random_time(void) {
@@ -125,8 +126,9 @@ static bool random_models_never_stall(void) {
         double best = fmin(model.host, fmin(model.cpu, model.gpu));
         if (!tally.covers_loop || tally.longest > 1.1 * fmax(1.5 * model.host, model.host + 4) ||
             tally.latest > 1.15 * best + 0.015) {
-            printf("# host %g, cpu %g, gpu %g, upload %g, latency %g, atomics %d: longest %g, latest %g\n", model.host, model.cpu,
-                   model.gpu, model.upload, model.latency, model.has_atomics, tally.longest, tally.latest);
+            printf("# host %g, cpu %g, gpu %g, upload %g, latency %g, atomics %d: longest %g, latest %g\n",
+                   model.host, model.cpu, model.gpu, model.upload, model.latency, model.has_atomics,
+                   tally.longest, tally.latest);
             return false;
         }
     }
@@ -164,7 +166,8 @@ static void test_automatic(void) {
     simulation = (struct simulation){0};
     history_assume(&simulation.history, GPU, 800.0 * MILLISECOND / ITERATIONS);
     history_assume(&simulation.history, CPU, 240.0 * MILLISECOND / ITERATIONS);
-    tap_ok(run(&simulation, slow, 200).launches[WAY_HOST] == 200, "a remembered loss is not tried again at once");
+    tap_ok(run(&simulation, slow, 200).launches[WAY_HOST] == 200,
+           "a remembered loss is not tried again at once");
     simulation = (struct simulation){0};
     history_assume(&simulation.history, GPU, 1.0 * MILLISECOND / ITERATIONS);
     struct tally stale = run(&simulation, slow, 200);
@@ -180,7 +183,8 @@ static void test_listed(void) {
     tap_ok(settles_on((struct model){.host = 10, .cpu = 12, .rivalry = 1.5, .is_listed = true}, WAY_HOST, 10),
            "rivals leave it to the faster");
     struct model lopsided = {.host = 1000, .gpu = 10, .latency = 10, .is_listed = true};
-    tap_ok(run_afresh(lopsided, LAUNCHES).launches[WAY_HOST] == 0, "a far slower processor never has it alone");
+    tap_ok(run_afresh(lopsided, LAUNCHES).launches[WAY_HOST] == 0,
+           "a far slower processor never has it alone");
 }
 
 int main(void) {

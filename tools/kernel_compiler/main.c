@@ -33,7 +33,8 @@ static cl_context open_device(const char *name, const char *driver_version, cl_d
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count) != CL_SUCCESS)
             continue;
         for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++) {
-            if (!has_text(ids[d], CL_DEVICE_NAME, name) || !has_text(ids[d], CL_DRIVER_VERSION, driver_version))
+            if (!has_text(ids[d], CL_DEVICE_NAME, name) ||
+                !has_text(ids[d], CL_DRIVER_VERSION, driver_version))
                 continue;
             const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                         (cl_context_properties)platforms[p], 0};
@@ -69,8 +70,9 @@ static bool serve(cl_context context, cl_device_id device) {
         !receive_whole(STDIN_FILENO, &request, sizeof request))
         return false;
     char *texts = malloc(request.options_size + request.source_size);
-    bool is_served = texts && receive_whole(STDIN_FILENO, texts, request.options_size + request.source_size) &&
-                     send_whole(STDIN_FILENO, "", 1) && compile(context, device, texts + request.options_size, texts);
+    bool is_served =
+        texts && receive_whole(STDIN_FILENO, texts, request.options_size + request.source_size) &&
+        send_whole(STDIN_FILENO, "", 1) && compile(context, device, texts + request.options_size, texts);
     free(texts);
     return is_served;
 }

@@ -1,5 +1,6 @@
 // Preloaded, this makes the first call of the OpenCL function FAILING_FUNCTION give FAILING_STATUS.
-// BUILD_SECONDS makes each build take that much longer, BUILD_ABORTS makes it abort, and SCRATCH_BYTES shrinks the scratch-pad.
+// BUILD_SECONDS makes each build take that much longer, BUILD_ABORTS makes it abort, and SCRATCH_BYTES
+// shrinks the scratch-pad.
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdatomic.h>
