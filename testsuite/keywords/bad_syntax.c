@@ -1,5 +1,7 @@
 // Each malformed block, header, clause and jump has an error of its own.
 // clang-format off
+#include <ofl.h>
+
 void f(void);
 int global;
 
@@ -8,13 +10,15 @@ void headers(int *a, int n) {
     __offload_for (int i : a) a[i] = 0;                      // expect-error: expected a start, a test and a step
     __offload_for (;;) a[0] = 0;                             // expect-error: the step of a parallel loop must be
     __offload_for (int i = 1; i < n; i <<= 1) a[i] = 0;      // expect-error: the step of a parallel loop must be
-    __offload_for (int i = 0; i < n; i++, a++) a[i] = 0;     // expect-error: the step of a parallel loop must be
-    __offload_for (int i = 0; i < n; i = i - 1 + 2) a[i] = 0; // expect-error: the step of a parallel loop must be
+    __offload_for (int i = 0; i < n; i++, f()) a[i] = 0;     // expect-error: the step of a parallel loop must be
+    __offload_for (int i = 0; i < n; i = 2 - i) a[i] = 0;    // expect-error: the step of a parallel loop must be
     __offload_for (int i = 0; i == n; i++) a[i] = 0;         // expect-error: must compare 'i' with a bound
     __offload_for (int i = 0; i < n && *a; i++) a[i] = 0;    // expect-error: must compare 'i' with a bound
     __offload_for (int i = 0; i * i < n; i++) a[i] = 0;      // expect-error: must compare 'i' with a bound
     __offload_for (int i = 0; i < a[i]; i++) a[i] = 0;       // expect-error: cannot depend on the counter 'i'
     __offload_for (int i = 1; i < n; i += i) a[i] = 0;       // expect-error: cannot depend on the counter 'i'
+    __offload_for (int i = 0, j = 0; i < n; i++, j += i) {}  // expect-error: cannot depend on the counter 'i'
+    __offload_for (int i = n; i-- > 0; i--) a[i] = 0;        // expect-error: both in the test and in the step
     __offload_for { a[0] = 0; }                              // expect-error: expected '\(' after '__offload_for'
 }
 
@@ -51,4 +55,22 @@ void jumps(int n) {
             __offload_for (int j = 0; j < n; j++) break;     // expect-error: 'break' cannot leave a parallel loop
     }
 out:;
+}
+
+int returns(int n) {
+    ofl_handle_t handle;
+    __offload_for (int i = 0; i < n; i++) {                  // expect-note: 'continue' ends one
+        int twice(int x) { return 2 * x; }
+        __blockingoffload { return; }
+        if (twice(i) == 2) return;                           // expect-error: 'return' cannot leave a parallel loop
+    }
+    __offload_for (int i = 0; i < n; i++)                    // expect-note: store the value in a variable
+        global = ({ if (i) return i; 1; });                  // expect-error: 'return' cannot leave a parallel loop
+    handle = __offload {
+        __offload_for (int i = 0; i < n; i++)                // expect-note: from an inner loop, 'goto'
+            while (i) { return; }                            // expect-error: 'return' cannot leave a parallel loop
+    };
+    OFL_BLOCKING_OFFLOAD { if (n) return; }                  // expect-error: 'return' cannot leave an 'OFL_\*' block
+    OFL_OFFLOAD(handle) OFL_PARAMETERS(n) { return; };       // expect-error: 'return' cannot leave an 'OFL_\*' block
+    return OFL_JOIN(handle);
 }

@@ -6,6 +6,7 @@ void loops(int *a, int n) {
     __offload_for (float x = 0; x < 1; x++) a[0] = 0;        // expect-error: must be an integer or a pointer, not 'float'
     __offload_for (int i = 0; i != 2.5; i++) a[i] = 0;       // expect-error: cannot count to a bound of type 'double'
     __offload_for (int i = 0; i < n; i += 0.5) a[i] = 0;     // expect-error: must be an integer of at most 64 bits
+    __offload_for (int *p = a; (char *)p < (char *)a; p++) {} // expect-error: cannot convert a counter of type 'int \*' to 'char \*'
     __offload_for (int i = 0; i < n; i += 0) a[i] = 0;       // expect-error: the step of the loop is zero
     __offload_for (int i = 0; i < n; i--) a[i] = 0;          // expect-error: leads away from its bound
 }

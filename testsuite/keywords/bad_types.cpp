@@ -34,3 +34,42 @@ extern int unsized[];
 void unknown_size() {
     __offload_for (int &value : unsized) value = 0;           // expect-error: the size of this array is not known
 }
+
+struct Chain {
+    struct Link {
+        int &operator*() const;
+        Link &operator++();
+        bool operator!=(const Link &) const;
+    };
+    Link begin() const;
+    Link end() const;
+};
+
+struct Reader {
+    struct Cursor : Chain::Link {
+        Cursor(Cursor &&);
+    };
+    Cursor begin();
+    Cursor end();
+};
+
+int half(int);
+
+template <class Range>
+int headers(Range chain, Reader reader, int n) {
+    __offload_for (auto &x : n) x = 0;                        // expect-error: 'int' is not a range
+    __offload_for (auto &x : undeclared) x = 0;               // expect-error: 'undeclared' was not declared
+    __offload_for (int &x : reader) x = 0;                    // expect-error: this range can be read only once
+    __offload_for (auto i = chain.begin(); i < chain.end(); ++i) *i = 0; // expect-error: has no random access
+    __offload_for (int i = 0; half(i) < n; i++) {}            // expect-error: cannot pass its counter to a function
+    __offload_for (int i = 0; i < chain; i++) {}              // expect-error: cannot count to a bound of type 'Chain'
+    __offload_for (float x = 0; x != 4; x++) {}               // expect-error: must be an integer or a pointer
+    __offload_for (int i = 0; i < n; i++) {
+        struct Local { int get() const { return 1; } };
+        if (i) [&] { return Local().get(); }();
+        if (i) [[unlikely]] { return [](int *p) -> int * { return p; }(&n) != nullptr; } // expect-error: 'return' cannot leave
+    }
+    return 0;
+}
+
+template int headers(Chain, Reader, int);

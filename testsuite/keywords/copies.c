@@ -69,7 +69,7 @@ static void reductions(void) {
             // clang-format on
             sum += i;
             if (i % 100)
-                return;
+                continue;
             bits |= 1 << i / 100;
             product *= 2;
             low = (short)(-i < low ? -i : low);

@@ -33,6 +33,11 @@ int main(void) {
     EXPECT(below(0, 5, 0) == 0 && below(0, 5, -1) == 0 && failures == 2);
     EXPECT(until(0, 5, 0) == 0 && until(0, 5, -1) == 0 && until(0, 5, 2) == 0 && failures == 5);
 
+    // The plain loop would wrap around, and meet 252 some rounds later.
+    __offload_for (unsigned char i = 0; i < 250; i += 100)
+        abort();
+    EXPECT(failures-- == 6);
+
     // A loop in a macro is reported where the macro is used.
     FROM_TO(failures, 2UL) abort();
     EXPECT(failures == 6 && failed_line == __LINE__ - 1);

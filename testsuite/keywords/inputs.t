@@ -79,4 +79,24 @@ for my $suffix (qw(c cpp)) {
     prints_answer($source, "$suffix with a header that was precompiled without the plugin");
 }
 
+my $loop = write_file('old.cpp', "void f(int *a) {\n" . "    __offload_for (int i = 0; i < 9; i++) a[i] = i;\n" x 2 . "}\n");
+for (['-m32', 'needs 64-bit pointers'], ['-std=c++98', 'needs C\+\+11']) {
+    my ($flag, $message) = @$_;
+    like(join('|', compile($loop, flags => [$flag])->{stderr} =~ /error: (.*)/g), qr/^[^|]*$message[^|]*$/,
+        "$flag gets one message");
+}
+
+my $profiled = write_file('profiled.cpp', <<'END');
+#include <vector>
+int main() {
+    std::vector<int> squares(9);
+#pragma GCC unroll 2
+    __offload_for (int i = 0; i < 9; i++) squares[i] = i * i;
+    return squares[8] != 64;
+}
+END
+my $result = run_program([build([$profiled], flags => [qw(-O1 -finstrument-functions -Werror)])]);
+ok($result->{status} == 0 && $result->{stats}{launches} && !%{$result->{stats}{host_calls}},
+    '-finstrument-functions leaves device code alone') or diag(describe($result));
+
 done_testing();

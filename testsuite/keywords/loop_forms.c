@@ -43,6 +43,29 @@ static void tests_and_steps(int low, int high, int step) {
     SAME_AS_PLAIN(i + end, int i = low, end = high + 1; i < end; i++);
 }
 
+static void sums_and_casts(int low, int high, int step) {
+    SAME_AS_PLAIN(i, int i = (low); ((i) < (high)); i = (1 + i));
+    SAME_AS_PLAIN(i, int i = low; (long)i < high; i = (int)(step + (long)i - 1 + 2));
+    SAME_AS_PLAIN(i, int i = low; (double)i < high / 3.0; (void)++i);
+    SAME_AS_PLAIN(i, int i = low; i + 4 <= high; i += 4);
+    SAME_AS_PLAIN(i, int i = low; high - i > step; i++);
+    SAME_AS_PLAIN(i, int i = high; low <= (long)(i - 2) + 1; i = i - step);
+    SAME_AS_PLAIN(i, int i = low; i + 0.5 < high; i++);
+    SAME_AS_PLAIN(100 * i + j, int i = low, j = 5; i < high; i++, j -= step);
+    SAME_AS_PLAIN(100 * i + j, int i = low, j = high; i < j; i += step, j--);
+    SAME_AS_PLAIN(100 * i + j, int i = low, j = high; high > i + j; (j++, i++));
+    SAME_AS_PLAIN(i, int i = high; i-- > low;);
+    SAME_AS_PLAIN(i, int i = high; --i >= low;);
+    SAME_AS_PLAIN(100 * i + j, int i = low, j = 0; high > i++; j += 3);
+    SAME_AS_PLAIN(i, size_t i = step - 1; i-- > 0;);
+    SAME_AS_PLAIN(i, unsigned i = step - 1; i--;);
+    SAME_AS_PLAIN(i, int i = step; i; i--);
+    SAME_AS_PLAIN(i, unsigned i = 0; i < 10; i += (1L << 32) + step);
+    SAME_AS_PLAIN(i, int i = high; i > low; i += (1L << 33) - step);
+    SAME_AS_PLAIN(i, uint8_t i = 0; i < 100; i += 512 + step);
+    SAME_AS_PLAIN(i, uint8_t i = 0; i < 210; i += 70 + step % 3);
+}
+
 static void limits(void) {
     SAME_AS_PLAIN(i, int i = INT_MAX - 3; i < INT_MAX; i++);
     SAME_AS_PLAIN(i, int i = INT_MIN; i < INT_MAX - (1 << 28); i += 1 << 28);
@@ -69,6 +92,9 @@ static void pointers(void) {
     SAME_AS_PLAIN(p - items, __typeof__(end) p = items + 1; p != end; p += 3);
     SAME_AS_PLAIN(p - items, __typeof__(end) p = end; p > items; p -= 2);
     SAME_AS_PLAIN(p - items, __typeof__(end) p = end; p <= items; ++p);
+    SAME_AS_PLAIN(p - items, __typeof__(end) p = items; p + 2 < end; p = 2 + p);
+    SAME_AS_PLAIN(p - items, __typeof__(end) p = end; p-- != items;);
+    SAME_AS_PLAIN(20 * (p - items) + (q - items), __typeof__(end) p = items, q = end - 1; p < q; p++, q--);
 }
 // clang-format on
 
@@ -104,13 +130,18 @@ static void counters_declared_outside(void) {
         __offload_for (j = 0; j < 3; j++)
             total += 100 * i + j;
     EXPECT(i == 2 && j == 3 && total == 341);
+    __offload_for (i = 4, j = 0; i-- > 0; j += 10)
+        total += i + j;
+    EXPECT(i == -1 && j == 40 && total == 407);
 }
 
 int main(void) {
     for (int low = -7; low <= 7; low += 7)
         for (int high = -7; high <= 20; high += 9)
-            for (int step = 1; step < 40; step *= 3)
+            for (int step = 1; step < 40; step *= 3) {
                 tests_and_steps(low, high, step);
+                sums_and_casts(low, high, step);
+            }
     limits();
     pointers();
     headers_run_once();

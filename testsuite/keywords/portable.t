@@ -6,7 +6,7 @@ use Ofl;
 use Test::More;
 
 my $source = 'testsuite/keywords/parts/portable.c';
-my @strict = qw(-Wall -Wextra -Wshadow -Wpedantic -Werror);
+my @strict = qw(-Wall -Wextra -Wshadow -Wpedantic -Wcast-qual -Werror);
 my @includes = grep {/^-I/} plugin_flags();
 
 my $program = build([$source], flags => \@strict) or BAIL_OUT('the source does not build with the plugin');

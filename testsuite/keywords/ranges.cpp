@@ -82,6 +82,10 @@ static void iterators_and_bounds() {
         sum += 1000;
     __offload_for (size_t i = 0; i < std::tuple_size<std::pair<int, int>>::value; i++)
         sum += 10000;
+    __offload_for (int i = 0; static_cast<size_t>(i) + 999 < queue.size() + 0; i = int(i + 1))
+        sum += 0 * i + 1000000;
+    __offload_for (auto low = queue.begin(), high = queue.end(); low + 990 < high; ++low, --high)
+        sum -= 200000 * *low;
     __offload_for (int i{1}; i < std::min<int>(limit, 2); i++)
         sum += 100000;
     EXPECT(sum == 123100);

@@ -57,6 +57,26 @@ static int macros(void) {
             total += 1000000;
     return total;
 }
+
+static int directives(void) {
+    int total = 0;
+    if (!total)
+#pragma GCC unroll 4
+        __offload_for (int i = 0; i < 2; i++)
+#pragma GCC ivdep
+            __offload_for (int j = 0; j < i + 2; j++) __reduce(+: total) total++;
+#ifdef __OFFLOAD__
+    __offload_for
+#else
+    for
+#endif
+        (int i = 0; i < 2; i++) total += 10;
+#ifdef __OFFLOAD__
+    OFL_BLOCKING_OFFLOAD
+#endif
+    { total += 100; }
+    return total;
+}
 // clang-format on
 
 static void names(void) {
@@ -75,5 +95,6 @@ int main(void) {
     EXPECT(bodies() == 12440);
     EXPECT(places(1) == 102 && places(0) == 21010);
     EXPECT(macros() == 2211222);
+    EXPECT(directives() == 125);
     names();
 }

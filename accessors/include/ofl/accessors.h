@@ -82,13 +82,20 @@ OFL_DETAIL_INLINE void ofl_detail_copy(void *to, const void *from, size_t bytes)
         __builtin_memcpy(to, from, bytes);
 }
 
+// OFL_READ_ARRAY adds the `const` again.
+OFL_DETAIL_INLINE void *ofl_detail_unqualified(const void *pointer) {
+    void *result;
+    __builtin_memcpy(&result, &pointer, sizeof result);
+    return result;
+}
+
 OFL_DETAIL_INLINE void *ofl_detail_choose(void *local, const void *outer) {
-    return ofl_on_device() ? local : (void *)outer;
+    return ofl_on_device() ? local : ofl_detail_unqualified(outer);
 }
 
 OFL_DETAIL_INLINE struct ofl_detail_array ofl_detail_open(void *local, const void *outer, size_t bytes,
                                                           int reads) {
-    struct ofl_detail_array array = {local, (void *)outer, bytes};
+    struct ofl_detail_array array = {local, ofl_detail_unqualified(outer), bytes};
     if (reads)
         ofl_detail_copy(local, outer, bytes);
     return array;

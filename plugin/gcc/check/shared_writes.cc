@@ -18,6 +18,13 @@ bool synchronises(const gimple *statement) {
            mentions("test_and_set") || name == "sem_wait";
 }
 
+bool encloses(tree function, tree declaration) {
+    for (tree around = decl_function_context(declaration); around; around = decl_function_context(around))
+        if (DECL_ORIGIN(around) == DECL_ORIGIN(function))
+            return true;
+    return false;
+}
+
 const char *reduction_operator(tree_code code) {
     static const std::map<tree_code, const char *> operators = {
         {PLUS_EXPR, "+"},    {MINUS_EXPR, "+"},   {MULT_EXPR, "*"},  {BIT_AND_EXPR, "&"},
@@ -61,10 +68,22 @@ private:
         if (!is_capture && is_global_var(variable))
             return !DECL_ARTIFICIAL(variable) && !spaces_.may_be_private(variable, loop_.launch.entry());
         tree owner = is_capture ? maker_of(variable) : decl_function_context(variable);
+        return owner && (is_capture || is_user_variable(variable)) &&
+               (encloses(owner, loop_.launch.entry()) || (!is_capture && gives_lambda(owner)));
+    }
+
+    // Whether the loop is in a function such as `parallel_for(count, body)`, whose body is written in
+    // `owner`.
+    bool gives_lambda(tree owner) const {
         for (tree around = decl_function_context(loop_.launch.entry()); around;
              around = decl_function_context(around))
-            if (owner && DECL_ORIGIN(around) == DECL_ORIGIN(owner))
-                return is_capture || is_user_variable(variable);
+            for (tree parameter = TYPE_ARG_TYPES(TREE_TYPE(around)); parameter;
+                 parameter = TREE_CHAIN(parameter)) {
+                tree type = TREE_VALUE(parameter);
+                type = TYPE_MAIN_VARIANT(TREE_CODE(type) == REFERENCE_TYPE ? TREE_TYPE(type) : type);
+                if (is_closure(type) && encloses(owner, TYPE_NAME(type)))
+                    return true;
+            }
         return false;
     }
 
@@ -133,7 +152,12 @@ private:
                   "every iteration of the parallel loop writes " + what))
             return;
         explain_calls(reached);
-        if (is_scalar)
+        if (is_scalar && !is_global_var(variable) &&
+            !encloses(decl_function_context(variable), loop_.launch.entry()))
+            inform(loop_.launch.location(),
+                   "all its iterations call the one lambda; use an atomic operation, "
+                   "or pass the variable to a loop with %<__reduce%>");
+        else if (is_scalar)
             suggest_clause(variable, is_block_text(reached.body().declaration())
                                          ? accumulated_by(reached, store)
                                          : nullptr);

@@ -7,10 +7,6 @@
 
 namespace {
 
-bool is_closure(const_tree type) {
-    return lang_GNU_CXX() && LAMBDA_TYPE_P(type);
-}
-
 bool is_frame(const_tree type) {
     return TREE_CODE(type) == RECORD_TYPE && name_begins(TYPE_IDENTIFIER(type), "FRAME.");
 }
@@ -36,6 +32,10 @@ void visit_scope(tree scope, const std::function<void(tree variable, tree scope)
 }
 
 } // namespace
+
+bool is_closure(const_tree type) {
+    return lang_GNU_CXX() && LAMBDA_TYPE_P(type);
+}
 
 bool is_generated(tree function) {
     return is_entry(function) || is_block_body(function);

@@ -3,6 +3,7 @@
 
 #include "plugin/gcc/gcc.h"
 
+bool is_closure(const_tree type);
 bool is_lambda(tree function);
 
 // Whether `function` is a block's body or entry.

@@ -3,6 +3,7 @@
 #include "plugin/gcc/gcc.h"
 
 #include "plugin/gcc/keywords/builtins.h"
+#include "plugin/gcc/keywords/operators.h"
 #include "plugin/gcc/streams/plan.h"
 
 namespace {
@@ -13,11 +14,17 @@ struct Builtin {
     unsigned least_arguments;
     // The type that the call has in a template, or null if it must be resolved there too.
     tree *template_type;
+    // Its result has to have a type even after an error, or GCC would give many more.
+    bool takes_errors = false;
 };
 
 const Builtin builtins[] = {
     {"__builtin_offload_is_constant", resolve_is_constant, 1, &integer_type_node},
-    {"__builtin_offload_step", resolve_step, 1, &long_integer_type_node},
+    {"__builtin_offload_pick", resolve_pick, 4, nullptr},
+    {"__builtin_offload_folded", resolve_folded, 1, nullptr},
+    {"__builtin_offload_counter", resolve_counter, 1, nullptr},
+    {"__builtin_offload_check_cast", resolve_check_cast, 2, &void_type_node},
+    {"__builtin_offload_step", resolve_step, 2, &long_integer_type_node},
     {"__builtin_offload_count", resolve_count, 5, &long_unsigned_type_node},
     {"__builtin_offload_offset", resolve_offset, 3, &long_integer_type_node},
     {"__builtin_offload_check_parameter", resolve_check_parameter, 1, &void_type_node},
@@ -28,8 +35,11 @@ const Builtin builtins[] = {
     {"__builtin_offload_reduction", resolve_reduction, 2, &unsigned_type_node},
     {"__builtin_offload_function", resolve_function, 1, &ptr_type_node},
     {"__builtin_offload_launch", resolve_launch, 7, &ptr_type_node},
-    {"__builtin_offload_begin", resolve_begin, 1, nullptr},
-    {"__builtin_offload_end", resolve_end, 1, nullptr},
+    {"__builtin_offload_range_kind", resolve_range_kind, 2, nullptr, true},
+    {"__builtin_offload_iterator_kind", resolve_iterator_kind, 2, nullptr, true},
+    {"__builtin_offload_begin", resolve_begin, 2, nullptr, true},
+    {"__builtin_offload_end", resolve_end, 2, nullptr, true},
+    {"__builtin_offload_bound", resolve_bound, 2, nullptr},
     {"__builtin_offload_check_range", resolve_check_range, 1, &void_type_node},
     {"__builtin_offload_load", resolve_load, 1, nullptr},
     {"__builtin_offload_check_reference", resolve_check_reference, 1, &void_type_node},
@@ -42,7 +52,7 @@ tree resolve(const Builtin &builtin, const BuiltinCall &call) {
     if (call.arguments.length() < builtin.least_arguments)
         return error_mark_node;
     for (tree argument : call.arguments)
-        if (error_operand_p(argument))
+        if (error_operand_p(argument) && !builtin.takes_errors)
             return error_mark_node;
     if (builtin.template_type && is_parsing_template())
         return build1(NOP_EXPR, *builtin.template_type, integer_zero_node);
@@ -69,8 +79,8 @@ void install_hook(tree (*&hook)(location_t, tree, void *, Rest...)) {
     hook = Hook<Rest...>::run;
 }
 
-void declare_function(const char *name, tree type) {
-    add_builtin_function_ext_scope(name, type, 0, NOT_BUILT_IN, nullptr, NULL_TREE);
+void declare_function(const char *name, tree type, const char *link_name = nullptr) {
+    add_builtin_function_ext_scope(name, type, 0, NOT_BUILT_IN, link_name, NULL_TREE);
 }
 
 void declare_runtime() {
@@ -82,6 +92,9 @@ void declare_runtime() {
                      build_varargs_function_type_list(pointer, word, pointer, pointer, pointer,
                                                       size_type_node, count, count, count, word, NULL_TREE));
     declare_function("__offload_join", build_function_type_list(integer_type_node, pointer, NULL_TREE));
+    declare_function("__offload_wait",
+                     build_function_type_list(integer_type_node, pointer, long_integer_type_node, NULL_TREE),
+                     "ofl_wait");
     declare_function("__offload_private",
                      build_function_type_list(void_type_node, pointer, size_type_node, word, NULL_TREE));
 }
@@ -102,7 +115,34 @@ void declare_stream_runtime() {
     declare_function("__offload_stream_close", build_function_type_list(void_type_node, pointer, NULL_TREE));
 }
 
+void start_unit(void * /*event*/, void * /*data*/) {
+    if (TYPE_PRECISION(ptr_type_node) != 64)
+        fatal_error(UNKNOWN_LOCATION, "ofl needs 64-bit pointers; compile without %<-m32%> or %<-mx32%>, or "
+                                      "without the plugin");
+    declare_builtins();
+}
+
 } // namespace
+
+unsigned BuiltinCall::literal(unsigned index) const {
+    tree value = arguments[index];
+    while (TREE_CODE(value) != INTEGER_CST)
+        value = TREE_OPERAND(value, 0);
+    return tree_to_uhwi(value);
+}
+
+tree tag_of_kind(unsigned kind) {
+    return build_zero_cst(build_pointer_type(build_array_type_nelts(char_type_node, kind)));
+}
+
+unsigned kind_of(tree tag) {
+    return int_size_in_bytes(TREE_TYPE(TREE_TYPE(tag)));
+}
+
+tree resolve_pick(const BuiltinCall &call) {
+    const unsigned kind = kind_of(call[0]) & call.literal(1);
+    return kind == KIND_IS_REFUSED ? error_mark_node : cxx_result(call[kind ? 2 : 3]);
+}
 
 Tokens call_builtin(const std::string &name, const Tokens &arguments, const Tokens &subject) {
     return quote(subject[0].src_loc, "__builtin_offload_" + name + "($0)", {arguments});
@@ -121,8 +161,7 @@ void declare_builtins() {
 
 void register_builtins(const Options &options) {
     install_hook(targetm.resolve_overloaded_builtin);
-    register_callback(
-        options.plugin_name, PLUGIN_START_UNIT, [](void *, void *) { declare_builtins(); }, nullptr);
+    register_callback(options.plugin_name, PLUGIN_START_UNIT, start_unit, nullptr);
 }
 
 tree constant_value(tree expression) {

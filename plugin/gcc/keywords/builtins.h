@@ -23,13 +23,49 @@ struct BuiltinCall {
     vec<tree, va_gc> &arguments;
 
     tree operator[](unsigned index) const { return arguments[index]; }
+    // An argument that the plugin has written as a number.
+    unsigned literal(unsigned index) const;
 };
+
+// A *kind* is one bit, which says how some code is to be written for the types that it meets. It travels in
+// the type of a null pointer, its *tag*, since a template knows types sooner than values.
+tree tag_of_kind(unsigned kind);
+unsigned kind_of(tree tag);
+// The kind of what has had its error. Among a pick's kinds, it makes the result an error too, which silences
+// all that uses it.
+constexpr unsigned KIND_IS_REFUSED = 1;
+// (tag, kinds, then, otherwise): `then` if the kind is one of those. The other is never evaluated.
+tree resolve_pick(const BuiltinCall &call);
 
 // counts.cc
 tree resolve_is_constant(const BuiltinCall &call); // (value): 1 for an integer constant, else 0
-tree resolve_step(const BuiltinCall &call);        // (step): as a long
+tree resolve_folded(const BuiltinCall &call);  // (value): the same, as a number if it is an integer constant
+tree resolve_counter(const BuiltinCall &call); // (start): the same, once its type is checked
+tree resolve_check_cast(const BuiltinCall &call); // (pointers to the type of the cast and to the counter's)
+tree resolve_step(const BuiltinCall &call);       // (step, pointer to the counter's type): as a long
 tree resolve_count(const BuiltinCall &call);  // (cpp_ttype of the test, start, bound, step, bound - start)
 tree resolve_offset(const BuiltinCall &call); // (start, step, index): what to add to the start
+
+// ranges.cc, for C++ only
+enum RangeKind : unsigned {
+    RANGE_IS_REFUSED = KIND_IS_REFUSED,
+    RANGE_IS_INDEXED = 2,   // it has `first + k` and `last - first`
+    RANGE_IS_COUNTED = 4,   // it has only `first + k`
+    RANGE_OF_ITERATORS = 8, // the host stores each iterator
+    RANGE_OF_VALUES = 16,   // or what it gives
+    RANGE_IS_STORED = RANGE_OF_ITERATORS | RANGE_OF_VALUES,
+    RANGE_IS_WALKED = RANGE_IS_COUNTED | RANGE_IS_STORED,
+};
+// The words in the declaration of a range's element.
+enum ElementWord : unsigned { ELEMENT_IS_AUTO = 1, ELEMENT_IS_CONST = 2, ELEMENT_IS_REFERENCE = 4 };
+tree resolve_range_kind(const BuiltinCall &call);    // (range, ElementWords): the tag of a RangeKind
+tree resolve_iterator_kind(const BuiltinCall &call); // (first, last): likewise
+tree resolve_begin(const BuiltinCall &call);         // (tag, range): as in a range-for
+tree resolve_end(const BuiltinCall &call);           // (tag, range)
+tree resolve_bound(const BuiltinCall &call);       // (start, bound): `bound + 0`, unless it ends an iterator
+tree resolve_check_range(const BuiltinCall &call); // (range), of an asynchronous loop
+// Reports a class that cannot be a counter with any test and step.
+bool check_iterator(location_t location, tree type);
 
 // clauses.cc
 tree resolve_check_parameter(const BuiltinCall &call); // (&variable)
@@ -45,9 +81,6 @@ tree resolve_function(const BuiltinCall &call);      // ((void *)function): the 
 tree resolve_launch(const BuiltinCall &call);
 
 // cxx.cc, for C++ only
-tree resolve_begin(const BuiltinCall &call);           // (range): as in a range-for
-tree resolve_end(const BuiltinCall &call);             // (range)
-tree resolve_check_range(const BuiltinCall &call);     // (range), of an asynchronous loop
 tree resolve_load(const BuiltinCall &call);            // (variable): its value if it is a scalar, else itself
 tree resolve_check_reference(const BuiltinCall &call); // (reference), which travels with an item of a stream
 bool is_parsing_template();

@@ -4,26 +4,48 @@
 #include "libofl/abi/abi.h"
 #include "plugin/gcc/keywords/syntax.h"
 
+// A variable that a loop's header steps.
+struct Counter {
+    Tokens name;
+    Tokens start;             // its initialiser, if it has a plain one
+    bool is_declared = false; // by the header
+    Tokens step;
+    bool subtracts_step = false;
+    enum { IN_STEP, BEFORE_TEST, AFTER_TEST } stepped = IN_STEP; // as in `--i >= 0` and `i-- > 0`
+};
+
+// A counter as a term of `tested - bound`.
+struct CounterUse {
+    size_t counter;
+    bool is_subtracted;
+};
+
+// A conversion of a sum that has this counter.
+struct Cast {
+    Tokens type;
+    size_t counter;
+};
+
 // The parenthesis of an __offload_for.
 struct LoopHeader {
     Tokens text;                  // all of it
     Tokens initialisation;        // a statement without its semicolon, run before the loop as it is written
-    std::vector<Tokens> declared; // the names that it gives a value, apart from the counter
+    std::vector<Tokens> declared; // the names that it gives a value, apart from the counters
 
-    // (initialisation; counter test bound; counter += step)
-    Tokens counter;
-    bool declares_counter = false;
-    Tokens start; // the counter's initialiser, if it has a plain one
+    // (initialisation; tested test bound; counter += step, ...)
+    std::vector<Counter> counters;
+    Tokens tested; // has a counter
     cpp_ttype test = CPP_LESS;
     Tokens bound;
-    Tokens step;
-    bool subtracts_step = false;
+    std::vector<CounterUse> uses;
+    std::vector<Cast> casts; // in the test and the steps
 
     // (initialisation; element : range)
     Tokens element;
     Tokens range;
 
     bool is_range() const { return !range.empty(); }
+    Tokens counter_names() const;
 };
 
 struct Reduction {
@@ -34,7 +56,8 @@ struct Reduction {
 struct Construct {
     location_t location = UNKNOWN_LOCATION; // of the keyword
     bool is_blocking = true;
-    bool is_pure = false; // it stands for a [[spar::Pure]] loop, and has the clause __ofl_pure()
+    bool is_portable = false; // it is spelt with an OFL_* macro, which adds the word __ofl_portable
+    bool is_pure = false;     // it stands for a [[spar::Pure]] loop, and has the clause __ofl_pure()
     bool lists_domain = false;
     std::vector<Tokens> domain;
     std::vector<Tokens> parameters;
@@ -71,7 +94,8 @@ bool parse_loop_header(const cpp_token &opening, const Tokens &text, LoopHeader 
 // `return` with a value.
 std::vector<size_t> find_escaping_jumps(const Tokens &body, bool may_continue);
 
-// Reports each of those in the body, and takes it out.
+// Reports each of those in the body, and each `return` that plain code would give another meaning, and takes
+// them out.
 void remove_escaping_jumps(Construct &construct);
 
 // While the body is only a loop that can be part of the same launch, makes it so.

@@ -7,56 +7,6 @@
 // NOLINTNEXTLINE(readability-redundant-declaration): lets its address be tested
 extern decltype(scope_chain) scope_chain FRONT_END_SYMBOL;
 
-namespace {
-
-bool has_member(tree type, const char *name) {
-    return RECORD_OR_UNION_TYPE_P(type) &&
-           lookup_member(complete_type(type), get_identifier(name), 2, false, tf_none) != NULL_TREE;
-}
-
-// range.name() if the class has both `begin` and `end`, else name(range).
-tree call_for_range(tree range, const char *name) {
-    vec<tree, va_gc> *arguments = nullptr;
-    vec_alloc(arguments, 1);
-    const bool is_member = has_member(TREE_TYPE(range), "begin") && has_member(TREE_TYPE(range), "end");
-    if (!is_member)
-        arguments->quick_push(range);
-    tree function =
-        is_member ? finish_class_member_access_expr(range, get_identifier(name), false, tf_warning_or_error)
-                  : perform_koenig_lookup(get_identifier(name), arguments, tf_warning_or_error).get_value();
-    return finish_call_expr(function, &arguments, false, !is_member, tf_warning_or_error);
-}
-
-bool is_array(tree range) {
-    return TREE_CODE(TREE_TYPE(range)) == ARRAY_TYPE;
-}
-
-} // namespace
-
-tree resolve_begin(const BuiltinCall &call) {
-    return is_array(call[0]) ? decay_conversion(call[0], tf_warning_or_error)
-                             : call_for_range(call[0], "begin");
-}
-
-tree resolve_end(const BuiltinCall &call) {
-    if (!is_array(call[0]))
-        return call_for_range(call[0], "end");
-    tree size = TYPE_SIZE_UNIT(complete_type(TREE_TYPE(call[0])));
-    if (!size) {
-        error_at(call.location, "the size of this array is not known");
-        return error_mark_node;
-    }
-    tree begin = resolve_begin(call);
-    return is_parsing_template() ? begin : build2(POINTER_PLUS_EXPR, TREE_TYPE(begin), begin, size);
-}
-
-tree resolve_check_range(const BuiltinCall &call) {
-    if (!real_lvalue_p(call[0]))
-        error_at(call.location,
-                 "this temporary range would end before the asynchronous loop does; give it a name");
-    return void_node;
-}
-
 tree resolve_load(const BuiltinCall &call) {
     tree type = TREE_TYPE(call[0]);
     if (!TYPE_VOLATILE(type) && (INTEGRAL_TYPE_P(type) || SCALAR_FLOAT_TYPE_P(type) || TYPE_PTR_P(type)))

@@ -24,7 +24,9 @@ tree launched_entry(const gcall *call) {
     return TREE_CODE(address) == ADDR_EXPR ? TREE_OPERAND(address, 0) : NULL_TREE;
 }
 
-void move_static_chains(gimple_seq &body) {
+// Returns whether there is a launch.
+bool move_static_chains(gimple_seq &body) {
+    bool launches = false;
     std::map<tree, tree> chains;
     for (gimple_stmt_iterator position = gsi_start(body); !gsi_end_p(position);) {
         auto *call = dyn_cast<gcall *>(gsi_stmt(position));
@@ -36,8 +38,10 @@ void move_static_chains(gimple_seq &body) {
         }
         if (tree chain = call ? chains[launched_entry(call)] : NULL_TREE)
             gimple_call_set_arg(call, chain_argument, chain);
+        launches |= call && launched_entry(call);
         gsi_next(&position);
     }
+    return launches;
 }
 
 // The first assignment is the entry's own.
@@ -50,6 +54,18 @@ void check_counters(gimple_seq &body) {
             is_gimple_reg_type(TREE_TYPE(target)) && ++assignments[target] == 2)
             error_at(gimple_location(statement),
                      "an iteration of a parallel loop cannot change the counter %qD", target);
+    }
+}
+
+// A pragma before a parallel loop has gone to the `do ... while (0)` around its launch, and GCC would warn
+// that this is no loop.
+void drop_loop_pragmas(gimple_seq &body) {
+    for (gimple_stmt_iterator position = gsi_start(body); !gsi_end_p(position); gsi_next(&position)) {
+        const gimple *statement = gsi_stmt(position);
+        if (gimple_call_internal_p(statement, IFN_ANNOTATE) && integer_zerop(gimple_call_arg(statement, 0)))
+            gsi_replace(&position,
+                        gimple_build_assign(gimple_call_lhs(statement), gimple_call_arg(statement, 0)),
+                        false);
     }
 }
 
@@ -71,7 +87,8 @@ public:
 
     unsigned execute(function *current) override {
         hide_from_debugger_in_coroutine(current->decl);
-        move_static_chains(current->gimple_body);
+        if (move_static_chains(current->gimple_body))
+            drop_loop_pragmas(current->gimple_body);
         if (is_block_body(current->decl))
             check_counters(current->gimple_body);
         return 0;

@@ -16,10 +16,12 @@ constexpr size_t most_dimensions = 3;
 
 std::optional<Construct> only_loop_in(const Tokens &body) {
     TokenSource source(without_braces(body));
-    size_t end = 1;
+    const size_t keyword = after_pragmas(source, 0);
+    size_t end = keyword + 1;
     Construct loop;
     Mistake mistake;
-    if (!is_name(source[0], "__offload_for") || !parse_construct(source[0], source, end, loop, mistake))
+    if (!is_name(source[keyword], "__offload_for") ||
+        !parse_construct(source[keyword], source, end, loop, mistake))
         return std::nullopt;
     while (source[end].type == CPP_SEMICOLON)
         end++;
@@ -30,7 +32,7 @@ std::optional<Construct> only_loop_in(const Tokens &body) {
 Tokens names_of_iteration(const Construct &construct) {
     Tokens names;
     for (const LoopHeader &loop : construct.loops)
-        names += loop.is_range() ? names_declared_by(loop.element) : loop.counter;
+        names += loop.is_range() ? names_declared_by(loop.element) : loop.counter_names();
     for (const Tokens &variable : construct.privates)
         names.push_back(variable.back());
     for (const Reduction &reduction : construct.reductions)

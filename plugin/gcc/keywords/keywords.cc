@@ -34,13 +34,13 @@ const Keyword *find_keyword(const cpp_token &token) {
     return found == keywords.end() ? nullptr : &found->second;
 }
 
-std::optional<Tokens> expand_construct(const Keyword &keyword) {
+std::optional<Tokens> expand_construct(const Keyword &keyword, const cpp_token &lexed) {
     if (is_reading_construct)
         return std::nullopt;
     const location_t parser_location = input_location;
     is_reading_construct = true;
     // In a macro, the lexer's token has the location of the definition and not that of the use.
-    std::optional<Tokens> replacement = keyword.expander(read_token_again());
+    std::optional<Tokens> replacement = keyword.expander(read_token_again(lexed));
     is_reading_construct = false;
     input_location = parser_location;
     return replacement;
@@ -51,7 +51,7 @@ cpp_hashnode *expand_keyword(cpp_reader *reader, const cpp_token *lexed) {
     if (!keyword)
         return chained.macro_to_expand ? chained.macro_to_expand(reader, lexed) : nullptr;
     const std::optional<Tokens> replacement =
-        keyword->is_construct ? expand_construct(*keyword) : keyword->expander(*lexed);
+        keyword->is_construct ? expand_construct(*keyword, *lexed) : keyword->expander(*lexed);
     if (!replacement)
         return nullptr;
     push_tokens(*replacement);

@@ -32,6 +32,9 @@ public:
         : construct_(construct), quiet_(quiet_location(construct.location)) {}
 
     Tokens lower() const {
+        // A pragma such as `GCC unroll` may stand before a loop, and wants one after it.
+        if (construct_.is_blocking && !construct_.loops.empty())
+            return code("$0 { $1 } while (0);", {quote(construct_.location, "do"), from_dimension(0)});
         if (construct_.is_blocking)
             return code("$0 $1 }", {quote(construct_.location, "{"), from_dimension(0)});
         return code("({ void *__ofl_handle; { $0 } __ofl_handle; })", {from_dimension(0)});
@@ -182,6 +185,8 @@ private:
         else
             statements += code("if ($0) { $1 } $2", {header.count(), from_dimension(loop + 1),
                                                      construct_.is_blocking ? Tokens() : launch_nothing()});
+        if (!construct_.is_blocking)
+            statements += header.keep_stored_items(code("__ofl_handle"));
         return statements += header.finish();
     }
 

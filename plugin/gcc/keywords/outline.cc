@@ -13,10 +13,6 @@ Tokens iteration_arguments(location_t quiet) {
                  "void *__ofl_partials, unsigned long __ofl_x, unsigned long __ofl_y, unsigned long __ofl_z");
 }
 
-bool skips_epilogue(const Iteration &iteration) {
-    return !iteration.epilogue.empty() && contains_name(iteration.body, "return");
-}
-
 std::vector<Tokens> copied_at_launch(const Iteration &iteration, bool with_privates) {
     std::vector<Tokens> names = iteration.copied_locals;
     names.insert(names.end(), iteration.parameters.begin(), iteration.parameters.end());
@@ -82,10 +78,6 @@ Outline outline_as_nested_function(const Iteration &iteration) {
         copying +=
             quote(quiet, "__builtin_memcpy((void *)&__ofl_copies.$0, (void *)&$0, sizeof $0);", {same});
     }
-    Tokens body = iteration.body;
-    if (skips_epilogue(iteration))
-        body =
-            quote(quiet, "__attribute__((offload_body)) void __ofl_body(void) { $0 } __ofl_body();", {body});
     // The call at the end only makes GCC work out the static chain; see entries.cc.
     return {quote(quiet, R"(
                 struct __ofl_copies { $0 } __ofl_copies;
@@ -93,7 +85,7 @@ Outline outline_as_nested_function(const Iteration &iteration) {
                 __attribute__((offload_entry, offload_body)) void $2(void *__ofl_parameters, $3) { $4 { $5 { $6 } $7 } }
                 $2(0, 0, 0, 0, 0);)",
                   {members, copying, entry, iteration_arguments(quiet), declare_copies(iteration),
-                   iteration.prologue, body, iteration.epilogue}),
+                   iteration.prologue, iteration.body, iteration.epilogue}),
             quote(quiet, "&$0", {entry}), quote(quiet, "__ofl_copies")};
 }
 
@@ -106,7 +98,7 @@ Outline outline_as_lambda(const Iteration &iteration) {
     for (const Tokens &name : iteration.privates)
         stand_ins += declare_stand_in(name, count++, "offload_member", quiet);
     Tokens body = iteration.body;
-    if (!iteration.privates.empty() || skips_epilogue(iteration))
+    if (!iteration.privates.empty())
         body = quote(quiet, "$0();", {lambda(iteration, iteration.privates, {}, body)});
     body = quote(quiet, "$0 { $1 } $2", {iteration.prologue, body, iteration.epilogue});
     const Tokens arguments = iteration_arguments(quiet);

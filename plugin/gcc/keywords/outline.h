@@ -14,7 +14,7 @@ struct Iteration {
     bool is_pure = false;
     Tokens prologue;
     Tokens body;
-    Tokens epilogue; // also runs after a `return` in the body
+    Tokens epilogue;
 };
 
 struct Outline {

@@ -16,6 +16,8 @@ public:
     // After a mistake inside brackets it reads on, so that the rest does not reach GCC's parser by itself.
     bool parse() {
         bool valid = true;
+        construct_.is_portable = is_name(next(), "__ofl_portable");
+        position_ += construct_.is_portable;
         if (next().type == CPP_OPEN_SQUARE)
             valid &= parse_group(&Parser::parse_domain);
         if (next().type == CPP_OPEN_PAREN)
@@ -84,7 +86,7 @@ private:
         if (is_listed(variable[0]))
             return fail(variable[0], "%qs is listed twice", spelling_of(variable[0]));
         for (const LoopHeader &loop : construct_.loops)
-            if (!loop.counter.empty() && is_same_name(loop.counter[0], variable[0]))
+            if (find_use(loop.counter_names(), variable[0]) != no_end)
                 return fail(variable[0], "%qs is the counter, of which each iteration has its own",
                             spelling_of(variable[0]));
         return true;
@@ -197,6 +199,17 @@ private:
     Mistake &mistake_;
 };
 
+// A body becomes a lambda. Files without keywords may be as old as they like.
+bool check_dialect(const cpp_token &keyword) {
+    static bool has_reported = false;
+    if (!lang_GNU_CXX() || cxx_dialect >= cxx11)
+        return true;
+    if (!std::exchange(has_reported, true))
+        error_at(keyword.src_loc, "%qs needs C++11 or later; compile this file with %<-std=c++11%>",
+                 spelling_of(keyword).c_str());
+    return false;
+}
+
 } // namespace
 
 bool Mistake::set(const cpp_token &token, std::string new_message, std::string new_name) {
@@ -223,6 +236,10 @@ std::optional<Tokens> expand_launch(const cpp_token &keyword) {
     Mistake mistake;
     Tokens replacement;
     if (parse_construct(keyword, source, end, construct, mistake)) {
+        if (!check_dialect(keyword))
+            return quote(quiet_location(keyword.src_loc),
+                         construct.is_blocking ? "do {} while (0); $0" : "((void *)0) $0",
+                         {source.rest(end)});
         remove_escaping_jumps(construct);
         fuse_inner_loops(construct);
         replacement = lower_construct(construct);
@@ -232,7 +249,8 @@ std::optional<Tokens> expand_launch(const cpp_token &keyword) {
         return std::nullopt;
     } else {
         mistake.report();
-        replacement = quote(quiet_location(keyword.src_loc), construct.is_blocking ? "{}" : "((void *)0)");
+        replacement = quote(quiet_location(keyword.src_loc),
+                            construct.is_blocking ? "do {} while (0);" : "((void *)0)");
     }
     return replacement += source.rest(end);
 }

@@ -48,7 +48,8 @@ size_t end_of_try(TokenSource &source, size_t start) {
 
 // keyword [ domain ]? ( header )? clause* statement
 size_t end_of_launch(TokenSource &source, size_t start) {
-    size_t index = after_optional_group(source, start + 1, CPP_OPEN_SQUARE);
+    size_t index = start + 1 + is_name(source[start + 1], "__ofl_portable");
+    index = after_optional_group(source, index, CPP_OPEN_SQUARE);
     index = after_optional_group(source, index, CPP_OPEN_PAREN);
     while (begins_clause(source[index]))
         index = after_optional_group(source, index + 1, CPP_OPEN_PAREN);
@@ -124,6 +125,21 @@ size_t end_of_group(TokenSource &source, size_t open) {
             return index + 1;
     }
     return no_end;
+}
+
+size_t start_of_group(const Tokens &tokens, size_t close) {
+    size_t index = close;
+    for (int depth = is_closing(tokens[index]); depth > 0 && index > 0;) {
+        index--;
+        depth += is_closing(tokens[index]) - is_opening(tokens[index]);
+    }
+    return index;
+}
+
+size_t after_pragmas(TokenSource &source, size_t index) {
+    while (source[index].type == CPP_PRAGMA)
+        index = after(source, index, CPP_PRAGMA_EOL);
+    return index;
 }
 
 // prefix: pragma | [[ attributes ]] | name : | case expression :

@@ -28,8 +28,12 @@ private:
 // What these give for text that is cut short, or whose brackets do not match.
 constexpr size_t no_end = SIZE_MAX;
 
-// The index after the bracket that closes the one at `open`.
+// The index after the bracket that closes the one at `open`, and that of the bracket which the one at `close`
+// closes. Any other token is a group by itself.
 size_t end_of_group(TokenSource &source, size_t open);
+size_t start_of_group(const Tokens &tokens, size_t close);
+
+size_t after_pragmas(TokenSource &source, size_t index);
 
 // The index after any labels, attributes and pragmas at `index`.
 size_t after_prefixes(TokenSource &source, size_t index);

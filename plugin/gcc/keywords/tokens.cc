@@ -16,13 +16,14 @@ struct Punctuator {
 
 // A longer one comes before its prefix.
 constexpr Punctuator punctuators[] = {
-    {"...", CPP_ELLIPSIS}, {"->", CPP_DEREF},      {"&&", CPP_AND_AND},    {"::", CPP_SCOPE},
-    {"++", CPP_PLUS_PLUS}, {"==", CPP_EQ_EQ},      {"(", CPP_OPEN_PAREN},  {")", CPP_CLOSE_PAREN},
-    {"{", CPP_OPEN_BRACE}, {"}", CPP_CLOSE_BRACE}, {"[", CPP_OPEN_SQUARE}, {"]", CPP_CLOSE_SQUARE},
-    {";", CPP_SEMICOLON},  {",", CPP_COMMA},       {"=", CPP_EQ},          {"&", CPP_AND},
-    {"*", CPP_MULT},       {"+", CPP_PLUS},        {"-", CPP_MINUS},       {".", CPP_DOT},
-    {"?", CPP_QUERY},      {":", CPP_COLON},       {"!", CPP_NOT},         {"<", CPP_LESS},
-    {">", CPP_GREATER},    {"~", CPP_COMPL},       {"|", CPP_OR},
+    {"...", CPP_ELLIPSIS},  {"->", CPP_DEREF},       {"&&", CPP_AND_AND},   {"::", CPP_SCOPE},
+    {"++", CPP_PLUS_PLUS},  {"==", CPP_EQ_EQ},       {"!=", CPP_NOT_EQ},    {"-=", CPP_MINUS_EQ},
+    {"(", CPP_OPEN_PAREN},  {")", CPP_CLOSE_PAREN},  {"{", CPP_OPEN_BRACE}, {"}", CPP_CLOSE_BRACE},
+    {"[", CPP_OPEN_SQUARE}, {"]", CPP_CLOSE_SQUARE}, {";", CPP_SEMICOLON},  {",", CPP_COMMA},
+    {"=", CPP_EQ},          {"&", CPP_AND},          {"*", CPP_MULT},       {"+", CPP_PLUS},
+    {"-", CPP_MINUS},       {".", CPP_DOT},          {"?", CPP_QUERY},      {":", CPP_COLON},
+    {"!", CPP_NOT},         {"<", CPP_LESS},         {">", CPP_GREATER},    {"~", CPP_COMPL},
+    {"|", CPP_OR},
 };
 
 // Takes the token at the start of `text`, which is the plugin's own and so well formed.
@@ -84,9 +85,13 @@ cpp_token read_token() {
     }
 }
 
-cpp_token read_token_again() {
+// libcpp has looked ahead. If that took it over a directive, the last token that it holds is the end of that.
+cpp_token read_token_again(const cpp_token &lexed) {
     _cpp_backup_tokens(parse_in, 1);
-    return read_token();
+    location_t location = UNKNOWN_LOCATION;
+    cpp_token token = *cpp_get_token_with_location(parse_in, &location);
+    token.src_loc = location;
+    return is_same_name(token, lexed) ? token : lexed;
 }
 
 void push_tokens(const Tokens &tokens) {

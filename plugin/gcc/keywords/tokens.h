@@ -14,7 +14,8 @@ const cpp_token &peek_token(unsigned skip = 0);
 
 // Takes the preprocessor's next token, with macros expanded. A CPP_EOF is not taken, so it comes again.
 cpp_token read_token();
-cpp_token read_token_again(); // the last one that was read, with its full location
+// The keyword that the preprocessor is asking about, with its full location.
+cpp_token read_token_again(const cpp_token &lexed);
 
 // Makes `tokens` the next that the preprocessor gives.
 void push_tokens(const Tokens &tokens);

@@ -18,7 +18,7 @@ struct PureLoop {
 bool check_assignments(const Stream &stream, const Stage &stage, const PureLoop &loop, Mistake &mistake) {
     for (const cpp_token &name : listed_names(stream, stage)) {
         const Use use = use_of(loop.body, name);
-        const bool is_counter = !loop.header.counter.empty() && is_same_name(loop.header.counter[0], name);
+        const bool is_counter = find_use(loop.header.counter_names(), name) != no_end;
         const bool may_be_set =
             find_use(stage.annotation.outputs, name) != no_end && find_use(stream.source, name) != no_end;
         if (!is_counter && (use.access == Access::UPDATES || (use.access == Access::ASSIGNS && !may_be_set)))

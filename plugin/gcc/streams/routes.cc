@@ -104,9 +104,9 @@ bool has_element_for_each_item(const Stream &stream, const cpp_token &name) {
     LoopHeader loop;
     Mistake mistake;
     if (!is_name(stream.keyword, "for") || !parse_loop_header(stream.keyword, stream.header, loop, mistake) ||
-        loop.counter.size() != 1)
+        loop.counters.size() != 1)
         return false;
-    const cpp_token &counter = loop.counter[0];
+    const cpp_token &counter = loop.counters[0].name[0];
     Tokens body = stream.source;
     for (const Stage &stage : stream.stages)
         body += stage.statement;

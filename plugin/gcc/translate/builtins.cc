@@ -84,6 +84,22 @@ ir_value *unknown_object_size(Body &body, gcall *call) {
     return wants_least ? body.constant(IR_I64, 0) : body.all_ones(IR_I64);
 }
 
+bool is_only_for_profiler(const gimple *definition) {
+    tree result = gimple_get_lhs(definition);
+    if (!result || TREE_CODE(result) != SSA_NAME)
+        return false;
+    imm_use_iterator uses;
+    use_operand_p use = nullptr;
+    bool is_only = true;
+    FOR_EACH_IMM_USE_FAST(use, uses, result) {
+        const gimple *user = USE_STMT(use);
+        is_only &= is_gimple_debug(user) || (gimple_assign_single_p(user) && is_only_for_profiler(user)) ||
+                   gimple_call_builtin_p(user, BUILT_IN_PROFILE_FUNC_ENTER) ||
+                   gimple_call_builtin_p(user, BUILT_IN_PROFILE_FUNC_EXIT);
+    }
+    return is_only;
+}
+
 bool translate_hint(Body &body, gcall *call, combined_fn function) {
     switch (function) {
     case CFN_BUILT_IN_EXPECT:
@@ -113,7 +129,9 @@ bool translate_hint(Body &body, gcall *call, combined_fn function) {
     case CFN_BUILT_IN_UNWIND_INIT:
     case CFN_BUILT_IN_UNREACHABLE: // its block has no successor
     case CFN_FALLTHROUGH:
-    // The sanitizers check host code only.
+    // The sanitizers check host code only, and -finstrument-functions reports on it alone.
+    case CFN_BUILT_IN_PROFILE_FUNC_ENTER:
+    case CFN_BUILT_IN_PROFILE_FUNC_EXIT:
     case CFN_ASAN_MARK:
     case CFN_ASAN_POISON:
     case CFN_ASAN_POISON_USE:
@@ -168,7 +186,9 @@ bool translate_named_builtin(Body &body, gcall *call) {
         clear_variable(body, gimple_call_lhs(call), gimple_call_arg(call, 0));
     else if (name == "__builtin_dynamic_object_size")
         give_result(body, call, unknown_object_size(body, call));
-    else if (name == "__builtin_dwarf_cfa") // a nested function's parent stores it for debuggers
+    // A nested function's parent stores the first for debuggers.
+    else if (name == "__builtin_dwarf_cfa" ||
+             (name == "__builtin_return_address" && is_only_for_profiler(call)))
         give_result(body, call, body.constant(IR_PTR, 0));
     else if (name == "__builtin_ia32_stmxcsr" || name == "__builtin_ia32_ldmxcsr")
         use_float_control(body, call);
