@@ -18,6 +18,7 @@ typedef ulong __attribute__((may_alias, aligned(1))) ofl_unit_64;
 
 #define OFL_LOAD_VOLATILE(space, bits, to, address, site) \
     OFL_MAY_WAIT(true, (to) = *(volatile __global ofl_unit_##bits *)(address))
+#define OFL_LOAD_POLLED OFL_LOAD_VOLATILE
 #define OFL_STORE_VOLATILE(space, bits, address, value, site) \
     (*(volatile __global ofl_unit_##bits *)(address) = (value))
 

@@ -26,12 +26,6 @@ OFL_INLINE __global char *ofl_place_in(__global char *frames, uint frame, uint a
     return (__global char *)place;
 }
 
-#if OFL_COUNT_HITS
-#define ofl_count_hit(lane) atom_inc(&(lane).group->launch->progress.hits)
-#else
-#define ofl_count_hit(lane) (void)0
-#endif
-
 // Null if the entry does not grant the page.
 OFL_INLINE __global char *ofl_place_of(ofl_lane lane, uint2 entry, ulong address) {
     if (ofl_hits(entry, address))
@@ -57,7 +51,9 @@ OFL_INLINE uint2 ofl_probe(ofl_lane lane, ulong address, uint is_write, bool *is
 }
 
 // The place for an access within one page, or null if the lane has stopped.
-OFL_NESTED __global char *ofl_miss(ofl_lane lane, ulong address, uint is_write, uint bytes, uint site) {
+OFL_NESTED __global char *ofl_miss(ofl_lane_handle handle, ulong address, uint is_write, uint bytes,
+                                   uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     uint number = (ofl_line_number(address) * 2 + is_write) % OFL_MISS_CELLS;
     volatile __global uint *claim =
         (volatile __global uint *)(lane.group->table + 2 * OFL_TABLE_ENTRIES) + number;
@@ -99,13 +95,15 @@ OFL_NESTED __global char *ofl_miss(ofl_lane lane, ulong address, uint is_write, 
 // The same for either space, and quick if it hits.
 OFL_INLINE __global char *ofl_place(ofl_lane lane, ulong address, uint is_write, uint bytes, uint site) {
     uint2 entry = ofl_first_entry(lane.group->table, address, is_write);
-    if (ofl_hits(entry, address)) {
-        ofl_count_hit(lane);
+    if (ofl_hits(entry, address))
         return ofl_place_of_hit(lane.group->frames, entry, address);
-    }
     if (ofl_is_local(lane.group->launch, address))
         return lane.group->stacks + (address - lane.group->launch->locals);
-    return ofl_miss(lane, address, is_write, bytes, site);
+    return ofl_miss(ofl_handle_of(lane), address, is_write, bytes, site);
+}
+
+OFL_NESTED ulong ofl_read_volatile(__global char *place, uint bytes) {
+    return OFL_READ_SIZED(volatile __global, place, bytes);
 }
 
 // Any access at all. One that is not aligned goes a byte at a time, as it may cross into another page.
@@ -113,34 +111,36 @@ OFL_INLINE __global char *ofl_place(ofl_lane lane, ulong address, uint is_write,
 // If these two are recursive, NVIDIA's compiler has them save the registers that they use. Otherwise it takes
 // those from the kernel for good. But it then cannot tell how much stack a kernel needs, so that must be
 // little.
-OFL_OUTLINE ulong ofl_load(ofl_lane lane, ulong address, uint access, uint site) {
+OFL_OUTLINE ulong ofl_load(ofl_lane_handle handle, ulong address, uint access, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     uint bytes = access & OFL_SIZE_MASK;
     uint step = (uint)address & (bytes - 1) ? 1 : bytes;
     ulong value = 0;
     for (uint at = 0; at < bytes; at += step) {
 #if OFL_RECURSIVE_MISSES
         if (step < bytes) {
-            value |= ofl_load(lane, address + at, access - bytes + 1, site) << at * 8;
+            value |= ofl_load(ofl_handle_of(lane), address + at, access - bytes + 1, site) << at * 8;
             continue;
         }
 #endif
         __global char *place = ofl_place(lane, address + at, 0, step, site);
         if (ofl_is_stopped(lane))
             break;
-        value |= (access & OFL_VOLATILE ? OFL_READ_SIZED(volatile __global, place, step)
-                                        : OFL_READ_SIZED(__global, place, step))
-                 << at * 8;
+        value |=
+            (access & OFL_VOLATILE ? ofl_read_volatile(place, step) : OFL_READ_SIZED(__global, place, step))
+            << at * 8;
     }
     return value;
 }
 
-OFL_OUTLINE void ofl_store(ofl_lane lane, ulong address, ulong value, uint access, uint site) {
+OFL_OUTLINE void ofl_store(ofl_lane_handle handle, ulong address, ulong value, uint access, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     uint bytes = access & OFL_SIZE_MASK;
     uint step = (uint)address & (bytes - 1) ? 1 : bytes;
     for (uint at = 0; at < bytes; at += step) {
 #if OFL_RECURSIVE_MISSES
         if (step < bytes) {
-            ofl_store(lane, address + at, value >> at * 8, access - bytes + 1, site);
+            ofl_store(ofl_handle_of(lane), address + at, value >> at * 8, access - bytes + 1, site);
             continue;
         }
 #endif
@@ -154,7 +154,8 @@ OFL_OUTLINE void ofl_store(ofl_lane lane, ulong address, ulong value, uint acces
     }
 }
 
-OFL_OUTLINE __global char *ofl_atomic_place(ofl_lane lane, ulong address, uint bytes, uint site) {
+OFL_OUTLINE __global char *ofl_atomic_place(ofl_lane_handle handle, ulong address, uint bytes, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     if ((uint)address & (bytes - 1))
         ofl_fail(lane, OFL_FAULT_MISALIGNED_ATOMIC, site, address);
     return ofl_is_stopped(lane) ? 0 : ofl_place(lane, address, 1, bytes, site);
@@ -170,7 +171,8 @@ OFL_INLINE void ofl_hint(ofl_lane lane, ulong address, ulong bytes) {
 #endif
 }
 
-OFL_OUTLINE uint ofl_ask_ahead(ofl_lane lane, ulong address, ulong bytes) {
+OFL_OUTLINE uint ofl_ask_ahead(ofl_lane_handle handle, ulong address, ulong bytes) {
+    ofl_lane lane = ofl_lane_of(handle);
     if (ofl_is_local(lane.group->launch, address))
         return 1;
     for (ulong at = 0; at < bytes; at += ofl_page_left(address + at)) {
@@ -183,7 +185,7 @@ OFL_OUTLINE uint ofl_ask_ahead(ofl_lane lane, ulong address, ulong bytes) {
     return 1;
 }
 
-#define ofl_prefetch(cx, address, bytes) ofl_ask_ahead((cx).lane, address, bytes)
+#define ofl_prefetch(cx, address, bytes) ofl_ask_ahead(ofl_handle_of((cx).lane), address, bytes)
 
 #define OFL_MOVE_UNITS(type)                                       \
     for (uint k = 0, count = bytes / sizeof(type); k < count; k++) \
@@ -200,10 +202,11 @@ OFL_INLINE void ofl_move(__global char *to, __global char *from, uint bytes, boo
         OFL_MOVE_UNITS(ofl_unit_8);
 }
 
-OFL_OUTLINE void ofl_copy(ofl_lane lane, ulong to, ulong from, ulong bytes, uint site) {
+OFL_OUTLINE void ofl_copy(ofl_lane_handle handle, ulong to, ulong from, ulong bytes, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     bool forwards = to - from >= bytes;
     if (bytes > OFL_LINE_BYTES)
-        ofl_ask_ahead(lane, from, bytes);
+        ofl_ask_ahead(ofl_handle_of(lane), from, bytes);
     while (bytes) {
         uint part = forwards
                         ? min(ofl_page_left(to), ofl_page_left(from))
@@ -225,7 +228,8 @@ OFL_OUTLINE void ofl_copy(ofl_lane lane, ulong to, ulong from, ulong bytes, uint
     }
 }
 
-OFL_OUTLINE void ofl_fill(ofl_lane lane, ulong to, uchar byte, ulong bytes, uint site) {
+OFL_OUTLINE void ofl_fill(ofl_lane_handle handle, ulong to, uchar byte, ulong bytes, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     while (bytes) {
         uint part = min((ulong)ofl_page_left(to), bytes);
         __global char *target = ofl_place(lane, to, 1, part, site);
@@ -252,33 +256,60 @@ OFL_OUTLINE void ofl_fill(ofl_lane lane, ulong to, uchar byte, ulong bytes, uint
 
 // Declares `ofl_word`: the place of an aligned access that hits, if lookups are inline, or else null.
 #if OFL_INLINE_LOOKUPS
-#define OFL_TRY_PLACE(bits, address, is_write) \
-    __global char *ofl_word = (__global char *)ofl_map_bytes(cx, address, bits / 8, bits / 8, is_write, 1)
+#define OFL_TRY_PLACE(bits, address, is_write)      \
+    __global char *ofl_word =                       \
+        ofl_is_aligned_local(cx, address, bits / 8) \
+            ? cx.locals + (address)                 \
+            : (__global char *)ofl_map_bytes(cx, address, bits / 8, bits / 8, is_write)
 #else
 #define OFL_TRY_PLACE(bits, address, is_write) __global char *ofl_word = 0
 #endif
 
-#define OFL_LOAD_VOLATILE(space, bits, to, address, site)                                                   \
-    do {                                                                                                    \
-        OFL_TRY_PLACE(bits, address, 0);                                                                    \
-        OFL_MAY_WAIT(                                                                                       \
-            true, OFL_BYPASS((to) = ofl_word ? *(volatile __global ofl_unit_##bits *)ofl_word               \
-                                             : ofl_load(cx.lane, address, bits / 8 | OFL_VOLATILE, site))); \
+// For a volatile load that is not atomic. Most are no wait for anybody, and one in so many is enough to end a
+// poll.
+#if OFL_LEAN
+#define OFL_WEAK_LOADS 1024
+#define OFL_LOAD_POLLED(space, bits, to, address, site)                                       \
+    do {                                                                                      \
+        OFL_TRY_PLACE(bits, address, 0);                                                      \
+        if (OFL_UNLIKELY(++cx.lane.state->volatile_loads % OFL_WEAK_LOADS == 0 || !ofl_word)) \
+            OFL_BYPASS((to) = ofl_poll(ofl_handle_of(cx.lane), address, bits / 8, site));     \
+        else                                                                                  \
+            OFL_LOAD_WEAKLY(bits, to, ofl_word);                                              \
     } while (0)
-#define OFL_STORE_VOLATILE(space, bits, address, value, site)                              \
-    do {                                                                                   \
-        OFL_TRY_PLACE(bits, address, 1);                                                   \
-        if (ofl_word)                                                                      \
-            *(volatile __global ofl_unit_##bits *)ofl_word = (value);                      \
-        else                                                                               \
-            OFL_BYPASS(ofl_store(cx.lane, address, value, bits / 8 | OFL_VOLATILE, site)); \
+
+OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
+    if (ofl_is_halted(lane.group->launch))
+        ofl_stop(lane);
+    ofl_fence();
+    return ofl_is_stopped(lane) ? 0 : ofl_load(handle, address, bytes | OFL_VOLATILE, site);
+}
+#else
+#define OFL_LOAD_POLLED OFL_LOAD_VOLATILE
+#endif
+
+#define OFL_LOAD_VOLATILE(space, bits, to, address, site)                                              \
+    do {                                                                                               \
+        OFL_TRY_PLACE(bits, address, 0);                                                               \
+        OFL_MAY_WAIT(true, OFL_BYPASS((to) = ofl_word ? *(volatile __global ofl_unit_##bits *)ofl_word \
+                                                      : ofl_load(ofl_handle_of(cx.lane), address,      \
+                                                                 bits / 8 | OFL_VOLATILE, site)));     \
     } while (0)
-#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site)              \
-    do {                                                                                     \
-        OFL_TRY_PLACE(bits, address, 1);                                                     \
-        if (!ofl_word)                                                                       \
-            OFL_BYPASS(ofl_word = ofl_atomic_place(cx.lane, address, bits / 8, site));       \
-        OFL_MAY_WAIT(may_wait, (old) = ofl_update(ofl_word, update, bits, value, expected)); \
+#define OFL_STORE_VOLATILE(space, bits, address, value, site)                                             \
+    do {                                                                                                  \
+        OFL_TRY_PLACE(bits, address, 1);                                                                  \
+        if (ofl_word)                                                                                     \
+            *(volatile __global ofl_unit_##bits *)ofl_word = (value);                                     \
+        else                                                                                              \
+            OFL_BYPASS(ofl_store(ofl_handle_of(cx.lane), address, value, bits / 8 | OFL_VOLATILE, site)); \
+    } while (0)
+#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site)                       \
+    do {                                                                                              \
+        OFL_TRY_PLACE(bits, address, 1);                                                              \
+        if (!ofl_word)                                                                                \
+            OFL_BYPASS(ofl_word = ofl_atomic_place(ofl_handle_of(cx.lane), address, bits / 8, site)); \
+        OFL_MAY_WAIT(may_wait, (old) = ofl_update(ofl_word, update, bits, value, expected));          \
     } while (0)
 
 // Each cache has OFL_LOAD_outer and OFL_LOAD_either, and the same for stores. Only a GPU minds if
@@ -296,15 +327,15 @@ OFL_OUTLINE void ofl_fill(ofl_lane lane, ulong to, uchar byte, ulong bytes, uint
 #define OFL_LOAD_UNALIGNED OFL_LOAD
 #define OFL_STORE_UNALIGNED OFL_STORE
 
-#define OFL_LOAD_SLOWLY(bits, to, address, site)           \
-    do {                                                   \
-        (to) = ofl_load(cx.lane, address, bits / 8, site); \
-        OFL_CHECK();                                       \
+#define OFL_LOAD_SLOWLY(bits, to, address, site)                          \
+    do {                                                                  \
+        (to) = ofl_load(ofl_handle_of(cx.lane), address, bits / 8, site); \
+        OFL_CHECK();                                                      \
     } while (0)
-#define OFL_STORE_SLOWLY(bits, address, value, site)        \
-    do {                                                    \
-        ofl_store(cx.lane, address, value, bits / 8, site); \
-        OFL_CHECK();                                        \
+#define OFL_STORE_SLOWLY(bits, address, value, site)                       \
+    do {                                                                   \
+        ofl_store(ofl_handle_of(cx.lane), address, value, bits / 8, site); \
+        OFL_CHECK();                                                       \
     } while (0)
 
 #if OFL_GPU
@@ -319,7 +350,9 @@ OFL_OUTLINE void ofl_fill(ofl_lane lane, ulong to, uchar byte, ulong bytes, uint
     else                                                  \
         *(__global ofl_unit_##bits *)(cx.locals + address) = (value)
 #else
-#define OFL_LOAD_local(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(cx.locals + address)
-#define OFL_STORE_local(bits, address, value, site) \
-    *(__global ofl_unit_##bits *)(cx.locals + address) = (value)
+#define OFL_LOAD_local OFL_LOAD_aligned
+#define OFL_STORE_local OFL_STORE_aligned
 #endif
+#define OFL_LOAD_aligned(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(cx.locals + address)
+#define OFL_STORE_aligned(bits, address, value, site) \
+    *(__global ofl_unit_##bits *)(cx.locals + address) = (value)

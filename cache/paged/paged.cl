@@ -4,32 +4,75 @@
 #define OFL_CACHE_END() (void)0
 #define OFL_CACHE_SYNCHRONIZE() (void)0
 
-#define OFL_COPY(to, from, bytes, site) OFL_BYPASS(ofl_copy(cx.lane, to, from, bytes, site))
-#define OFL_FILL(to, byte, bytes, site) OFL_BYPASS(ofl_fill(cx.lane, to, byte, bytes, site))
+#define OFL_COPY(to, from, bytes, site) OFL_BYPASS(ofl_copy(ofl_handle_of(cx.lane), to, from, bytes, site))
+#define OFL_FILL(to, byte, bytes, site) OFL_BYPASS(ofl_fill(ofl_handle_of(cx.lane), to, byte, bytes, site))
 
-// Sets `place` for some bytes, and returns whether it is right: they are aligned, and there with no miss. All
-// but the address are constants.
+#if OFL_LEAN
+#define ofl_is_in_stacks(cx, address) \
+    (ofl_line_number(address) - (cx).lane.group->first_local_line < (cx).lane.group->local_lines)
+#else
+#define ofl_is_in_stacks(cx, address) ofl_is_local((cx).launch, address)
+#endif
+
+// Sets `place` for some bytes of outer memory, and returns whether it is right: they are aligned, and there
+// with no miss. All but the address are constants.
 OFL_INLINE bool ofl_look_up(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write,
-                            uint may_be_local, __global char **place) {
+                            __global char **place) {
+    uint mismatch;
+#ifdef OFL_LOOK_UP
+    OFL_LOOK_UP(ofl_table(cx), ofl_frames(cx), address, bytes, alignment, is_write, *place, mismatch);
+#else
     uint2 entry = ofl_first_entry(ofl_table(cx), address, is_write);
-    uint mismatch = ofl_mismatch(entry, address);
+    mismatch = ofl_mismatch(entry, address) | (uint)address % alignment;
+    // The page after the line's last has no bit.
+    uint last_page = ((uint)address % OFL_LINE_BYTES + bytes - 1) >> OFL_PAGE_BITS;
     if (bytes > alignment)
-        mismatch |= ofl_mismatch(entry, address + bytes - 1);
-    if (!mismatch)
-        ofl_count_hit(cx.lane);
+        mismatch |= ~(entry.y % (1 << OFL_LINE_PAGES)) & 1u << last_page;
     *place = ofl_place_of_hit(ofl_frames(cx), entry, address);
-    if (may_be_local && ofl_is_local(cx.launch, address)) {
-        *place = cx.locals + address;
-        mismatch = 0;
-    }
-    return (mismatch | (uint)address % alignment) == 0;
+#endif
+    return mismatch == 0;
 }
 
-OFL_INLINE ulong ofl_map_bytes(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write,
-                               uint may_be_local) {
+OFL_INLINE ulong ofl_map_bytes(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
     __global char *place;
-    return ofl_look_up(cx, address, bytes, alignment, is_write, may_be_local, &place) ? (ulong)place : 0;
+    return ofl_look_up(cx, address, bytes, alignment, is_write, &place) ? (ulong)place : 0;
 }
+
+// A lookup that fails is tried on the stacks, unless `alignment` is 0.
+#define ofl_is_aligned_local(cx, address, alignment) \
+    ((alignment) && ofl_is_in_stacks(cx, address) && ((uint)(address) & ((alignment)-1)) == 0)
+
+// Otherwise the object's accesses are made in a buffer in the lane's state.
+#define ofl_staging(cx, address, alignment)                                        \
+    (ofl_is_aligned_local(cx, address, alignment) ? (ulong)(cx).locals + (address) \
+                                                  : (ulong)(cx).lane.state + OFL_STAGING_OFFSET)
+#define ofl_staging_address(lane)                                                            \
+    ((lane).group->launch->locals + ((__global char *)(lane).state - (lane).group->stacks) + \
+     OFL_STAGING_OFFSET)
+
+// `span` is how far past the address the bytes start, times 256, plus their number.
+OFL_OUTLINE void ofl_stage(ofl_lane_handle handle, ulong address, uint span, uint site) {
+    ofl_copy(handle, ofl_staging_address(ofl_lane_of(handle)) + span / 256, address + span / 256, span % 256,
+             site);
+}
+
+// `mask` has a bit for each byte of the buffer that is to be stored.
+OFL_OUTLINE void ofl_commit(ofl_lane_handle handle, ulong address, ulong mask, uint site) {
+    while (mask && !ofl_is_stopped(ofl_lane_of(handle))) {
+        ulong rest = mask & (mask + (mask & -mask));
+        uint first = popcount(~mask & (mask - 1));
+        ofl_copy(handle, address + first, ofl_staging_address(ofl_lane_of(handle)) + first,
+                 popcount(mask ^ rest), site);
+        mask = rest;
+    }
+}
+
+#define OFL_STAGE(address, alignment, span, site)      \
+    if (!ofl_is_aligned_local(cx, address, alignment)) \
+    OFL_BYPASS(ofl_stage(ofl_handle_of(cx.lane), address, span, site))
+#define OFL_COMMIT(address, alignment, mask, site)     \
+    if (!ofl_is_aligned_local(cx, address, alignment)) \
+    OFL_BYPASS(ofl_commit(ofl_handle_of(cx.lane), address, mask, site))
 
 OFL_INLINE ulong ofl_map_range(ofl_context cx, ulong low, ulong high, uint for_writing) {
     const __global struct ofl_window *window = cx.launch->windows;
@@ -52,27 +95,28 @@ OFL_INLINE ulong ofl_guess_place(ofl_context cx, ulong entry, ulong address, uin
 }
 
 OFL_INLINE uint ofl_doubt(ofl_context cx, ulong entry, ulong address, uint bytes) {
-    uint doubt = ofl_mismatch(as_uint2(entry), address) | (uint)address % bytes;
-    if (!doubt)
-        ofl_count_hit(cx.lane);
-    return doubt;
+    return ofl_mismatch(as_uint2(entry), address) | (uint)address % bytes;
 }
 
 #define ofl_ranges_are_placed(cx, ranges) (((cx).launch->placed_ranges & (ranges)) == (ranges))
 
 #if OFL_INLINE_LOOKUPS
-#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)                                   \
-    __global char *ofl_found;                                                                     \
-    if (OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, bits / 8, 0, may_be_local, &ofl_found))) \
-        OFL_LOAD_SLOWLY(bits, to, address, site);                                                 \
-    else                                                                                          \
-        (to) = *(__global ofl_unit_##bits *)ofl_found
-#define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)                               \
-    __global char *ofl_found;                                                                     \
-    if (OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, bits / 8, 1, may_be_local, &ofl_found))) \
-        OFL_STORE_SLOWLY(bits, address, value, site);                                             \
-    else                                                                                          \
-        *(__global ofl_unit_##bits *)ofl_found = (value)
+#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)                      \
+    __global char *ofl_found;                                                        \
+    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, bits / 8, 0, &ofl_found))) \
+        (to) = *(__global ofl_unit_##bits *)ofl_found;                               \
+    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))             \
+        OFL_LOAD_aligned(bits, to, address, site);                                   \
+    else                                                                             \
+        OFL_LOAD_SLOWLY(bits, to, address, site)
+#define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)                  \
+    __global char *ofl_found;                                                        \
+    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, bits / 8, 1, &ofl_found))) \
+        *(__global ofl_unit_##bits *)ofl_found = (value);                            \
+    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))             \
+        OFL_STORE_aligned(bits, address, value, site);                               \
+    else                                                                             \
+        OFL_STORE_SLOWLY(bits, address, value, site)
 #else
 #define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site) OFL_LOAD_SLOWLY(bits, to, address, site)
 #define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site) \
@@ -83,5 +127,3 @@ OFL_INLINE uint ofl_doubt(ofl_context cx, ulong entry, ulong address, uint bytes
 #define OFL_STORE_outer(bits, address, value, site) OFL_STORE_QUICKLY(0, bits, address, value, site)
 #define OFL_LOAD_either(bits, to, address, site) OFL_LOAD_QUICKLY(1, bits, to, address, site)
 #define OFL_STORE_either(bits, address, value, site) OFL_STORE_QUICKLY(1, bits, address, value, site)
-#define OFL_LOAD_rare OFL_LOAD_SLOWLY
-#define OFL_STORE_rare OFL_STORE_SLOWLY

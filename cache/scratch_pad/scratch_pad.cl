@@ -100,7 +100,7 @@ OFL_INLINE uint ofl_use_line(ofl_lane lane, __local struct ofl_scratch *scratch,
 OFL_OUTLINE ulong ofl_load_cached(ofl_lane lane, __local struct ofl_scratch *scratch, ulong address,
                                   uint bytes, uint site) {
     if (ofl_is_local(lane.group->launch, address))
-        return ofl_load(lane, address, bytes, site);
+        return ofl_load(ofl_handle_of(lane), address, bytes, site);
     ulong value = 0;
     for (uint at = 0, part; at < bytes && !ofl_is_stopped(lane); at += part) {
         uint offset = (uint)(address + at) % OFL_SCRATCH_LINE_BYTES;
@@ -114,7 +114,7 @@ OFL_OUTLINE ulong ofl_load_cached(ofl_lane lane, __local struct ofl_scratch *scr
 OFL_OUTLINE void ofl_store_cached(ofl_lane lane, __local struct ofl_scratch *scratch, ulong address,
                                   ulong value, uint bytes, uint site) {
     if (ofl_is_local(lane.group->launch, address)) {
-        ofl_store(lane, address, value, bytes, site);
+        ofl_store(ofl_handle_of(lane), address, value, bytes, site);
         return;
     }
     for (uint at = 0, part; at < bytes; at += part) {
@@ -148,7 +148,7 @@ OFL_OUTLINE void ofl_copy_cached(ofl_lane lane, __local struct ofl_scratch *scra
     }
     ofl_empty_scratch(lane, scratch);
     if (!ofl_is_stopped(lane))
-        ofl_copy(lane, to, from, bytes, site);
+        ofl_copy(ofl_handle_of(lane), to, from, bytes, site);
 }
 
 OFL_INLINE __local struct ofl_scratch *ofl_begin_scratch(__local struct ofl_scratch *scratch) {
@@ -193,10 +193,10 @@ OFL_INLINE void ofl_end_scratch(ofl_lane lane, __local struct ofl_scratch *scrat
         ofl_copy_cached(cx.lane, cx.scratch, to, from, bytes, site); \
         OFL_CHECK();                                                 \
     } while (0)
-#define OFL_FILL(to, byte, bytes, site)           \
-    do {                                          \
-        if (!ofl_is_local(cx.launch, to))         \
-            OFL_CACHE_SYNCHRONIZE();              \
-        ofl_fill(cx.lane, to, byte, bytes, site); \
-        OFL_CHECK();                              \
+#define OFL_FILL(to, byte, bytes, site)                          \
+    do {                                                         \
+        if (!ofl_is_local(cx.launch, to))                        \
+            OFL_CACHE_SYNCHRONIZE();                             \
+        ofl_fill(ofl_handle_of(cx.lane), to, byte, bytes, site); \
+        OFL_CHECK();                                             \
     } while (0)

@@ -10,9 +10,10 @@
 #endif
 
 enum {
-    OFL_MOST_WARPS = 32,       // in a work-group
-    OFL_TILE_ROWS = 8,         // see ofl_cell_of
-    OFL_LANE_STATE_BYTES = 64, // at the start of each lane's stack
+    OFL_MOST_WARPS = 32,        // in a work-group
+    OFL_TILE_ROWS = 8,          // see ofl_cell_of
+    OFL_LANE_STATE_BYTES = 256, // at the start of each lane's stack
+    OFL_STAGING_OFFSET = 96,    // in them, of the buffer for accesses whose lookup failed
     OFL_DOMAIN_POSITION_BITS = 17,
 
     // A line has one frame and one entry in each table. Its pages are fetched and protected one by one.
@@ -26,6 +27,7 @@ enum {
     // The mailbox starts with this many cells for misses. A cell for each lane's host calls follows.
     OFL_MISS_CELLS = 4096,
     OFL_HINTS = 16,
+    OFL_PROBES = 32,
     OFL_WINDOWS = 16,
     OFL_RANGES = 32,
 };
@@ -68,10 +70,9 @@ struct ofl_progress {
     uint32_t ended_groups; // or OFL_FAILED. One atomic adds to this and reads the tickets.
     uint32_t posted;       // requests
     uint32_t unused;
-    uint64_t hits;
     uint64_t scratch_hits;
     uint64_t scratch_misses;
-    uint64_t padding[3];
+    uint64_t padding[4];
 };
 
 // A resident range whose frames are in a row.
@@ -109,8 +110,8 @@ struct ofl_launch {
     uint64_t width_reciprocal; // UINT64_MAX / counts[0]
     uint32_t first_tiled_row;
     uint32_t tiled_rows;
-    uint32_t rotation; // of the lanes of a group among the iterations of a round
-    uint32_t unused;
+    uint32_t rotation;   // of the lanes of a group among the iterations of a round
+    uint32_t is_sampled; // the first groups write their probes
     // For a persistent kernel.
     uint64_t sequence;
     uint64_t decision;
@@ -187,7 +188,8 @@ struct ofl_mailbox {
     uint32_t site;
     uint32_t ended; // once all groups have ended well, the number of tickets drawn plus one; see ofl_end
     uint32_t padding[8];
-    uint64_t hints[OFL_HINTS]; // each 0, or a count of lines and then the number of the first
+    uint64_t hints[OFL_HINTS];   // each 0, or a count of lines and then the number of the first
+    uint64_t probes[OFL_PROBES]; // each 0, or a bit for each active lane and then a site
 };
 
 #endif

@@ -111,7 +111,7 @@ static bool parse_check(struct parse *parse, const char *text) {
 
 static bool parse_profile(struct parse *parse, const char *text) {
     bool valid = parse_switch(text, &parse->settings.profile);
-    parse->settings.run.count_hits = parse->settings.profile;
+    parse->settings.run.is_profiled = parse->settings.profile;
     return valid;
 }
 

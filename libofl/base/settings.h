@@ -16,7 +16,7 @@ struct run_settings {
     uint64_t cache_bytes; // OFL_CACHE_SIZE, or 0 for no cap
     uint32_t disabled;    // of enum optimisation
     bool check_races;
-    bool count_hits; // OFL_PROFILE
+    bool is_profiled; // OFL_PROFILE
 };
 
 // A text that is not set is null. Paths are absolute, so that the program may change its directory.

@@ -14,7 +14,6 @@ struct build_request {
     struct closure *closure;
     struct launch_shape shape;
     struct device_facts *facts;
-    bool has_resident_data;
     uint32_t float_mode; // of float_mode
     uint32_t ruled_out;  // the assumptions that the kernel must do without
 };

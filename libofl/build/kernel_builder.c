@@ -144,19 +144,12 @@ static bool fail_with_problem(struct builder *builder, const struct compile_prob
 static bool compile(struct builder *builder, struct text *kernel_bytes) {
     const struct closure *closure = builder->recipe->request.closure;
     const struct launch_shape *shape = &builder->recipe->request.shape;
-    struct compile_request request = {
-        .functions = closure->functions.items,
-        .function_count = closure->functions.count,
-        .place_count = closure->places.count,
-        .parameter_bytes = shape->parameter_bytes,
-        .reductions = shape->reductions,
-        .reduction_count = shape->reduction_count,
-        .lane_variables = closure->lane_variables.items,
-        .lane_variable_count = closure->lane_variables.count,
-        .writes_thread_locals = closure->writes_thread_locals,
-        .options = builder->recipe->options,
-        .dump_after = builder->settings->dump_after,
-    };
+    struct compile_request request = closure_program(closure);
+    request.parameter_bytes = shape->parameter_bytes;
+    request.reductions = shape->reductions;
+    request.reduction_count = shape->reduction_count;
+    request.options = builder->recipe->options;
+    request.dump_after = builder->settings->dump_after;
     struct compile_result result = {0};
     jmp_buf *exhausted = builder->scratch.exhausted;
     bool had_memory = compile_kernel(&builder->scratch, &request, &result);
@@ -223,6 +216,7 @@ static bool build_anew(struct builder *builder) {
 
 static void prepare_host_calls(struct build *build) {
     const struct kernel *kernel = &build->program.kernel;
+    build->program.samples = ARENA_NEW(&build->arena, struct samples, kernel->sites.count);
     build->host_calls = ARENA_NEW(&build->arena, struct host_call_site, kernel->host_calls.count);
     for (uint32_t i = 0; i < kernel->host_calls.count; i++)
         foreign_call_prepare(&build->arena, &build->host_calls[i].call,

@@ -61,8 +61,8 @@ static struct recipe choose_options(const struct build_request *request) {
         .runs_host_code = runs_native_code(device),
         .vector_lanes = has_vectors ? CPU_VECTOR_LANES : 1,
         .scratch_bytes = has_groups ? scratch_for_variables(device, cache) : 0,
-        .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races &&
-                       (device->is_gpu || request->has_resident_data),
+        .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races,
+        .has_probes = device_can(device, LIVE_HOST_MEMORY) && (device->is_gpu || settings->profile),
         .finds_ranges = finds_ranges,
         // A lane that is suspended would lose its table, and the other caches need the scratch-pad.
         .defers_sums = device_can(device, LIVE_HOST_MEMORY) && !is_checked && !cache_scratch_bytes(cache),
@@ -89,7 +89,6 @@ static uint64_t recipe_key(const struct recipe *recipe) {
         run->stack_bytes,
         run->disabled,
         run->check_races,
-        run->count_hits,
         prelude_key(&request->facts->device, recipe->cache, run),
     };
     uint64_t key = ir_hash(request->closure->hash, parts, sizeof parts);

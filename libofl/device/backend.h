@@ -26,6 +26,9 @@ enum capability {
     PINS_SHARED_BUFFERS = 1 << 5,
     // The driver may wait for running kernels before it loads code or frees memory: see driver_lock.h.
     CALLS_AWAIT_KERNELS = 1 << 6,
+    // A function that is not inlined may be static, and may ask for its work-item's number: see
+    // ofl_lane_handle.
+    LEAN_CALLS = 1 << 12,
 };
 
 // What geometry.c and run_resources.c fit a run to.

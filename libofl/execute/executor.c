@@ -10,6 +10,7 @@
 #include "libofl/device/driver_lock.h"
 #include "libofl/execute/call_batches.h"
 #include "libofl/execute/reductions.h"
+#include "libofl/execute/sampler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,7 @@ static void describe_launch(struct execution *execution) {
         .cancelled = (uintptr_t)(run->cancelled ? run->cancelled : &never),
         .reduction_count = run->reduction_count,
         .cell_count = cell_count(execution),
+        .is_sampled = run->settings->is_profiled && run->program->kernel.traits.has_probes,
     };
     write_values(run, execution->launch);
 }
@@ -175,7 +177,10 @@ static void serve_slice(struct execution *execution) {
     execution->stop = OFL_STOP_NONE;
     execution->event = NULL;
     execution->has_finished = false;
+    struct sampler sampler;
+    sampler_start(&sampler, execution);
     execution->device->backend->run_slice(execution);
+    sampler_stop(&sampler);
     if (execution->event)
         clReleaseEvent(execution->event);
     check_status(&execution->run->failure, execution->status, "run the kernel");
@@ -186,7 +191,7 @@ static void serve_slice(struct execution *execution) {
 static void read_progress(struct execution *execution) {
     struct run *run = execution->run;
     struct ofl_launch *launch = execution->launch;
-    bool has_counts = run->settings->count_hits || cache_kind(run->program->cache)->scratch_lines;
+    bool has_counts = cache_kind(run->program->cache)->scratch_lines;
     uint32_t ended = execution->mailbox->ended;
     if (execution->resources->launch.host)
         return;
@@ -217,13 +222,14 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     struct run *run = execution->run;
     const struct ofl_launch *launch = execution->launch;
     describe_slice(execution, begin);
+    int64_t start = profile_clock(run);
     serve_slice(execution);
+    run->counters.kernel_nanoseconds += profile_clock(run) - start;
     execution->resources->has_clear_progress =
         execution->seal && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
     if (!check_fault(&run->failure, execution->mailbox))
         return 0;
     read_progress(execution);
-    run->counters.hits[OFFLOAD_CACHE_PAGED] += launch->progress.hits;
     run->counters.hits[run->program->cache] += launch->progress.scratch_hits;
     run->counters.misses[run->program->cache] += launch->progress.scratch_misses;
     uint64_t chunks = smaller((uint64_t)launch->groups + launch->progress.tickets, launch->chunk_count);
@@ -316,7 +322,11 @@ void executor_run(struct run *run) {
         pager_step_aside(&execution.request);
     if (reserve_buffers(&execution)) {
         describe_launch(&execution);
+        int64_t start = profile_clock(run);
         (run->program->kernel.traits.is_sealed ? run_sealed : run_unsealed)(&execution);
+        if (!is_direct)
+            run->counters.transfer_nanoseconds =
+                profile_clock(run) - start - run->counters.kernel_nanoseconds;
     }
     if (is_direct)
         pager_step_aside(&execution.request);

@@ -24,8 +24,9 @@ struct run_resources {
     struct buffer mailbox;
     struct buffer partials;
     struct buffer stacks;
-    char *locals; // where local addresses point, if not at `stacks`; then room for their twins
-    size_t locals_bytes;
+    char *locals;   // where local addresses point, if not at `stacks`; then room for their twins
+    char *reserved; // around them
+    size_t reserved_bytes;
     struct channel channel;
     struct event_count event; // wakes the server
     void *backend_state;
@@ -97,6 +98,10 @@ void return_resources(struct executor *executor, struct run_resources *resources
 bool reserve_buffers(struct execution *execution);
 
 // executor.c
+static inline int64_t profile_clock(const struct run *run) {
+    return run->settings->is_profiled ? clock_now() : 0;
+}
+
 uint32_t cell_count(const struct execution *execution);
 // How many chunks a slice that starts at this iteration has.
 uint64_t chunks_from(const struct execution *execution, uint64_t begin);

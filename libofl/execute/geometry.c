@@ -12,6 +12,7 @@
 #define LEAST_STACK (64 * KIB)
 
 enum {
+    PROCESSOR_LINE_BYTES = 64,
     // In a chunk. Drawing one takes as long as several rounds of a small kernel.
     MOST_ROUNDS = 16,
     MOST_SMALL_ROUNDS = 64,
@@ -36,8 +37,8 @@ static uint64_t lane_stack_bytes(const struct run *run, uint64_t lanes) {
     }
     // A host call's first two operands are read whether or not it has them. Stacks of an odd number of cache
     // lines do not all fall in one set of the processor's cache.
-    bytes += run->program->kernel.host_calls.count ? OFL_LANE_STATE_BYTES : 0;
-    return ((divide_up(bytes, OFL_LANE_STATE_BYTES) + 1) | 1) * OFL_LANE_STATE_BYTES;
+    bytes += OFL_LANE_STATE_BYTES + (run->program->kernel.host_calls.count ? PROCESSOR_LINE_BYTES : 0);
+    return (divide_up(bytes, PROCESSOR_LINE_BYTES) | 1) * PROCESSOR_LINE_BYTES;
 }
 
 static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t lane_stack_bytes) {

@@ -49,11 +49,13 @@ static bool serve_requests(struct execution *execution) {
     }
     if (!miss_count)
         return execution->collected != first;
+    int64_t start = profile_clock(execution->run);
     qsort(misses, miss_count, sizeof *misses, compare_addresses);
     view_serve(execution->view, misses, answers, miss_count);
     for (uint32_t k = 0; k < miss_count; k++)
         answer_request(execution, misses[k], answers[k]);
     view_read_ahead(execution->view);
+    execution->run->counters.kernel_nanoseconds -= profile_clock(execution->run) - start;
     return true;
 }
 

@@ -16,12 +16,20 @@ struct launch_shape {
     uint32_t reduction_count;
 };
 
+// How often the profile found a warp at one of a kernel's probes.
+struct samples {
+    _Atomic uint64_t count;
+    _Atomic uint64_t active_lanes;
+    _Atomic uint64_t lanes; // that those warps had
+};
+
 // A kernel built for one device and cache.
 struct program {
     struct device *device;
     enum offload_cache cache;
     cl_program built;
     struct kernel kernel;
+    struct samples *samples;                   // by site
     struct executor_program *_Atomic executor; // kernel objects and the like, made at the first run
 };
 

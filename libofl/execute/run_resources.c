@@ -44,13 +44,16 @@ void return_resources(struct executor *executor, struct run_resources *resources
     pthread_mutex_unlock(&executor->lock);
 }
 
+// The addresses share no line of the cache with any others, so that a lookup can tell them by their line.
 static bool reserve_locals(struct run_resources *resources, size_t bytes, struct failure *failure) {
-    if (bytes <= resources->locals_bytes)
+    bytes += (size_t)2 * OFL_LINE_BYTES;
+    if (bytes <= resources->reserved_bytes)
         return true;
-    release_memory(resources->locals, resources->locals_bytes);
-    resources->locals = reserve_memory(bytes, failure);
-    resources->locals_bytes = resources->locals ? bytes : 0;
-    return resources->locals;
+    release_memory(resources->reserved, resources->reserved_bytes);
+    resources->reserved = reserve_memory(bytes, failure);
+    resources->reserved_bytes = resources->reserved ? bytes : 0;
+    resources->locals = (char *)round_up((uintptr_t)resources->reserved, OFL_LINE_BYTES);
+    return resources->reserved;
 }
 
 static bool reserve_stacks(struct execution *execution) {

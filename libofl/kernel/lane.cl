@@ -32,6 +32,15 @@ struct ofl_group {
     __global uint2 *table;
     __global char *frames;
     __global char *spill;
+#if OFL_HAS_PROBES
+    __global ulong *probe; // null unless the profile samples this group
+#endif
+#if OFL_LEAN
+    __global char *locals; // as in ofl_context
+    ulong lane_stack_bytes;
+    uint first_local_line;
+    uint local_lines;
+#endif
 #if OFL_GROUPS
     uint chunk;
     ulong cells[OFL_MOST_WARPS];
@@ -43,13 +52,19 @@ struct ofl_lane_state {
     uint stopped;
     ofl_pointer exception;
     uint number;
+#if OFL_LEAN
+    uint volatile_loads; // in this iteration
+    ulong iteration;
+#endif
 };
 
 // All that a cold path needs. It is small because it stays in registers throughout the kernel.
 typedef struct {
     OFL_GROUP_SPACE struct ofl_group *group;
     __global struct ofl_lane_state *state;
+#if !OFL_LEAN
     ulong iteration;
+#endif
 } ofl_lane;
 
 typedef struct {
@@ -67,6 +82,36 @@ typedef struct {
 #endif
 } ofl_context;
 
+// What is passed to a function that is not inlined. A GPU's compiler copies a struct through memory, and a
+// large kernel has no registers to spare, so a *lean* one passes its group alone and works the rest out
+// again.
+#if OFL_LEAN
+typedef __local struct ofl_group *ofl_lane_handle;
+typedef ofl_lane_handle ofl_context_handle;
+#define ofl_handle_of(lane) (lane).group
+#define ofl_handle_of_context(cx) (cx).lane.group
+#define ofl_iteration(lane) (lane).state->iteration
+
+OFL_INLINE ofl_lane ofl_lane_of(ofl_lane_handle group) {
+    __global char *stack = group->stacks + (uint)get_global_id(0) * group->lane_stack_bytes;
+    return (ofl_lane){group, (__global struct ofl_lane_state *)stack};
+}
+
+OFL_INLINE ofl_context ofl_context_of(ofl_context_handle group) {
+    return (ofl_context){ofl_lane_of(group), group->launch, group->locals, group->table, group->frames};
+}
+#else
+typedef ofl_lane ofl_lane_handle;
+typedef ofl_context ofl_context_handle;
+#define ofl_handle_of(lane) (lane)
+#define ofl_handle_of_context(cx) (cx)
+#define ofl_iteration(lane) (lane).iteration
+#define ofl_lane_of(handle) (handle)
+#define ofl_context_of(handle) (handle)
+#endif
+
+#define OFL_CONTEXT ofl_handle_of_context(cx)
+
 #define ofl_cell(lane, number) \
     ((volatile __global struct ofl_request *)((lane).group->mailbox + 1) + (number))
 
@@ -76,7 +121,7 @@ OFL_NESTED void ofl_fail(ofl_lane lane, uint fault, uint site, ulong detail) {
         volatile __global struct ofl_mailbox *mailbox = lane.group->mailbox;
         mailbox->site = site;
         mailbox->detail = detail;
-        mailbox->iteration = lane.iteration;
+        mailbox->iteration = ofl_iteration(lane);
         mailbox->fault = fault;
     }
 #if OFL_HOST_CALLS
@@ -84,7 +129,7 @@ OFL_NESTED void ofl_fail(ofl_lane lane, uint fault, uint site, ulong detail) {
         volatile __global struct ofl_request *cell = ofl_cell(lane, OFL_MISS_CELLS + ofl_lane_number(lane));
         cell->kind = OFL_REQUEST_THROWN;
         cell->exception = detail;
-        cell->values[0] = lane.iteration;
+        cell->values[0] = ofl_iteration(lane);
     }
 #endif
     // An exception has unwound its iteration, so the others can safely finish theirs.
@@ -95,8 +140,8 @@ OFL_NESTED void ofl_fail(ofl_lane lane, uint fault, uint site, ulong detail) {
 #if OFL_SEALED
 #define ofl_fail_in_kernel ofl_fail
 #else
-OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane lane, uint fault, uint site, ulong detail) {
-    ofl_fail(lane, fault, site, detail);
+OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint site, ulong detail) {
+    ofl_fail(ofl_lane_of(handle), fault, site, detail);
 }
 #endif
 
@@ -109,12 +154,13 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane lane, uint fault, uint site, ulong 
         if (ofl_is_stopped(cx.lane)) \
             goto stop;               \
     } while (0)
-#define OFL_FAIL(fault, site, detail)                              \
-    do {                                                           \
-        if ((fault) == OFL_FAULT_EXCEPTION)                        \
-            OFL_CACHE_SYNCHRONIZE();                               \
-        ofl_fail_in_kernel(cx.lane, fault, site, (ulong)(detail)); \
-        goto stop;                                                 \
+#define OFL_FAIL(fault, site, detail)                                             \
+    do {                                                                          \
+        if ((fault) == OFL_FAULT_EXCEPTION)                                       \
+            OFL_CACHE_SYNCHRONIZE();                                              \
+        ofl_fail_in_kernel(ofl_handle_of(cx.lane), fault, site, (ulong)(detail)); \
+        OFL_NEVER_RETURNS();                                                      \
+        goto stop;                                                                \
     } while (0)
 // For an access that may be part of a wait for another lane, which would never end if that lane had failed.
 // The test comes last, so that its load and the access take their time together. A kernel with no
@@ -163,7 +209,18 @@ OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer functio
 #define ofl_exception(cx) (OFL_HOST_CALLS ? (cx).lane.state->exception : (ofl_pointer)0)
 #define ofl_set_exception(cx, value) ((cx).lane.state->exception = (value))
 
+#if OFL_LEAN
+#define OFL_SET_ITERATION(i) (cx.lane.state->iteration = (i), cx.lane.state->volatile_loads = 0)
+#else
 #define OFL_SET_ITERATION(i) (cx.lane.iteration = (i))
+#endif
+
+#if OFL_HAS_PROBES
+#define OFL_PROBE(site) ofl_store_probe(cx.lane.group->probe, site)
+#define OFL_END_PROBES() (cx.lane.group->probe ? OFL_LIVE(ulong, *cx.lane.group->probe) = 0 : 0)
+#else
+#define OFL_END_PROBES() (void)0
+#endif
 
 // Every lane of a group stores the same values, so none has to wait for another.
 OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPACE struct ofl_group *group,
@@ -177,17 +234,29 @@ OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPAC
     group->spill = ofl_in_spill;
 
     cx->lane.group = group;
-    cx->lane.iteration = 0;
     cx->lane.state = (__global struct ofl_lane_state *)(ofl_in_stacks + lane * cx->launch->lane_stack_bytes);
 #if OFL_HOST_CALLS || OFL_STOPS_BY_MARK
     *cx->lane.state = (struct ofl_lane_state){.number = lane};
 #endif
+    ofl_iteration(cx->lane) = 0;
 #if OFL_GROUPS
     if (get_local_id(0) == 0)
         group->chunk = 0;
 #endif
 #if !OFL_DIRECT
     cx->locals = ofl_in_stacks - cx->launch->locals;
+#endif
+#if OFL_HAS_PROBES
+#if OFL_GROUPS
+    lane = get_group_id(0);
+#endif
+    group->probe = cx->launch->is_sampled && lane < OFL_PROBES ? &ofl_in_mailbox->probes[lane] : 0;
+#endif
+#if OFL_LEAN
+    group->locals = cx->locals;
+    group->lane_stack_bytes = cx->launch->lane_stack_bytes;
+    group->first_local_line = cx->launch->locals >> OFL_LINE_BITS;
+    group->local_lines = (cx->launch->locals_bytes + OFL_LINE_BYTES - 1) >> OFL_LINE_BITS;
 #endif
 #if OFL_INLINE_LOOKUPS || OFL_SEALED
     cx->table = ofl_in_table;
@@ -221,4 +290,5 @@ struct ofl_copied_launch {
     OFL_CACHE_BEGIN()
 #define OFL_KERNEL_END() \
     OFL_CACHE_END();     \
+    OFL_END_PROBES();    \
     OFL_END_LANE(cx)

@@ -52,7 +52,9 @@ OFL_INLINE void ofl_heed(ofl_lane lane, uint answer, uint site, ulong address) {
 
 #if OFL_HOST_CALLS
 // The first operands and the result can travel in the cell, which saves malloc and free a copy of the stack.
-OFL_OUTLINE void ofl_host_call(ofl_lane lane, uint call, ulong target, ulong area, ulong top, uint site) {
+OFL_OUTLINE void ofl_host_call(ofl_lane_handle handle, uint call, ulong target, ulong area, ulong top,
+                               uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     uint number = OFL_MISS_CELLS + ofl_lane_number(lane);
     volatile __global struct ofl_request *cell = ofl_cell(lane, number);
     cell->kind = OFL_REQUEST_CALL + call;
@@ -78,10 +80,10 @@ OFL_OUTLINE void ofl_host_call(ofl_lane lane, uint call, ulong target, ulong are
         lane.state->exception = (ofl_pointer)cell->exception;
 }
 
-#define OFL_HOST_CALL(call, target, area, top, site)                                      \
-    do {                                                                                  \
-        OFL_CACHE_SYNCHRONIZE();                                                          \
-        ofl_host_call(cx.lane, call, (ulong)(target), (ulong)(area), (ulong)(top), site); \
-        OFL_CHECK();                                                                      \
+#define OFL_HOST_CALL(call, target, area, top, site)                                                     \
+    do {                                                                                                 \
+        OFL_CACHE_SYNCHRONIZE();                                                                         \
+        ofl_host_call(ofl_handle_of(cx.lane), call, (ulong)(target), (ulong)(area), (ulong)(top), site); \
+        OFL_CHECK();                                                                                     \
     } while (0)
 #endif

@@ -17,7 +17,7 @@ extern const char embedded_libofl_kernel_deferred_sums_cl[];
 extern const char embedded_cache_paged_frames_cl[];
 extern const char embedded_cache_paged_lookup_free_cl[];
 
-// Above this many outer accesses, inline lookups cost more in build time than they save.
+// Above this many outer accesses, inline lookups cost a CPU device more in build time than they save.
 enum { MOST_INLINE_LOOKUPS = 400 };
 
 static uint64_t table_entries(const struct device *device, enum offload_cache cache,
@@ -32,6 +32,13 @@ uint64_t prelude_key(const struct device *device, enum offload_cache cache,
 
 void prelude_define(struct arena *arena, struct text *to, const char *name, uint64_t value) {
     text_format(arena, to, "#define OFL_%s %ju\n", name, (uintmax_t)value);
+}
+
+// See ofl_lane_handle in lane.cl.
+static bool is_lean(const struct kernel_variant *variant) {
+    const struct kernel_traits *traits = &variant->kernel->traits;
+    return device_can(variant->device, LEAN_CALLS) && variant->cache == OFFLOAD_CACHE_PAGED &&
+           !traits->is_sealed && traits->size != KERNEL_SMALL;
 }
 
 static void write_switches(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -60,8 +67,10 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         {"ARGUMENTS", traits->argument_words},
         {"DOMAINS", kernel->domains.count},
         {"FAULT_EXCEPTION", KERNEL_FAULT_EXCEPTION},
-        {"COUNT_HITS", settings->count_hits},
-        {"INLINE_LOOKUPS", cache == OFFLOAD_CACHE_PAGED && traits->outer_accesses <= MOST_INLINE_LOOKUPS},
+        {"HAS_PROBES", traits->has_probes},
+        {"INLINE_LOOKUPS",
+         cache == OFFLOAD_CACHE_PAGED && (device->is_gpu || traits->outer_accesses <= MOST_INLINE_LOOKUPS)},
+        {"LEAN", is_lean(variant)},
         {"TABLE_ENTRIES", table_entries(device, cache, settings)},
         {"SCRATCH_LINES", kind->scratch_lines},
         {"SCRATCH_WAYS", kind->scratch_ways},

@@ -15,7 +15,7 @@ struct kernel_variant {
 
 // The text to put before the kernel's source, in `arena`.
 const char *prelude_text(struct arena *arena, const struct kernel_variant *variant);
-// What the text depends on besides the device's identity, the cache, the kernel and `count_hits`. A stored
+// What the text depends on besides the device's identity, the cache and the kernel. A stored
 // program fits only if this is the same.
 uint64_t prelude_key(const struct device *device, enum offload_cache cache,
                      const struct run_settings *settings);

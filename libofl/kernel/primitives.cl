@@ -27,6 +27,21 @@
 #define ofl_lane_number(lane) ((lane).state->number)
 #endif
 
+// Follows a call that has stopped the lane.
+#ifndef OFL_NEVER_RETURNS
+#define OFL_NEVER_RETURNS() (void)0
+#endif
+
+// A load that is made each time, but may come from a cache that is out of date.
+#ifndef OFL_LOAD_WEAKLY
+#define OFL_LOAD_WEAKLY(bits, to, place) ((to) = *(volatile __global ofl_unit_##bits *)(place))
+#endif
+
+// Unless `probe` is null, stores a bit for each of the warp's active lanes there, and then the site.
+#ifndef ofl_store_probe
+#define ofl_store_probe(probe, site) ((probe) ? OFL_LIVE(ulong, *(probe)) = upsample(1u, site) : 0)
+#endif
+
 // One round of a wait, and how many of them take about half a minute.
 #ifndef ofl_sleep
 #define ofl_sleep(round) (void)0

@@ -7,6 +7,7 @@
 #include "libofl/base/symbols.h"
 #include "libofl/base/trace.h"
 #include "libofl/launch/home_thread.h"
+#include "libofl/launch/reached_calls.h"
 #include "libofl/link/thread_needs.h"
 #include "libofl/report/statistics.h"
 
@@ -166,6 +167,7 @@ void *serve_host_call(struct run *run, uint32_t call, void *target, void *area,
         return NULL;
     }
     site->count++;
+    notice_reached_call(run->launch, described, target, area);
     const char *name = described->name ? described->name : statistics_count_indirect_call(target);
     int64_t start = trace_start();
     struct host_call made = {run,

@@ -9,6 +9,7 @@
 #include "libofl/launch/handles.h"
 #include "libofl/launch/lane_mutexes.h"
 #include "libofl/launch/launch.h"
+#include "libofl/launch/reached_calls.h"
 #include "libofl/launch/residency.h"
 #include "libofl/launch/thread_locals.h"
 #include "libofl/link/blocks.h"
@@ -257,6 +258,14 @@ static void dispatch_job(struct job *job) {
     dispatch((struct launch *)job);
 }
 
+static void send_off(struct launch *launch) {
+    sample_reached_calls(launch);
+    if ((launch->shape.flags & OFFLOAD_BLOCKING) || must_dispatch_now(launch))
+        dispatch(launch);
+    else
+        pool_start_soon(&launch->job, dispatch_job);
+}
+
 static void start(struct launch *launch, va_list clauses) {
     struct failure failure;
     failure_clear(&failure);
@@ -266,10 +275,8 @@ static void start(struct launch *launch, va_list clauses) {
         launch_fail(launch, &failure);
     else if (is_inline)
         dispatch_inline(launch);
-    else if ((launch->shape.flags & OFFLOAD_BLOCKING) || must_dispatch_now(launch))
-        dispatch(launch);
     else
-        pool_start_soon(&launch->job, dispatch_job);
+        send_off(launch);
 }
 
 struct launch_call {

@@ -86,7 +86,6 @@ struct build *find_build(struct launch *launch, struct device_facts *facts, uint
         .closure = launch->closure,
         .shape = launch->shape,
         .facts = facts,
-        .has_resident_data = residency_is_in_use(),
         .float_mode = float_mode_of(launch->state.float_control),
         .ruled_out = ruled_out,
     };

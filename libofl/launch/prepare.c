@@ -4,7 +4,7 @@
 
 #include "libofl/build/builds.h"
 #include "libofl/launch/placement.h"
-#include "libofl/launch/residency.h"
+#include "libofl/launch/reached_calls.h"
 #include "libofl/launch/thread_state.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
@@ -130,6 +130,11 @@ static bool link_site(struct launch_site *site, const struct settings *settings,
         .listed_count = site->listed.count,
     };
     site->closure = block_closure(&link, failure);
+    if (site->closure) {
+        site->closure = recall_reached_calls(settings, site->closure);
+        // With no launch to learn from, it is built whole, and its launches must not ask for another kernel.
+        site->closure->is_unsampled = false;
+    }
     for (uint32_t i = 0; site->closure && i < processors->host; i++)
         if (processors_are_automatic(settings) ? placement_may_use(site->closure, &site->shape, processors, i)
                                                : i == 0 || !site->has_one_iteration)
@@ -168,7 +173,6 @@ static void build_sites(const struct search *search, const struct settings *sett
                 .shape = site->shape,
                 .facts = processors->items[i].facts,
                 .float_mode = float_mode_of(float_control_get()),
-                .has_resident_data = residency_is_in_use(),
             };
             if (site->devices >> i & 1)
                 request_kernels(site, request);

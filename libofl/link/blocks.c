@@ -25,7 +25,7 @@ static struct block *find_or_add_block(const struct closure *closure) {
     block = calloc(1, sizeof *block);
     if (!block)
         return NULL;
-    block->name = strdup(closure->name);
+    block->name = strdup(closure->link_name);
     block->file = strdup(closure->location.file);
     block->line = closure->location.line;
     if (!block->name || !block->file || !table_put(&blocks, closure->entry_hash, block)) {
@@ -54,6 +54,7 @@ static bool remember(uint64_t key, struct closure *closure) {
     lock(LOCK_BLOCKS);
     struct closure *outdated = table_find(&closures, key);
     closure->block = find_or_add_block(closure);
+    closure->key = key;
     bool done = closure->block && table_put(&closures, key, closure);
     if (done) {
         closure->references++;
@@ -82,4 +83,17 @@ struct closure *block_closure(const struct closure_request *request, struct fail
     }
     trace_span("build", "link", start, closure->block);
     return closure;
+}
+
+struct closure *block_add_calls(struct closure *closure, const struct compile_edge *calls, uint32_t count) {
+    lock(LOCK_BLOCKS);
+    struct closure *current = table_find(&closures, closure->key);
+    bool is_current = current->generation == closure->generation;
+    struct closure *wider = closure_with_calls(is_current ? current : closure, calls, count);
+    if (wider && is_current && table_put(&closures, closure->key, wider)) {
+        wider->references++;
+        closure_release(current);
+    }
+    unlock(LOCK_BLOCKS);
+    return wider;
 }

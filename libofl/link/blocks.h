@@ -6,7 +6,7 @@
 
 // It lives as long as the process, so the profile covers libraries that were unloaded too.
 struct block {
-    char *name;
+    char *name; // of its entry, as the linker knows it
     char *file;
     uint32_t line;
     struct block *next;
@@ -22,6 +22,10 @@ struct block {
 
 // The block's closure in the program as it is now, with a reference for the caller; or null.
 struct closure *block_closure(const struct closure_request *request, struct failure *failure);
+
+// Gives the block's later launches a closure that has reached these calls too. Returns it with a reference
+// for the caller, or null if memory ran out.
+struct closure *block_add_calls(struct closure *closure, const struct compile_edge *calls, uint32_t count);
 
 // The newest block. Following `next` from it needs no lock.
 struct block *blocks_newest(void);

@@ -23,6 +23,11 @@ struct missing_function {
     const char *name;
 };
 
+struct host_function {
+    uint32_t position;
+    atomic_bool is_claimed;
+};
+
 struct linker {
     const struct closure_request *request;
     struct closure *closure;
@@ -184,6 +189,8 @@ static void resolve_member(struct linker *linker, struct member *member) {
         const struct offload_symbol *bound = &record_symbols(member->record)[i];
         member->symbols[i].place = place_symbol(linker, symbol, bound);
         member->symbols[i].function = find_code(linker, symbol, bound);
+        member->symbols[i].has_host_code =
+            member->symbols[i].function != COMPILE_NONE && bound->address && own_code(linker, bound);
         member->symbols[i].readable_bytes =
             count_readable_bytes(symbol, linker->closure->places.items[member->symbols[i].place]);
         linker->closure->loops_with_privates += strcmp(symbol->name, "__offload_private") == 0;
@@ -237,9 +244,17 @@ static bool is_thunk_of_listed(const struct linker *linker, const struct definit
     return target && is_listed(linker, target);
 }
 
+// Whether it belongs to a class that is local to a function, which a list outside that function cannot name.
+static bool is_local_method(const char *name) {
+    bool is_thunk = strncmp(name, "_ZTh", strlen("_ZTh")) == 0;
+    const char *end_of_offset = is_thunk ? strchr(name + 1, '_') : NULL;
+    return end_of_offset ? end_of_offset[1] == 'Z' : strncmp(name, "_ZZ", strlen("_ZZ")) == 0;
+}
+
 static bool belongs_in_domain(const struct linker *linker, const struct definition *definition) {
     if (linker->request->has_listed_domain)
-        return is_listed(linker, definition->record) || is_thunk_of_listed(linker, definition);
+        return is_listed(linker, definition->record) || is_thunk_of_listed(linker, definition) ||
+               (definition->is_address_taken && is_local_method(definition->summary.name));
     return definition->is_address_taken ||
            table_find(&linker->named_functions, (uintptr_t)definition->address);
 }
@@ -281,10 +296,38 @@ static bool reach_entry(struct linker *linker) {
     struct closure *closure = linker->closure;
     closure->entry_hash = record->hash;
     closure->name = arena_string(&closure->arena, summary->source_name);
+    closure->link_name = arena_string(&closure->arena, summary->name);
     closure->location = summary->location;
     closure->location.file =
         arena_string(&closure->arena, summary->location.file ? summary->location.file : "");
     return true;
+}
+
+// Only the compiler can tell for sure. No instruction is encoded in fewer than three bytes.
+static bool may_be_large(const struct closure *closure) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < closure->functions.count; i++)
+        bytes += closure->functions.items[i].code_size;
+    return bytes / 3 > LARGEST_WHOLE_PROGRAM;
+}
+
+static void add_host_function(struct closure *closure, uint32_t place, uint32_t position) {
+    if (table_find(&closure->host_functions, closure->places.items[place]))
+        return;
+    struct host_function *function = ARENA_NEW(&closure->arena, struct host_function, 1);
+    function->position = position;
+    table_put_or_jump(&closure->arena, &closure->host_functions, closure->places.items[place], function);
+}
+
+static void index_host_functions(struct closure *closure) {
+    for (uint32_t i = 0; i < closure->functions.count; i++) {
+        const struct compile_function *function = &closure->functions.items[i];
+        if (function->code && function->domain_place != COMPILE_NONE)
+            add_host_function(closure, function->domain_place, i);
+        for (uint32_t k = 0; k < function->symbol_count; k++)
+            if (function->symbols[k].has_host_code)
+                add_host_function(closure, function->symbols[k].place, function->symbols[k].function);
+    }
 }
 
 static bool walk(void *argument) {
@@ -308,6 +351,9 @@ static bool walk(void *argument) {
         find_thread_needs(&code, &linker->host_code);
     if (!linker->failure->code)
         place_thread_locals(&code, &linker->host_code);
+    linker->closure->is_unsampled = may_be_large(linker->closure);
+    if (linker->closure->is_unsampled)
+        index_host_functions(linker->closure);
     return !linker->failure->code;
 }
 
@@ -372,9 +418,59 @@ struct closure *closure_link(const struct closure_request *request, struct failu
     return NULL;
 }
 
+struct closure *closure_with_calls(struct closure *closure, const struct compile_edge *calls,
+                                   uint32_t count) {
+    size_t total = (size_t)closure->reached_count + count;
+    struct closure *copy = malloc(sizeof *copy + total * sizeof *calls);
+    if (!copy)
+        return NULL;
+    struct compile_edge *reached = (struct compile_edge *)(copy + 1);
+    for (size_t i = 0; i < total; i++)
+        reached[i] = i < count ? calls[i] : closure->reached[i - count];
+    qsort(reached, total, sizeof *reached, compare_edges);
+
+    struct closure *whole = closure->whole ? closure->whole : closure;
+    whole->references++;
+    *copy = *whole;
+    copy->references = 1;
+    copy->is_unsampled = false;
+    copy->whole = whole;
+    copy->reached = reached;
+    for (size_t i = 0; i < total; i++)
+        if (i == 0 || compare_edges(&reached[i], &reached[copy->reached_count - 1]) != 0)
+            reached[copy->reached_count++] = reached[i];
+    copy->hash = ir_hash(~whole->hash, reached, copy->reached_count * sizeof *reached);
+    return copy;
+}
+
+struct compile_request closure_program(const struct closure *closure) {
+    return (struct compile_request){
+        .functions = closure->functions.items,
+        .function_count = closure->functions.count,
+        .place_count = closure->places.count,
+        .lane_variables = closure->lane_variables.items,
+        .lane_variable_count = closure->lane_variables.count,
+        .writes_thread_locals = closure->writes_thread_locals,
+        .reached = closure->reached,
+        .reached_count = closure->reached_count,
+        .has_private_statics = closure->loops_with_privates > 0,
+    };
+}
+
+uint32_t closure_claim_function(const struct closure *closure, const void *address) {
+    struct host_function *function =
+        closure->whole ? table_find(&closure->host_functions, (uintptr_t)address) : NULL;
+    return function && !atomic_exchange(&function->is_claimed, true) ? function->position : COMPILE_NONE;
+}
+
 void closure_release(struct closure *closure) {
-    if (!closure || --closure->references > 0)
-        return;
-    arena_release(&closure->arena);
-    free(closure);
+    while (closure && --closure->references == 0) {
+        struct closure *whole = closure->whole;
+        if (!whole) {
+            table_release(&closure->host_functions);
+            arena_release(&closure->arena);
+        }
+        free(closure);
+        closure = whole;
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libofl/base/errors.h"
+#include "libofl/base/hash_table.h"
 #include "plugin/compiler/compile.h"
 
 #include <stdatomic.h>
@@ -68,6 +69,7 @@ struct closure {
 
     uint64_t entry_hash;
     const char *name;
+    const char *link_name;
     struct ir_location location;
 
     LIST(struct compile_function) functions;
@@ -80,9 +82,26 @@ struct closure {
     LIST(uint32_t) guards;        // the places that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count
 
-    struct block *block; // set by blocks.c
+    // A large program's kernel has little more than the calls that are known to be reached: see
+    // reached_calls.h.
+    atomic_bool is_unsampled;
+    struct closure *whole;              // what this one is a copy of, or null
+    const struct compile_edge *reached; // null if there is no `whole`
+    uint32_t reached_count;
+    struct table host_functions; // by address, a struct host_function for each that a kernel could leave out
+
+    // Set by blocks.c.
+    struct block *block;
+    uint64_t key;
 };
 
 // Returns a closure with one reference, or null.
 struct closure *closure_link(const struct closure_request *request, struct failure *failure);
+// A copy, with one reference, that has reached these calls as well; or null if memory ran out.
+struct closure *closure_with_calls(struct closure *closure, const struct compile_edge *calls, uint32_t count);
+// The position of the function at this address, if the closure's kernel may have left it out and nobody has
+// asked before. Otherwise COMPILE_NONE.
+uint32_t closure_claim_function(const struct closure *closure, const void *address);
+// What the compiler needs of the closure. The caller adds the launch's shape and the options.
+struct compile_request closure_program(const struct closure *closure);
 void closure_release(struct closure *closure);

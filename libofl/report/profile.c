@@ -1,5 +1,5 @@
-// A row for each block, the slowest first. Under a row stand its host calls by source line, what the compiler
-// and the runtime have to say of it, and what to try next.
+// A row for each block, the slowest first. Under a row stand its hot functions, its host calls by source
+// line, what the compiler and the runtime have to say of it, and what to try next.
 #include "libofl/report/profile.h"
 
 #include "libofl/base/clock.h"
@@ -7,22 +7,22 @@
 #include "libofl/base/symbols.h"
 #include "libofl/build/builds.h"
 #include "libofl/link/blocks.h"
+#include "libofl/report/figures.h"
+#include "libofl/report/hot_spots.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     PLACE_WIDTH = 28,
-    COLUMN_COUNT = 10,
+    COLUMN_COUNT = 11,
     // Below these, a change would not pay for itself.
     NOTABLE_HOST_CALLS = 100, // in each launch
-    NOTABLE_BYTES = 1 << 20,  // in each launch
     NOTABLE_MISSES = 1000,
-    NOTABLE_HITS = 1 << 20,
-    REPEATED_LAUNCHES = 3,
     MANY_LAUNCHES = 1000,
 };
 
+#define FEW_ACTIVE 0.25 // of a warp's lanes
 #define SHORT_LAUNCH (20 * MICROSECOND)
 
 // A block's counters, with those of its builds.
@@ -35,34 +35,6 @@ struct row {
     uint64_t hits;   // of the cache that the block asks first
     uint64_t misses; // likewise
 };
-
-struct figure {
-    char text[16];
-};
-
-static struct figure scaled(double value, double step, const char *const *units, size_t unit_count) {
-    size_t unit = 0;
-    for (; value >= 1000 && unit + 1 < unit_count; unit++)
-        value /= step;
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f%s", unit > 0 && value < 100, value, units[unit]);
-    return figure;
-}
-
-static struct figure as_count(uint64_t count) {
-    static const char *const units[] = {"", "k", "M", "G", "T"};
-    return scaled((double)count, 1000, units, sizeof units / sizeof *units);
-}
-
-static struct figure as_bytes(uint64_t bytes) {
-    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB"};
-    return scaled((double)bytes, 1024, units, sizeof units / sizeof *units);
-}
-
-static struct figure as_time(uint64_t nanoseconds) {
-    static const char *const units[] = {" ns", " us", " ms", " s"};
-    return scaled((double)nanoseconds, 1000, units, sizeof units / sizeof *units);
-}
 
 static struct row gather(const struct block *block) {
     struct row row = {.block = block, .nanoseconds = block->nanoseconds};
@@ -84,9 +56,7 @@ static struct row gather(const struct block *block) {
 }
 
 static const char *cache_advice(const struct row *row) {
-    const struct totals *totals = &row->block->totals;
     const struct program *program = &row->build->program;
-    uint64_t launches = row->block->launches;
     bool misses_often = row->misses >= NOTABLE_MISSES && row->misses * 8 > row->hits;
     if (program->cache == OFFLOAD_CACHE_DIRECT)
         return NULL;
@@ -97,12 +67,8 @@ static const char *cache_advice(const struct row *row) {
     if (program->cache == OFFLOAD_CACHE_ASSOC && row->misses >= NOTABLE_MISSES &&
         row->misses * 40 > row->hits)
         return "__cache(stream) or ofl::Stream: each line is read about once, as in a scan";
-    if (launches >= REPEATED_LAUNCHES && totals->bytes_to_device / launches >= NOTABLE_BYTES)
-        return "ofl_resident_begin for arrays, or ofl_keep_begin for a scene: each launch fetches anew";
     if (program->device->shares_memory)
         return "__cache(direct): this device shares the host's memory";
-    if (totals->iterations == launches && row->hits >= NOTABLE_HITS)
-        return "ofl::Array or ofl::Stream for the arrays that it scans: one lane looks up every access";
     return NULL;
 }
 
@@ -112,24 +78,12 @@ static const char *advice(const struct row *row) {
         return NULL;
     if (row->host_calls / launches >= NOTABLE_HOST_CALLS)
         return "moving the host calls out of the loop, or compiling their functions with the plugin";
+    if (active_share(row->block) < FEW_ACTIVE)
+        return "sorting the iterations, so that neighbours take the same branches";
     const char *of_cache = cache_advice(row);
     if (of_cache || launches < MANY_LAUNCHES || row->nanoseconds / launches >= SHORT_LAUNCH)
         return of_cache;
     return "fewer and larger launches: starting them takes most of the time";
-}
-
-static void print_host_calls(FILE *file, const struct build *build) {
-    const struct kernel *kernel = &build->program.kernel;
-    for (uint32_t i = 0; i < kernel->host_calls.count; i++) {
-        const struct kernel_host_call *call = &kernel->host_calls.items[i];
-        if (build->host_calls[i].count == 0 || call->site >= kernel->sites.count)
-            continue;
-        const struct kernel_site *site = &kernel->sites.items[call->site];
-        char name[160];
-        symbol_demangle(call->name ? call->name : "function pointers", name, sizeof name);
-        fprintf(file, "    %s:%u: host calls of %s: %s\n", basename(site->file ? site->file : "?"),
-                site->line, name, as_count(build->host_calls[i].count).text);
-    }
 }
 
 static void print_indented(FILE *file, const char *lines) {
@@ -148,11 +102,22 @@ static void print_placement(FILE *file, const struct block *block) {
 }
 
 static void print_columns(FILE *file, const char *place, const char *const columns[COLUMN_COUNT]) {
-    static const int widths[COLUMN_COUNT] = {6, 8, 8, 8, 10, 6, 6, 9, 9, 10};
+    static const int widths[COLUMN_COUNT] = {6, 8, 8, 9, 8, 8, 10, 6, 9, 9, 10};
     fprintf(file, "%-*s", PLACE_WIDTH, place);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         fprintf(file, " %*s", widths[i], columns[i]);
     fputc('\n', file);
+}
+
+// Loops that go through one template have one place in the source, so the template's arguments tell them
+// apart.
+static void print_instance(FILE *file, const struct block *block) {
+    char name[512];
+    symbol_demangle(block->name, name, sizeof name);
+    const char *end = strstr(name, "::__ofl_block");
+    const char *arguments = strchr(name, '<');
+    if (arguments && (!end || arguments < end))
+        fprintf(file, "    in %.*s\n", (int)(end ? end - name : (long)sizeof name), name);
 }
 
 static void print_row(FILE *file, const struct row *row) {
@@ -161,10 +126,11 @@ static void print_row(FILE *file, const struct row *row) {
     snprintf(place, sizeof place, "%s:%u", basename(block->file), block->line);
     const struct figure figures[] = {
         as_time(row->nanoseconds),
+        as_time(block->totals.kernel_nanoseconds),
+        as_time(block->totals.transfer_nanoseconds),
         as_time(row->build_nanoseconds),
         as_count(block->launches),
         as_count(block->totals.iterations),
-        as_count(row->hits),
         as_count(row->misses),
         as_bytes(block->totals.bytes_to_device),
         as_bytes(block->totals.bytes_to_host),
@@ -175,9 +141,9 @@ static void print_row(FILE *file, const struct row *row) {
         columns[i + 1] = figures[i].text;
     print_columns(file, place, columns);
 
-    for (const struct build *build = builds_newest(); build; build = build->next)
-        if (build->block == block)
-            print_host_calls(file, build);
+    print_instance(file, block);
+    print_hot_functions(file, block);
+    print_host_calls(file, block);
     if (row->build)
         print_indented(file, row->build->program.kernel.report);
     print_placement(file, block);
@@ -192,9 +158,9 @@ static int slowest_first(const void *a, const void *b) {
 }
 
 void profile_print(FILE *file) {
-    static const char *const headings[COLUMN_COUNT] = {"cache",      "time",      "build",  "launches",
-                                                       "iterations", "hits",      "misses", "to device",
-                                                       "to host",    "host calls"};
+    static const char *const headings[COLUMN_COUNT] = {"cache",     "time",     "kernel",     "transfers",
+                                                       "build",     "launches", "iterations", "misses",
+                                                       "to device", "to host",  "host calls"};
     const struct block *newest = blocks_newest();
     size_t room = 1;
     for (const struct block *block = newest; block; block = block->next)

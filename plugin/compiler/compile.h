@@ -18,6 +18,7 @@ struct compile_symbol {
     uint32_t function; // its device code, or COMPILE_NONE
     // From a variable's address on, how many can be read without a fault. It need not count them all.
     uint32_t readable_bytes;
+    uint32_t has_host_code; // it is a function whose device code was made from the code at its place
 };
 
 struct compile_function {
@@ -30,6 +31,18 @@ struct compile_function {
     uint32_t domain_place;
     ir_string_list cast_keys; // beside its own: those of the types that its address is cast to
 };
+
+// A call between two of the request's functions, direct or not. A caller of COMPILE_NONE stands for any.
+struct compile_edge {
+    uint32_t caller;
+    uint32_t callee;
+};
+
+// For qsort and bsearch.
+int compare_edges(const void *a, const void *b);
+
+// In instructions: what a GPU's driver builds in about twenty seconds.
+enum { LARGEST_WHOLE_PROGRAM = 12000 };
 
 // What a kernel may take for granted, to be quicker. If a pass or a launch finds that one does not hold, the
 // block is compiled again without it.
@@ -49,6 +62,7 @@ struct compile_options {
     uint32_t vector_lanes;          // iterations that one lane should run at once; 1 for none
     uint32_t scratch_bytes;         // scratch-pad that a work-group's variables may use; 0 for no work-groups
     uint32_t maps_ranges;           // ofl_map_range and ofl_map_bytes are worth trying
+    uint32_t has_probes;            // for the profile
     uint32_t finds_ranges;          // the kernel may have kernel_accesses
     uint32_t defers_sums;           // the kernel may have deferred_sums
     uint32_t assumptions;           // those that it may make
@@ -101,6 +115,10 @@ struct compile_request {
     const struct lane_variable *lane_variables;
     uint32_t lane_variable_count;
     bool writes_thread_locals; // so one lane must run a whole iteration, and only one at a time
+    // If this is not null, the kernel may leave any other call to the host. They are in ascending order.
+    const struct compile_edge *reached;
+    uint32_t reached_count;
+    bool has_private_statics; // some loop of it has a copy of a variable that callees may name
     struct compile_options options;
     const char *dump_after; // the name of a pass, "all" or null: its result goes to `dump`
 };
@@ -228,6 +246,7 @@ struct kernel_traits {
     uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
     uint32_t deferred_sums;  // of kernel_sums
+    uint32_t has_probes;     // the message of such a site is its function's name
     uint32_t outer_accesses; // how many there are in the text
     uint32_t vector_lanes;   // 1 unless widened; chunks should be multiples of it
     uint32_t is_grouped;     // each iteration is a work-group

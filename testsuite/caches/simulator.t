@@ -62,7 +62,7 @@ for my $groups (qw(on off)) {
         env => {OFL_WORK_GROUPS => $groups, OFL_PROFILE => 1});
     is($result->{stdout}, "4999 991\n", "placed ranges give the host's result with work-groups $groups");
     unlike($result->{stderr}, qr/Invalid/, 'they make no invalid access');
-    like($result->{stderr}, qr/^placed\.c:\d+ +paged .* 1 +5 +0 +0 /m, 'they need neither hits nor misses');
+    like($result->{stderr}, qr/^placed\.c:\d+ +paged .* 1 +5 +0 /m, 'they need no miss');
 }
 
 done_testing();

@@ -24,7 +24,7 @@ mkdir $folder;
 succeeded(run_program([$program], env => {OFL_CACHE => 'paged', OFL_DUMP => $folder}), 'it runs');
 
 my $kernel = join '', map { read_file($_) } glob("$folder/*.cl");
-my @duplicates = sort $kernel =~ /^__attribute__\(\(noinline\)\) void move_(\w+)_f\d+\(/mg;
+my @duplicates = sort $kernel =~ /^OFL_OUTLINE void move_(\w+)_f\d+\(/mg;
 is_deeply(\@duplicates, [qw(local_outer outer_either outer_local)], 'the duplicates are named after their spaces');
 my @tested = $kernel =~ /^ +OFL_(?:LOAD|STORE)\(either, 32, v/mg;
 is(scalar @tested, 1, 'one access tests its pointer');

@@ -15,7 +15,7 @@ sub kernels_of {
 }
 
 my $paged = {OFL_CACHE => 'paged'};
-my @sealed = grep { !/\((?:outer|either|rare),/ } kernels_of('caches/sealed.c', $paged);
+my @sealed = grep { !/\((?:outer|either),/ } kernels_of('caches/sealed.c', $paged);
 ok((grep {/ofl_cell_of/} @sealed), 'a nest of loops is tiled');
 ok((grep { /OFL_LOAD\(mapped, 64/ && /OFL_STORE\(mapped, 64/ } @sealed), 'neighbours are paired');
 ok((grep {/OFL_LOAD\(mapped, 8/} @sealed), 'an index that a table bounds needs no lookup');
@@ -24,7 +24,7 @@ my @guessed = kernels_of('passes/guessed_loops.c', {%$paged, OFL_RANGES => 'off'
 is(scalar(() = "@guessed" =~ /ofl_guess_place/g), 2, 'only the loop that cannot be misled guesses');
 
 my @restarted = kernels_of('passes/restart.cpp', $paged, plain_sources => ['testsuite/passes/parts/host_probe.cpp']);
-like("@restarted", qr/^ +again_f\d+\(cx/m, 'an iteration starts again');
+like("@restarted", qr/^ +again_f\d+\(OFL_CONTEXT/m, 'an iteration starts again');
 
 my @grouped = kernels_of('passes/captures.c', {OFL_WORK_GROUPS => 'on'});
 ok((grep {/ofl_group_lane/} @grouped), 'captured scalars leave an iteration a work-group');

@@ -22,8 +22,8 @@ cmp_ok($stats->{cache_misses}{paged}, '>', 0, 'misses');
 is_deeply(scenario('never')->{stats}{iterations}, {}, 'a program that never launches has statistics too');
 
 my $profile = $result->{stderr};
-like($profile, qr/^block +cache +time +build +launches +iterations +hits +misses/m, 'the profile has headings');
-like($profile, qr/^scenarios\.c:\d+ +paged +[\d.]+ \w+ +[\d.]+ \w+ +1 +100 /m, 'a row for the block');
+like($profile, qr/^block +cache +time +kernel +transfers +build +launches +iterations +misses/m, 'the profile has headings');
+like($profile, qr/^scenarios\.c:\d+ +paged(?: +[1-9][\d.]* \w+){4} +1 +100 /m, 'a row for the block');
 like($profile, qr/^ +scenarios\.c:\d+: host calls of on_host: 1$/m, 'its host call');
 like($profile, qr/^ +try __cache\(direct\)/m, 'and advice');
 

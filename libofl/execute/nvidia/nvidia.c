@@ -165,7 +165,7 @@ const struct backend nvidia_backend = {
     .name = "nvidia",
     .matches = matches,
     .capabilities = LIVE_HOST_MEMORY | FULL_GROUPS | LAUNCH_AS_ARGUMENT | PERSISTENT_KERNEL |
-                    PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS,
+                    PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS,
     // The sizes of groups were chosen on an H200, and the rest are its own.
     .tuning = {.usual_group = 256,
                .lone_group = 512,

@@ -1,7 +1,13 @@
 // The primitives of libofl/kernel/primitives.cl, in PTX.
 
-// Each level of calls costs registers in the whole kernel.
+// Each level of calls costs registers in the whole kernel. But the driver has a function that may wait yield
+// as it starts, and lanes that yield apart never meet again: in a large kernel, a wait needs a function to
+// itself.
+#if OFL_LEAN
+#define OFL_NESTED OFL_OUTLINE
+#else
 #define OFL_NESTED OFL_INLINE
+#endif
 
 // A fence also empties the multiprocessor's first-level cache.
 #define ofl_fence() __asm__ volatile("membar.gl;" ::: "memory")
@@ -10,7 +16,42 @@
 // A lane can end where it stands, so its callers have nothing to check.
 #define ofl_stop(lane) __asm__ volatile("exit;" ::: "memory")
 #define ofl_is_stopped(lane) 0
+#define OFL_NEVER_RETURNS() \
+    ofl_stop(cx.lane);      \
+    __builtin_unreachable()
 #define ofl_lane_number(lane) ((uint)get_global_id(0))
+
+// The driver takes a loop with a volatile load in it for a wait.
+#define OFL_LOAD_WEAKLY(bits, to, place)                                                               \
+    do {                                                                                               \
+        ulong ofl_loaded;                                                                              \
+        __asm__ volatile("ld.global.u" #bits " %0, [%1];" : "=l"(ofl_loaded) : "l"(place) : "memory"); \
+        (to) = ofl_loaded;                                                                             \
+    } while (0)
+
+#define ofl_store_probe(probe, site)                                                                  \
+    __asm__ volatile("{ .reg .pred on; .reg .b32 lanes; setp.ne.u64 on, %0, 0; activemask.b32 lanes;" \
+                     "@on st.global.wt.v2.b32 [%0], {%1, lanes}; }" ::"l"(probe),                     \
+                     "r"(site))
+
+// As ofl_look_up in cache/paged/paged.cl. The driver would move each part of that out of the loops around it,
+// and run out of registers to hold them.
+#if OFL_LEAN
+#define OFL_LOOK_UP(table, frames, address, bytes, alignment, is_write, place, mismatch)           \
+    __asm__ volatile(                                                                              \
+        "{ .reg .b32 low, high, line, at, tag, y, in, first, last; .reg .b64 entry;"               \
+        "mov.b64 {low, high}, %2; shf.r.clamp.b32 line, low, high, 15;"                            \
+        "and.b32 at, line, %5; mad.wide.u32 entry, at, 8, %3; ld.global.v2.b32 {tag, y}, [entry];" \
+        "and.b32 in, low, 32767; shr.u32 first, in, 12; shl.b32 first, 1, first;"                  \
+        "add.u32 last, in, %6; shr.u32 last, last, 12; shl.b32 last, %7, last;"                    \
+        "or.b32 first, first, last; and.b32 at, y, 255; lop3.b32 first, first, at, 0, 0x30;"       \
+        "lop3.b32 first, first, tag, line, 0xf6; lop3.b32 %1, first, low, %8, 0xf8;"               \
+        "shr.u32 y, y, 8; mad.wide.u32 entry, in, 1, %4; mad.wide.u32 %0, y, 32768, entry; }"      \
+        : "=l"(place), "=r"(mismatch)                                                              \
+        : "l"(address), "l"((table) + (is_write)*OFL_TABLE_ENTRIES), "l"(frames),                  \
+          "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1), "r"((uint)((bytes) > (alignment))),    \
+          "r"((alignment)-1))
+#endif
 
 // The driver would make shifts of this, and the GPU is short of logic units.
 #define ofl_add_product(sum, factor, constant) \

@@ -16,16 +16,16 @@ static const char *space_name(const struct emitter *emitter, const struct ir_val
     const struct ir_value *address = access->operands[0];
     if (access->flags & IR_MAPPED)
         return mapped_alignment(access) < ir_type_size(accessed_type(access)) ? "packed" : "mapped";
-    if (access->flags & IR_RARE)
-        return "rare";
     if (address->space == IR_LOCAL)
-        return "local";
+        return access->flags & IR_ALIGNED ? "aligned" : "local";
     return address->space == IR_EITHER || emitter->module->options->shares_memory ? "either" : "outer";
 }
 
 static const char *variant_suffix(const struct ir_value *access, const struct part *part) {
     if (access->alignment < ir_type_size(part->type))
         return "_UNALIGNED";
+    if (access->opcode == IR_LOAD && (access->flags & (IR_VOLATILE | IR_ATOMIC)) == IR_VOLATILE)
+        return "_POLLED";
     return access->flags & (IR_VOLATILE | IR_ATOMIC) ? "_VOLATILE" : "";
 }
 
@@ -33,7 +33,7 @@ static const char *variant_suffix(const struct ir_value *access, const struct pa
 static uint32_t access_site(struct emitter *emitter, const struct ir_value *access) {
     if (access->operands[0]->space == IR_LOCAL || access->flags & IR_MAPPED)
         return 0;
-    emitter->module->kernel->traits.outer_accesses += !(access->flags & IR_RARE);
+    emitter->module->kernel->traits.outer_accesses++;
     return emitter->module->options->shares_memory ? 0 : stopping_site(emitter, access, NULL);
 }
 

@@ -52,15 +52,15 @@ void emit_result(struct emitter *emitter, const struct ir_value *instruction, co
 }
 
 static const char *call_text(struct emitter *emitter, const char *prefix, const char *name,
-                             const struct ir_value *call) {
-    return arena_format(emitter->arena, "%s%s(cx%s%s)", prefix, name, call->operand_count ? ", " : "",
-                        operand_list(emitter, call, 0));
+                             const char *context, const struct ir_value *call) {
+    return arena_format(emitter->arena, "%s%s(%s%s%s)", prefix, name, context,
+                        call->operand_count ? ", " : "", operand_list(emitter, call, 0));
 }
 
 static void emit_invoke(struct emitter *emitter, const struct ir_value *call) {
     const char *name = arena_format(emitter->arena, "%s%s", emitter->function_names[call->callee->id],
                                     emitter->is_far[call->callee->id] ? "_far" : "");
-    emit_result(emitter, call, call_text(emitter, "", name, call));
+    emit_result(emitter, call, call_text(emitter, "", name, "OFL_CONTEXT", call));
     if (emitter->can_stop[call->callee->id]) {
         emitter->can_stop[emitter->function->id] = true;
         emit_line(emitter, "OFL_CHECK();");
@@ -87,7 +87,7 @@ static void emit_runtime(struct emitter *emitter, const struct ir_value *call) {
     if (row->form == RUNTIME_AS_MARKER)
         add_problem(emitter->module, call->location, "internal error: a marker was not removed");
     else if (row->form == RUNTIME_AS_FUNCTION)
-        emit_result(emitter, call, call_text(emitter, "ofl_", row->name, call));
+        emit_result(emitter, call, call_text(emitter, "ofl_", row->name, "cx", call));
     else if (row->form == RUNTIME_AS_CONSTANT)
         emit_result(emitter, call, arena_format(emitter->arena, "OFL_%s", row->macro));
     else
@@ -133,18 +133,17 @@ static void write_source_line(struct emitter *emitter, const struct ir_function 
                 file_for_comment(emitter, function->location.file), function->location.line);
 }
 
-// Functions are not static: POCL miscompiles one that is also noinline.
 static void write_heading(struct emitter *emitter, const struct ir_function *function) {
     struct text *to = &emitter->functions;
     write_source_line(emitter, function);
     bool is_plain = !emitter->module->options->has_warps && is_huge(function);
-    text_format(emitter->arena, to, "__attribute__((noinline%s)) %s %s(ofl_context cx",
-                is_plain ? ", optnone" : "", scalar_type_name(emitter, function->result),
+    text_format(emitter->arena, to, "OFL_OUTLINE %s%s %s(ofl_context_handle handle",
+                is_plain ? "__attribute__((optnone)) " : "", scalar_type_name(emitter, function->result),
                 emitter->function_names[function->id]);
     for (uint32_t i = 0; i < function->parameters.count; i++)
         text_format(emitter->arena, to, ", %s v%u", type_name_of(emitter, function->parameters.items[i]),
                     function->parameters.items[i]->id);
-    text_format(emitter->arena, to, ") {\n");
+    text_format(emitter->arena, to, ") {\n    ofl_context cx = ofl_context_of(handle);\n");
 }
 
 static void write_variables(struct emitter *emitter, const struct ir_function *function) {

@@ -178,7 +178,7 @@ enum ir_flag {
     IR_PER_ITERATION = 1 << 15, // a slot that was declared, or a call that was made, in such a loop
     IR_GROUP_SLOT = 1 << 16,    // a slot that the lanes of a work-group share
     IR_MAPPED = 1 << 17,        // an access whose address the runtime has already translated
-    IR_RARE = 1 << 18,          // an access whose lookup is not worth inlining
+    IR_ALIGNED = 1 << 18,       // an access of the stack whose address is sure to be aligned
 };
 
 // Accesses of two different classes do not overlap, unless one is IR_ALIAS_ANY. That is the class of char, of
@@ -209,6 +209,7 @@ struct ir_location {
     const char *file; // null if unknown
     uint32_t line;
     uint32_t column;
+    const char *origin; // never stored: the function that it is in, unless that is short
 };
 
 // An inclusive range of unsigned values, zero-extended from the switch's type. Cases do not overlap.

@@ -54,6 +54,7 @@ enum runtime_form {
     X(ERRNO_ADDRESS,     errno_address,     "p",      IS_PURE,    AS_FUNCTION)      \
     X(EXCEPTION,         exception,         "p",      HAS_EFFECT, AS_FUNCTION)      \
     X(SET_EXCEPTION,     set_exception,     "vp",     HAS_EFFECT, AS_FUNCTION)      \
+    X(PROBE,             probe,             "vw",     HAS_EFFECT, AS_MACRO)         \
     X(HOST_CALL,         host_call,         "vwppp",  MAY_STOP,   AS_MACRO)         \
     /* Work-groups. */                                                              \
     X(GROUP_LANE,        group_lane,        "l",      IS_PURE,    AS_FUNCTION)      \
@@ -71,7 +72,10 @@ enum runtime_form {
     X(RANGES_ARE_PLACED, ranges_are_placed, "cw",     IS_PURE,    AS_FUNCTION)      \
     X(RANGE_DELTA,       range_delta,       "lw",     IS_PURE,    AS_FUNCTION)      \
     X(MAP_RANGE,         map_range,         "lllw",   HAS_EFFECT, AS_FUNCTION)      \
-    X(MAP_BYTES,         map_bytes,         "ppwwww", HAS_EFFECT, AS_FUNCTION)      \
+    X(MAP_BYTES,         map_bytes,         "ppwww" , HAS_EFFECT, AS_FUNCTION)      \
+    X(STAGING,           staging,           "ppw",    HAS_EFFECT, AS_FUNCTION)      \
+    X(STAGE,             stage,             "vpww",   MAY_STOP,   AS_MACRO)         \
+    X(COMMIT,            commit,            "vpwl",   MAY_STOP,   AS_MACRO)         \
     X(LOAD_PIECE,        load_piece,        "qp",     HAS_EFFECT, AS_FUNCTION)      \
     X(PART_OF,           part_of,           "lqw",    IS_PURE,    AS_FUNCTION)      \
     X(ENTRY_FOR,         entry_for,         "lp",     HAS_EFFECT, AS_FUNCTION)      \

@@ -4,6 +4,9 @@
 #include "plugin/compiler/utilities/module.h"
 
 void link_program(struct module *module);
+// Leaves no call out. Returns the code of each of the request's functions, or null where there is no call of
+// it.
+struct ir_function *const *link_whole_program(struct module *module);
 void report_unsupported(struct module *module);
 void wrap_entry(struct module *module);
 void lower_transfers(struct module *module);
@@ -43,6 +46,8 @@ void lay_out_frames(struct module *module);
 void remove_recursion(struct module *module);
 void duplicate_by_space(struct module *module);
 void check_seal(struct module *module);
+void flag_aligned_locals(struct module *module);
+void add_probes(struct module *module);
 void join_lookups(struct module *module);
 
 // Clean-ups that passes call as they go. Those that return a bool say whether they changed anything.

@@ -60,6 +60,8 @@ static const struct pass compiling[] = {
     {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},
     {"lookup_free.check", .on_module = check_seal},
+    {"aligned_locals", .on_module = flag_aligned_locals, .is_optional = true},
+    {"probes", .on_module = add_probes, .is_optional = true},
     {"join_lookups", .on_module = join_lookups, .is_optional = true},
 };
 

@@ -97,7 +97,8 @@ uint32_t add_site(struct module *module, struct ir_location location, const char
     enum { LOOK_BACK = 16 };
     struct kernel *kernel = module->kernel;
     if (!location.file && kernel->sites.count)
-        location = (struct ir_location){kernel->sites.items[0].file, kernel->sites.items[0].line, 0};
+        location =
+            (struct ir_location){.file = kernel->sites.items[0].file, .line = kernel->sites.items[0].line};
     for (uint32_t i = kernel->sites.count; i > 0 && kernel->sites.count - i < LOOK_BACK; i--) {
         const struct kernel_site *site = &kernel->sites.items[i - 1];
         if (site->line == location.line && same_text(site->file, location.file) &&

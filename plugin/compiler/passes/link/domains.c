@@ -20,6 +20,7 @@ static bool has_key(const ir_string_list *keys, const char *key) {
 static void summarise_domain(struct linker *linker) {
     const struct compile_request *request = linker->module->request;
     linker->summaries = ARENA_NEW(linker->module->arena, struct ir_summary, request->function_count);
+    linker->found_in = ARENA_NEW(linker->module->arena, uint32_t, request->place_count);
     for (uint32_t i = 0; i < request->function_count; i++) {
         const struct compile_function *source = &request->functions[i];
         if (source->domain_place != COMPILE_NONE && source->code &&
@@ -28,27 +29,25 @@ static void summarise_domain(struct linker *linker) {
     }
 }
 
-struct targets {
-    LIST(uint32_t) places;
-    ir_function_list functions; // null for one that runs on the host
-};
-
-static struct targets find_targets(struct linker *linker, const char *key) {
+// Positions in the request. One that the kernel leaves out needs no case, unless a miss is a failure.
+static position_list find_targets(struct linker *linker, const char *key) {
     struct module *module = linker->module;
-    struct targets targets = {0};
-    bool *is_taken = ARENA_NEW(module->arena, bool, module->request->place_count);
+    position_list targets = {0};
     if (!linker->summaries)
         summarise_domain(linker);
+    linker->searches++;
     for (uint32_t i = 0; i < module->request->function_count; i++) {
         const struct compile_function *source = &module->request->functions[i];
         uint32_t place = source->domain_place;
-        if (place == COMPILE_NONE || is_taken[place])
+        if (place == COMPILE_NONE || linker->found_in[place] == linker->searches)
             continue;
         if (source->code && !has_key(&linker->summaries[i].keys, key) && !has_key(&source->cast_keys, key))
             continue;
-        is_taken[place] = true;
-        LIST_PUSH(module->arena, targets.places, place);
-        LIST_PUSH(module->arena, targets.functions, load_function(linker, i));
+        linker->found_in[place] = linker->searches;
+        if (module->options->listed_domain || !source->code || keeps_call(linker, i))
+            LIST_PUSH(module->arena, targets, i);
+        if (keeps_call(linker, i) && load_function(linker, i))
+            LIST_PUSH(module->arena, linker->edges, {linker->caller, i, .has_host_code = true});
     }
     return targets;
 }
@@ -61,25 +60,27 @@ static void call_on_host(const struct ir_builder *at, const struct ir_value *cal
 }
 
 static struct ir_function *make_dispatcher(struct linker *linker, const struct ir_value *call,
-                                           const char *key) {
+                                           position_list targets) {
     struct module *module = linker->module;
-    struct targets targets = find_targets(linker, key);
     struct ir_function *dispatcher = new_stand_in(module, call, "dispatch");
     dispatcher->flags |= IR_FUNCTION_DISPATCHER;
     struct ir_value *target = dispatcher->parameters.items[0];
     struct ir_builder at = ir_at_end(dispatcher->first, call->location);
 
-    if (targets.places.count) {
+    if (targets.count) {
+        uint32_t *places = ARENA_NEW(module->arena, uint32_t, targets.count);
         struct ir_value *domain = ir_constant(dispatcher, IR_I32, module->kernel->domains.count);
-        LIST_PUSH(module->arena, module->kernel->domains, {targets.places.items, targets.places.count});
+        LIST_PUSH(module->arena, module->kernel->domains, {places, targets.count});
         struct ir_value *index = ir_runtime(&at, RUNTIME_DOMAIN_FIND, (struct ir_value *[]){domain, target});
-        struct ir_value *choice = ir_switch(&at, index, ir_add_block(dispatcher), targets.places.count);
-        for (uint32_t i = 0; i < targets.places.count; i++) {
+        struct ir_value *choice = ir_switch(&at, index, ir_add_block(dispatcher), targets.count);
+        for (uint32_t i = 0; i < targets.count; i++) {
+            uint32_t position = targets.items[i];
+            places[i] = module->request->functions[position].domain_place;
             at.block = ir_add_block(dispatcher);
             choice->cases[i] = (struct ir_case){i, i};
             choice->blocks[i + 1] = at.block;
-            if (targets.functions.items[i])
-                call_device_code(module, forward_call(&at, call), targets.functions.items[i]);
+            if (keeps_call(linker, position) && linker->loaded[position])
+                call_device_code(module, forward_call(&at, call), linker->loaded[position]);
             else
                 call_on_host(&at, call);
         }
@@ -92,17 +93,22 @@ static struct ir_function *make_dispatcher(struct linker *linker, const struct i
     return dispatcher;
 }
 
+static bool are_equal(const position_list *one, const position_list *other) {
+    return one->count == other->count &&
+           (!one->count || !memcmp(one->items, other->items, one->count * sizeof *one->items));
+}
+
 void call_through_domain(struct linker *linker, struct ir_value *call) {
-    const char *key = call->name ? call->name : "";
+    position_list targets = find_targets(linker, call->name ? call->name : "");
     // A miss in a listed domain is reported at its own call, so there each call has its own dispatcher.
     for (uint32_t i = 0; i < linker->dispatchers.count && !linker->module->options->listed_domain; i++) {
         const struct dispatcher *known = &linker->dispatchers.items[i];
-        if (!strcmp(known->key, key) && !strcmp(known->signature, call->signature)) {
+        if (are_equal(&known->targets, &targets) && !strcmp(known->signature, call->signature)) {
             retarget_call(call, known->function, 0);
             return;
         }
     }
-    struct ir_function *dispatcher = make_dispatcher(linker, call, key);
-    LIST_PUSH(linker->module->arena, linker->dispatchers, {key, call->signature, dispatcher});
+    struct ir_function *dispatcher = make_dispatcher(linker, call, targets);
+    LIST_PUSH(linker->module->arena, linker->dispatchers, {targets, call->signature, dispatcher});
     retarget_call(call, dispatcher, 0);
 }

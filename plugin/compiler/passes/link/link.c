@@ -3,6 +3,7 @@
 //   %r = call @helper(%p)   =>   %r = invoke helper(%p)          if it has device code
 //                                %r = host_call place 3 (%p)     if not
 //
+// A large program's calls that have not been reached may become host calls too: see unreached_calls.c.
 // ofl_on_device() is folded first, so what it puts out of reach is never loaded. Leaves no IR_CALL,
 // IR_SYMBOL, IR_ON_DEVICE or IR_VARIADIC_AREA.
 #include "plugin/compiler/passes/link/link.h"
@@ -10,6 +11,9 @@
 #include "plugin/compiler/passes/passes.h"
 
 #include <string.h>
+
+// In instructions. The profile counts a shorter function's time as its caller's.
+enum { SHORTEST_ORIGIN = 48 };
 
 static struct ir_function *decode(struct module *module, const struct compile_function *source) {
     struct ir_function *function = NULL;
@@ -66,7 +70,12 @@ static bool link_special_call(struct linker *linker, const struct compile_functi
                               struct ir_value *call, const char *name) {
     bool takes_handle = call->operand_count > 1 && call->operands[1]->type == IR_PTR;
     if (!strcmp(name, "__offload_launch") && call->operand_count > 2) {
-        run_launch_in_place(linker->module, call, load_symbol(linker, source, call->operands[2]));
+        struct ir_function *entry = load_symbol(linker, source, call->operands[2]);
+        if (entry)
+            LIST_PUSH(
+                linker->module->arena, linker->edges,
+                {linker->caller, source->symbols[call->operands[2]->index].function, .is_direct = true});
+        run_launch_in_place(linker->module, call, entry);
     } else if (takes_handle && (!strcmp(name, "__offload_join") || !strcmp(name, "ofl_cancel"))) {
         skip_for_finished_handle(linker->module, call, name, 0);
     } else if (takes_handle && !strcmp(name, "ofl_wait")) {
@@ -89,15 +98,20 @@ static void link_call(struct linker *linker, const struct compile_function *sour
     const struct ir_symbol *symbol = &call->block->function->symbols.items[target->index];
     if (link_special_call(linker, source, call, symbol->name))
         return;
-    struct ir_function *callee =
-        symbol->kind == IR_SYMBOL_OUTER_CALL ? NULL : load_symbol(linker, source, target);
+    const struct compile_symbol *bound = &source->symbols[target->index];
+    bool is_on_host = symbol->kind == IR_SYMBOL_OUTER_CALL || !keeps_call(linker, bound->function);
+    struct ir_function *callee = is_on_host ? NULL : load_symbol(linker, source, target);
     if (callee) {
+        LIST_PUSH(
+            linker->module->arena, linker->edges,
+            {linker->caller, bound->function, .is_direct = true, .has_host_code = bound->has_host_code});
         call_device_code(linker->module, call, callee);
     } else {
         call->opcode = IR_HOST_CALL;
         call->name = symbol->name;
         // Volatile keeps later passes from knowing better, as they do for <math.h>.
-        call->flags |= symbol->kind == IR_SYMBOL_OUTER_CALL ? IR_VOLATILE : 0;
+        call->flags |=
+            symbol->kind == IR_SYMBOL_OUTER_CALL || bound->function != COMPILE_NONE ? IR_VOLATILE : 0;
     }
 }
 
@@ -116,13 +130,36 @@ static void number_places(struct ir_function *function, const struct compile_fun
     function->symbols.count = 0;
 }
 
+// Whether a function that names the symbol has to run in the lane: it may use the lane's locks, transfers or
+// copies of variables.
+static bool ties_to_lane(const struct linker *linker, const struct ir_symbol *symbol) {
+    static const char *const prefixes[] = {"ofl_", "__offload_launch", "__offload_private", "pthread_",
+                                           "mtx_"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(symbol->name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return symbol->kind == IR_SYMBOL_THREAD_LOCAL ||
+           (symbol->kind == IR_SYMBOL_VARIABLE && linker->module->request->has_private_statics);
+}
+
 static void link_function(struct linker *linker, uint32_t index) {
     const struct compile_function *source = &linker->module->request->functions[index];
     struct ir_function *function = linker->loaded[index];
-    IR_FOR_ALL_INSTRUCTIONS (value, function)
-        if (value->opcode == IR_ON_DEVICE)
+    linker->caller = index;
+    IR_FOR_ALL_INSTRUCTIONS (value, function) {
+        if (value->opcode == IR_ON_DEVICE) {
             ir_replace(value, ir_constant(function, IR_I32, 1));
+            linker->is_tied[index] = true;
+        }
+    }
     simplify(function);
+    linker->sizes[index] = ir_count_instructions(function);
+    if (linker->sizes[index] >= SHORTEST_ORIGIN || index == 0) {
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            value->location.origin = function->source_name;
+    }
+    for (uint32_t i = 0; i < function->symbols.count; i++)
+        linker->is_tied[index] |= ties_to_lane(linker, &function->symbols.items[i]);
 
     ir_value_list calls = ir_collect(function, IR_CALL);
     for (uint32_t i = 0; i < calls.count; i++)
@@ -131,16 +168,39 @@ static void link_function(struct linker *linker, uint32_t index) {
     number_places(function, source);
 }
 
-void link_program(struct module *module) {
-    struct linker linker = {.module = module};
-    linker.loaded = ARENA_NEW(module->arena, struct ir_function *, module->request->function_count);
-    module->root = module->request->function_count ? load_function(&linker, 0) : NULL;
+static void link_all(struct linker *linker) {
+    struct module *module = linker->module;
+    uint32_t count = module->request->function_count;
+    linker->loaded = ARENA_NEW(module->arena, struct ir_function *, count);
+    linker->sizes = ARENA_NEW(module->arena, uint32_t, count);
+    linker->is_tied = ARENA_NEW(module->arena, bool, count);
+    module->root = count ? load_function(linker, 0) : NULL;
     if (!module->root) {
         if (!module->result->problems.count)
             add_problem(module, (struct ir_location){0}, "the block has no device code");
         return;
     }
     add_site(module, module->root->location, NULL);
-    while (linker.unlinked.count)
-        link_function(&linker, linker.unlinked.items[--linker.unlinked.count]);
+    while (linker->unlinked.count)
+        link_function(linker, linker->unlinked.items[--linker->unlinked.count]);
+}
+
+struct ir_function *const *link_whole_program(struct module *module) {
+    struct linker linker = {.module = module};
+    link_all(&linker);
+    return linker.loaded;
+}
+
+void link_program(struct module *module) {
+    struct linker linker = {.module = module};
+    if (module->request->reached) {
+        struct compile_result unused = {0};
+        struct module scratch = *module;
+        scratch.result = &unused;
+        scratch.kernel = &unused.kernel;
+        struct linker whole = {.module = &scratch};
+        link_all(&whole);
+        choose_kept_calls(&whole, &linker);
+    }
+    link_all(&linker);
 }

@@ -1,18 +1,23 @@
 // Looks an object up in the cache once for several of its members.
 //
 //   %x = load %p              %place = ofl_map_bytes(%p, 12)
-//   %y = load %p + 4     =>   if (%place) three mapped loads from %place
-//   %z = load %p + 8          else        the three loads, out of line
+//   %y = load %p + 4     =>   if (!%place) %place = a copy of the 12 bytes, in the lane's staging buffer
+//   %z = load %p + 8          three mapped loads from %place
 //
-// If the place is aligned, as that of an object on the heap is, several loads are made as one of sixteen
-// bytes. Within a block, loads move up to the first of their kind, and stores down to the last. Needs spaces
-// inferred.
+// Stores whose lookup fails go to that buffer too, and are committed after the last. If the place is aligned,
+// as that of an object on the heap is, several loads are made as one of sixteen bytes. Within a block, loads
+// move up to the first of their kind, and stores down to the last. Needs spaces inferred.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/optimise/fold.h"
 #include "plugin/compiler/passes/passes.h"
 
-// Each joined access is there twice, which costs build time.
-enum { WIDEST_OBJECT = 128, MOST_OPEN = 8, MOST_JOINED = 1000, MOST_IN_PIECES = 300, PIECE_BYTES = 16 };
+enum {
+    WIDEST_LOADS = 128, // the staging buffer has room for these, in whole pieces
+    WIDEST_STORES = 56, // with its alignment, a bit of a word for each byte
+    MOST_OPEN = 8,
+    MOST_IN_PIECES = 300, // each of these accesses is there twice, which costs build time
+    PIECE_BYTES = 16,
+};
 
 struct cluster {
     struct ir_value *base;
@@ -55,10 +60,11 @@ static bool try_to_add(struct arena *arena, struct cluster *cluster, struct ir_v
     if (strip_offsets(access->operands[0], &offset) != cluster->base || offset != (int32_t)offset ||
         offset % alignment)
         return false;
+    int64_t widest = access->opcode == IR_LOAD ? WIDEST_LOADS : WIDEST_STORES;
     bool is_first = !cluster->accesses.count;
     int64_t low = is_first || offset < cluster->low ? offset : cluster->low;
     int64_t high = is_first || offset + size > cluster->high ? offset + size : cluster->high;
-    if (!is_first && (cluster->accesses.items[0]->opcode != access->opcode || high - low > WIDEST_OBJECT ||
+    if (!is_first && (cluster->accesses.items[0]->opcode != access->opcode || high - low > widest ||
                       conflicts(access, &cluster->stores_passed)))
         return false;
     cluster->low = low;
@@ -129,7 +135,7 @@ static bool is_worth_pieces(const struct cluster *cluster) {
 // `base` is where the cluster's base is mapped. A piece that is aligned lies in the page of any of its bytes.
 static void load_in_pieces(const struct ir_builder *at, const struct cluster *cluster, struct ir_value *base,
                            struct ir_value **results) {
-    struct ir_value *pieces[WIDEST_OBJECT / PIECE_BYTES + 1] = {0};
+    struct ir_value *pieces[WIDEST_LOADS / PIECE_BYTES + 1] = {0};
     for (uint32_t i = 0; i < cluster->accesses.count; i++) {
         const struct ir_value *load = cluster->accesses.items[i];
         int64_t offset = offset_of(load);
@@ -148,41 +154,74 @@ static void load_in_pieces(const struct ir_builder *at, const struct cluster *cl
 
 // `results` has a phi for each load.
 static void copy_accesses(const struct ir_builder *at, const struct cluster *cluster, struct ir_value *base,
-                          uint32_t flag, struct ir_value **results) {
+                          struct ir_value **results) {
     for (uint32_t i = 0; i < cluster->accesses.count; i++) {
         const struct ir_value *access = cluster->accesses.items[i];
         struct ir_value *copy = copy_access(at, access, base, offset_of(access));
-        copy->flags |= flag;
-        if (results[i])
+        copy->flags |= IR_MAPPED;
+        if (results)
             ir_add_incoming(results[i], at->block, copy);
     }
 }
 
-static void join(const struct cluster *cluster, bool tries_pieces) {
-    struct ir_value *const *accesses = cluster->accesses.items;
-    bool is_write = accesses[0]->opcode == IR_STORE;
-    struct ir_value *anchor = accesses[is_write ? cluster->accesses.count - 1 : 0];
-    struct ir_function *function = anchor->block->function;
-    struct ir_builder at = ir_at_end(anchor->block, anchor->location);
-    struct ir_block *rest = ir_split_block(anchor);
-    struct ir_value **results = ARENA_NEW(function->arena, struct ir_value *, cluster->accesses.count);
-    for (uint32_t i = 0; i < cluster->accesses.count && !is_write; i++) {
-        results[i] = ir_phi(rest, accesses[i]->type);
-        results[i]->space = accesses[i]->space;
-    }
+// The first byte that is looked up.
+static int64_t aligned_low(const struct cluster *cluster) {
+    return cluster->low & -(int64_t)cluster->alignment;
+}
 
-    int64_t low = cluster->low & -(int64_t)cluster->alignment;
+// Returns where aligned_low is mapped, or null.
+static struct ir_value *look_up(const struct ir_builder *at, const struct cluster *cluster) {
+    struct ir_function *function = at->block->function;
+    const struct ir_value *access = cluster->accesses.items[0];
     struct ir_value *operands[] = {
-        ir_offset(&at, cluster->base, low), ir_constant(function, IR_I32, (uint64_t)(cluster->high - low)),
-        ir_constant(function, IR_I32, cluster->alignment), ir_constant(function, IR_I32, is_write),
-        ir_constant(function, IR_I32, anchor->operands[0]->space == IR_EITHER)};
-    struct ir_value *place = ir_runtime(&at, RUNTIME_MAP_BYTES, operands);
-    struct ir_builder missed =
-        branch_off_if(&at, ir_compare(&at, IR_EQ, place, ir_constant(function, IR_PTR, 0)));
-    copy_accesses(&missed, cluster, cluster->base, IR_RARE, results);
-    ir_jump(&missed, rest);
+        ir_offset(at, cluster->base, aligned_low(cluster)),
+        ir_constant(function, IR_I32, (uint64_t)(cluster->high - aligned_low(cluster))),
+        ir_constant(function, IR_I32, cluster->alignment),
+        ir_constant(function, IR_I32, access->opcode == IR_STORE)};
+    return ir_runtime(at, RUNTIME_MAP_BYTES, operands);
+}
 
-    struct ir_value *base = ir_offset(&at, place, -low);
+static struct ir_value *is_null(const struct ir_builder *at, struct ir_value *place) {
+    return ir_compare(at, IR_EQ, place, ir_constant(at->block->function, IR_PTR, 0));
+}
+
+// Gives the operands that the operations for a failed lookup start with. The second is the alignment that a
+// local object would need, or 0 if it cannot be one.
+static void describe_miss(const struct ir_builder *at, const struct cluster *cluster,
+                          struct ir_value **operands) {
+    bool may_be_local = cluster->accesses.items[0]->operands[0]->space == IR_EITHER;
+    operands[0] = ir_offset(at, cluster->base, aligned_low(cluster));
+    operands[1] = ir_constant(at->block->function, IR_I32, may_be_local ? cluster->alignment : 0);
+}
+
+static struct ir_value *stage_if_missed(struct ir_builder *at, const struct cluster *cluster,
+                                        struct ir_value *place) {
+    struct ir_block *hit = at->block;
+    struct ir_builder missed = branch_off_if(at, is_null(at, place));
+    uint64_t span =
+        (uint64_t)(cluster->low - aligned_low(cluster)) << 8 | (uint64_t)(cluster->high - cluster->low);
+    struct ir_value *operands[3] = {[2] = ir_constant(hit->function, IR_I32, span)};
+    describe_miss(&missed, cluster, operands);
+    ir_runtime(&missed, RUNTIME_STAGE, operands);
+    struct ir_value *either = ir_phi(at->block, IR_PTR);
+    ir_add_incoming(either, hit, place);
+    ir_add_incoming(either, missed.block, ir_runtime(&missed, RUNTIME_STAGING, operands));
+    ir_jump(&missed, at->block);
+    return either;
+}
+
+static void join_loads(const struct cluster *cluster, bool tries_pieces) {
+    struct ir_value *const *loads = cluster->accesses.items;
+    struct ir_function *function = loads[0]->block->function;
+    struct ir_builder at = ir_at_end(loads[0]->block, loads[0]->location);
+    struct ir_block *rest = ir_split_block(loads[0]);
+    struct ir_value **results = ARENA_NEW(function->arena, struct ir_value *, cluster->accesses.count);
+    for (uint32_t i = 0; i < cluster->accesses.count; i++) {
+        results[i] = ir_phi(rest, loads[i]->type);
+        results[i]->space = loads[i]->space;
+    }
+    struct ir_value *place = stage_if_missed(&at, cluster, look_up(&at, cluster));
+    struct ir_value *base = ir_offset(&at, place, -aligned_low(cluster));
     if (tries_pieces) {
         struct ir_value *stray =
             ir_binary_constant(&at, IR_AND, ir_reinterpret(&at, base, IR_I64), PIECE_BYTES - 1);
@@ -191,15 +230,38 @@ static void join(const struct cluster *cluster, bool tries_pieces) {
         load_in_pieces(&aligned, cluster, base, results);
         ir_jump(&aligned, rest);
     }
-    copy_accesses(&at, cluster, base, IR_MAPPED, results);
+    copy_accesses(&at, cluster, base, results);
     ir_jump(&at, rest);
     for (uint32_t i = 0; i < cluster->accesses.count; i++)
-        ir_replace(accesses[i], results[i]);
+        ir_replace(loads[i], results[i]);
+}
+
+static void join_stores(const struct cluster *cluster) {
+    struct ir_value *const *stores = cluster->accesses.items;
+    struct ir_value *last = stores[cluster->accesses.count - 1];
+    struct ir_builder at = ir_at_end(last->block, last->location);
+    struct ir_block *rest = ir_split_block(last);
+    struct ir_value *place = look_up(&at, cluster);
+    struct ir_builder missed = branch_off_if(&at, is_null(&at, place));
+    copy_accesses(&at, cluster, ir_offset(&at, place, -aligned_low(cluster)), NULL);
+    ir_jump(&at, rest);
+
+    uint64_t mask = 0;
+    for (uint32_t i = 0; i < cluster->accesses.count; i++)
+        mask |= ((UINT64_C(1) << ir_type_size(accessed_type(stores[i]))) - 1)
+                << (offset_of(stores[i]) - aligned_low(cluster));
+    struct ir_value *operands[3] = {[2] = ir_constant(rest->function, IR_I64, mask)};
+    describe_miss(&missed, cluster, operands);
+    place = ir_runtime(&missed, RUNTIME_STAGING, operands);
+    copy_accesses(&missed, cluster, ir_offset(&missed, place, -aligned_low(cluster)), NULL);
+    ir_runtime(&missed, RUNTIME_COMMIT, operands);
+    ir_jump(&missed, rest);
+    for (uint32_t i = 0; i < cluster->accesses.count; i++)
+        ir_remove(stores[i]);
 }
 
 void join_lookups(struct module *module) {
     struct joining work = {.arena = module->arena};
-    uint32_t access_count = 0;
     IR_FOR_FUNCTIONS (function, module) {
         IR_FOR_ALL_INSTRUCTIONS (value, function) {
             if (is_plain_access(value) && module->options->maps_ranges)
@@ -208,11 +270,17 @@ void join_lookups(struct module *module) {
                 work.open.count = 0;
         }
     }
-    for (uint32_t i = 0; i < work.all.count && access_count < MOST_JOINED; i++) {
-        if (work.all.items[i]->accesses.count > 1 || work.all.items[i]->is_packed) {
-            access_count += work.all.items[i]->accesses.count;
-            join(work.all.items[i], access_count <= MOST_IN_PIECES && is_worth_pieces(work.all.items[i]));
-        }
+    uint32_t access_count = 0;
+    for (uint32_t i = 0; i < work.all.count; i++)
+        access_count += work.all.items[i]->accesses.count > 1 ? work.all.items[i]->accesses.count : 0;
+    for (uint32_t i = 0; i < work.all.count; i++) {
+        const struct cluster *cluster = work.all.items[i];
+        if (cluster->accesses.count == 1 && !cluster->is_packed)
+            continue;
+        if (cluster->accesses.items[0]->opcode == IR_STORE)
+            join_stores(cluster);
+        else
+            join_loads(cluster, access_count <= MOST_IN_PIECES && is_worth_pieces(cluster));
     }
     IR_FOR_FUNCTIONS (function, module)
         ir_apply_replacements(function);

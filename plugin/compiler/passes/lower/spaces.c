@@ -15,8 +15,12 @@
 
 #include <string.h>
 
-// Past this, calls share a duplicate that tests all of its pointers. A huge function has that one alone.
-enum { MOST_DUPLICATES = 6 };
+enum {
+    MOST_DUPLICATES = 6, // past this, calls share a duplicate that tests all of its pointers
+    // In instructions. In a large program, a long function has one duplicate that suits all of its calls.
+    LARGE_PROGRAM = 3000,
+    LONG_FUNCTION = 60,
+};
 
 struct duplicate {
     struct ir_function *original;
@@ -30,7 +34,7 @@ typedef LIST(struct duplicate *) duplicate_list;
 struct inference {
     struct module *module;
     duplicate_list *duplicates; // by the original's id
-    bool *is_huge;              // likewise
+    bool *is_shared;            // likewise
     duplicate_list all;
     uint32_t holds_local[IR_EITHER]; // for IR_OUTER and IR_LOCAL, a set of alias classes
     bool changed;
@@ -93,8 +97,30 @@ static struct duplicate *add_duplicate(struct inference *inference, struct ir_fu
     return duplicate;
 }
 
+static void grow_space(struct inference *inference, uint8_t *space, uint8_t more) {
+    inference->changed |= more & ~*space;
+    *space |= more;
+}
+
+static struct duplicate *shared_duplicate(struct inference *inference, const struct duplicate *caller,
+                                          const struct ir_value *call) {
+    const duplicate_list *known = &inference->duplicates[call->callee->id];
+    if (!known->count)
+        add_duplicate(inference, call->callee,
+                      ARENA_NEW(inference->module->arena, uint8_t, call->operand_count));
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const struct ir_value *operand = call->operands[i];
+        bool is_null = operand->type == IR_PTR && operand->opcode == IR_CONSTANT;
+        grow_space(inference, &known->items[0]->parameters[i],
+                   is_null ? IR_OUTER : space_of(caller, operand));
+    }
+    return known->items[0];
+}
+
 static struct duplicate *duplicate_for(struct inference *inference, const struct duplicate *caller,
                                        const struct ir_value *call) {
+    if (inference->is_shared[call->callee->id])
+        return shared_duplicate(inference, caller, call);
     const duplicate_list *known = &inference->duplicates[call->callee->id];
     uint32_t count = call->operand_count;
     uint8_t *parameters = ARENA_NEW(inference->module->arena, uint8_t, count);
@@ -104,7 +130,7 @@ static struct duplicate *duplicate_for(struct inference *inference, const struct
             is_pointer ? memory_at(caller, call->operands[i]) : space_of(caller, call->operands[i]);
     }
     struct duplicate *found = find_duplicate(known, parameters, count);
-    if (!found && (known->count >= MOST_DUPLICATES || inference->is_huge[call->callee->id])) {
+    if (!found && known->count >= MOST_DUPLICATES) {
         for (uint32_t i = 0; i + 1 < count; i++) // the last is the stack
             parameters[i] = call->operands[i]->type == IR_PTR ? IR_EITHER : IR_LOCAL;
         found = find_duplicate(known, parameters, count);
@@ -178,11 +204,6 @@ static uint8_t infer(struct inference *inference, const struct duplicate *duplic
     }
 }
 
-static void grow_space(struct inference *inference, uint8_t *space, uint8_t more) {
-    inference->changed |= more & ~*space;
-    *space |= more;
-}
-
 static void infer_duplicate(struct inference *inference, struct duplicate *duplicate) {
     IR_FOR_ALL_INSTRUCTIONS (value, duplicate->original) {
         uint8_t space = infer(inference, duplicate, value);
@@ -208,7 +229,7 @@ static void annotate(struct inference *inference, const struct duplicate *duplic
     struct ir_function *function = duplicate->function;
     for (uint32_t i = 0; i < function->parameters.count; i++)
         if (function->parameters.items[i]->type == IR_PTR)
-            function->parameters.items[i]->space = duplicate->parameters[i];
+            function->parameters.items[i]->space = memory_at(duplicate, function->parameters.items[i]);
     struct ir_block *block = function->first;
     IR_FOR_BLOCKS (original_block, duplicate->original) {
         struct ir_value *copy = block->first;
@@ -237,9 +258,13 @@ void duplicate_by_space(struct module *module) {
         return;
     struct inference inference = {.module = module};
     inference.duplicates = ARENA_NEW(module->arena, duplicate_list, module->functions.count);
-    inference.is_huge = ARENA_NEW(module->arena, bool, module->functions.count);
+    inference.is_shared = ARENA_NEW(module->arena, bool, module->functions.count);
+    uint64_t size = 0;
     IR_FOR_FUNCTIONS (function, module)
-        inference.is_huge[function->id] = is_huge(function);
+        size += ir_count_instructions(function);
+    IR_FOR_FUNCTIONS (function, module)
+        inference.is_shared[function->id] =
+            size > LARGE_PROGRAM && ir_count_instructions(function) > LONG_FUNCTION;
     struct duplicate *root = add_duplicate(&inference, module->root, NULL);
     while (inference.changed) {
         inference.changed = false;
