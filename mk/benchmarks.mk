@@ -49,8 +49,22 @@ build/bench/launch-plain: examples/bench/launch.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -I. $< -lm -pthread -o $@
 
+ALGORITHMS := examples/bench/algorithms/main.cpp examples/bench/algorithms/peer.h build/obj/bench/flags
+
+build/bench/algorithms/ofl: $(ALGORITHMS) $(call find,libofl/include,*.h*) build/ofl.so | build/libofl.so
+	@mkdir -p $(@D)
+	$(CXX) -std=gnu++17 $(BENCH_FLAGS) -I. $(WITH_OFL) $(call stdpar_flags,libofl/include) $< $(LINK_OFL) -o $@
+
+build/bench/algorithms/tbb: $(ALGORITHMS)
+	@mkdir -p $(@D)
+	$(CXX) -std=gnu++17 $(BENCH_FLAGS) $(INCLUDES) $< -ltbb -o $@
+
+build/bench/algorithms/thrust: $(ALGORITHMS)
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCC_FLAGS) -std=c++17 -I. -x cu $< -o $@
+
 # With these, build/bench and build/hpec run on another machine too.
-build/bench/run build/bench/report build/hpec/table: build/%: examples/%
+build/bench/run build/bench/report build/bench/algorithms/run build/hpec/table: build/%: examples/%
 	install -D $< $@
 build/%/Figures.pm: examples/support/Figures.pm
 	install -D -m 644 $< $@
@@ -61,11 +75,13 @@ INSTALLED_PEERS = $(if $(shell command -v $(ISPC)),ispc) $(if $(shell command -v
     $(if $(wildcard $(shell $(CC) -print-file-name=accel/nvptx-none/mkoffload 2>/dev/null)),target)
 
 bench-programs: $(addprefix build/bench/,ofl openmp $(INSTALLED_PEERS) launch launch-plain run report \
-    Figures.pm lib/$(SONAME))
+    Figures.pm lib/$(SONAME) $(addprefix algorithms/,ofl tbb $(if $(shell command -v $(NVCC)),thrust) run))
 
+# The algorithms count as one workload.
 bench:
 	$(call set_up_and_build,examples,bench-programs)
-	build/bench/run $(WORKLOADS)
+	$(if $(filter-out algorithms,$(or $(WORKLOADS),all)),build/bench/run $(filter-out algorithms,$(WORKLOADS)))
+	$(if $(filter algorithms,$(or $(WORKLOADS),algorithms)),build/bench/algorithms/run)
 
 # A build's name and its flags.
 define hpec_build

@@ -27,7 +27,8 @@ COMPILER := $(call objects,$(call find,plugin/compiler,*.c) $(call find,plugin/c
 PORTABLE_MATH := $(call find,libofl/device_library/portable_math,*.c)
 PLUGIN := $(call objects,$(call find,plugin/gcc,*.cc) $(PORTABLE_MATH:%=plain/%))
 # The plugin compiles these, so that their IR is in libofl.
-DEVICE_LIBRARY := $(call objects,$(call find,libofl/device_library accessors/device,*.c))
+DEVICE_LIBRARY := $(call objects,$(call find,libofl/device_library accessors/device,*.c) \
+    libofl/algorithms/scan.c libofl/algorithms/sort.c)
 # From the top layer down. A folder may use only those after it; mk/check-layers holds the code to that.
 RUNTIME_LAYERS := accessors $(addprefix libofl/,algorithms stream launch report build link ffi execute kernel) cache \
     $(addprefix libofl/,device base abi)
@@ -35,7 +36,8 @@ RUNTIME := $(filter-out $(DEVICE_LIBRARY),$(call objects,$(call find,$(RUNTIME_L
     $(call find,$(RUNTIME_LAYERS),*.cl) $(call find,libofl/abi,*layout.h)))
 TOOLS := $(patsubst tools/%.c,build/%,$(wildcard tools/*.c))
 
-all: build/ofl.so build/libofl.so build/libofl.a build/libinternal.a build/ofl-uninstalled.pc $(TOOLS)
+all: build/ofl.so build/libofl.so build/libofl.a build/libinternal.a build/ofl-uninstalled.pc \
+    build/ofl-stdpar-uninstalled.pc $(TOOLS)
 
 # Rewrites the target only if its text, $(1), has changed, so that what depends on it is rebuilt only then.
 define remember
@@ -137,6 +139,14 @@ rpath = -Wl,-rpath,$(1)
 build/ofl-uninstalled.pc: always
 	$(call remember,$(call package_lines,-fplugin=$(ROOT)/build/ofl.so -I$(ROOT)/libofl/include \
 	    -I$(ROOT)/accessors/include,-L$(ROOT)/build $(call rpath,$(ROOT)/build)))
+
+# ofl-stdpar's flags and the lines of its .pc file, for headers under $(1). What stays on the host needs no oneTBB.
+stdpar_flags = -I$(1)/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0
+stdpar_package_lines = 'Name: ofl-stdpar' 'Description: The parallel algorithms of C++17 on OpenCL devices' \
+    'Version: $(VERSION)' 'Requires: ofl' 'Cflags: $(call stdpar_flags,$(1))'
+
+build/ofl-stdpar-uninstalled.pc: always
+	$(call remember,$(call stdpar_package_lines,$(ROOT)/libofl/include))
 
 setup:
 	@CC='$(CC)' mk/install-packages build

@@ -117,4 +117,5 @@ static inline int ofl_no_stats(ofl_stats *stats) {
 #endif
 
 #include <ofl/accessors.h>
+#include <ofl/algorithms.h>
 #include <ofl/portable.h>

@@ -8,6 +8,7 @@
 #include "libofl/launch/thread_state.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
+#include "libofl/link/uncalled_algorithms.h"
 
 #include <string.h>
 
@@ -34,6 +35,7 @@ struct launch_site {
 struct search {
     struct arena arena;
     struct catalogue *catalogue;
+    struct algorithm_code algorithms;
     LIST(struct launch_site) sites;
     struct failure *failure;
 };
@@ -86,6 +88,7 @@ static void read_site(struct search *search, const struct offload_record *record
     if (read_number(call->operands[OPERAND_FLAGS], &site.shape.flags) &&
         read_number(call->operands[OPERAND_PARAMETER_BYTES], &site.shape.parameter_bytes) &&
         read_address(record, call->operands[OPERAND_ENTRY], &site.entry) &&
+        !is_uncalled_algorithm(search->catalogue, &search->algorithms, site.entry) &&
         read_clauses(search, record, call, &site))
         LIST_PUSH(&search->arena, search->sites, site);
 }
@@ -103,6 +106,7 @@ static bool search_record(struct search *search, const struct offload_record *re
 static bool search_records(void *argument) {
     struct search *search = argument;
     const definition_list *definitions = &search->catalogue->definitions;
+    find_algorithm_code(&search->arena, search->catalogue, &search->algorithms);
     for (uint32_t i = 0; i < definitions->count; i++)
         if (is_launch_site(&definitions->items[i]->summary) &&
             !search_record(search, definitions->items[i]->record))
@@ -116,6 +120,7 @@ static bool find_sites(struct search *search) {
         return false;
     bool found = catalogue_summarise(search->catalogue, search->failure) &&
                  with_arenas(&search->arena, NULL, search_records, search, search->failure);
+    release_algorithm_code(&search->algorithms);
     registry_close();
     return found;
 }

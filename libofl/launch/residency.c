@@ -150,6 +150,30 @@ void residency_step_aside(void) {
         change_residency(RESIDENCY_STEP_ASIDE, NULL, 0);
 }
 
+void residency_park(const void *start) {
+    struct failure ignored = {0};
+    check_and_record(&(struct residency){.action = RESIDENCY_END, .address = start}, &ignored);
+}
+
+bool residency_unpark(const void *start, size_t bytes) {
+    struct failure ignored = {0};
+    return check_and_record(&(struct residency){.action = RESIDENCY_BEGIN, .address = start, .bytes = bytes},
+                            &ignored);
+}
+
+bool residency_try_to_begin(const void *start, size_t bytes) {
+    if (!residency_unpark(start, bytes))
+        return false;
+    struct failure ignored = {0};
+    int error_number = errno;
+    bool has_begun =
+        tell_device(&(struct residency){.action = RESIDENCY_BEGIN, .address = start, .bytes = bytes}, &ignored);
+    errno = error_number;
+    if (!has_begun)
+        residency_park(start);
+    return has_begun;
+}
+
 int ofl_resident_begin(const void *start, size_t bytes) {
     return change_residency(RESIDENCY_BEGIN, start, bytes);
 }

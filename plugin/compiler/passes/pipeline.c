@@ -43,7 +43,7 @@ static const struct pass compiling[] = {
     {"pair_accesses", .on_module = pair_accesses, .is_optional = true},
     {"deferred_sums", .on_module = defer_sums, .is_optional = true},
     {"widen", .on_module = widen_nested_loops},
-    {"groups", .on_module = share_nested_loops},
+    {"groups", .on_module = share_nested_loops, .is_optional = true},
     {"kernel_loops", .on_module = build_kernel_loops},
     {"nested_launch", .on_function = finish_serial_reductions},
     {"lookup_free", .on_module = seal_kernel},

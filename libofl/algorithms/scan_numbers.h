@@ -1,0 +1,47 @@
+// The running sums of one type. scan.c includes this once for each, with NUMBER and FUNCTION defined.
+#include "libofl/algorithms/names.h"
+
+struct PART(job) {
+    NUMBER initial;
+    const NUMBER *from;
+    NUMBER *to;
+};
+
+#define OFL_SCAN_TEMPLATE static
+#define OFL_SCAN_NAME PART
+#define OFL_SCAN_JOB struct PART(job)
+// A struct that inner loops use would stay in memory with the arrays, so the copy is of its members.
+#define OFL_SCAN_COPY_JOB(job, shared) \
+    OFL_SCAN_JOB *job = (shared);      \
+    const NUMBER *from = job->from;    \
+    NUMBER *to = job->to
+#define OFL_SCAN_VALUE NUMBER
+#define OFL_SCAN_IF_TILED
+#define OFL_SCAN_READ(job, index, pass) from[index]
+#define OFL_SCAN_COMBINE(job, left, right) ((left) + (right))
+#define OFL_SCAN_CARGO char
+#define OFL_SCAN_FETCH(job, index) 0
+#define OFL_SCAN_WRITE(job, index, value, cargo) (to[index] = (value))
+#include <ofl/algorithms/scan_template.h>
+
+int FUNCTION(const void *from, void *to, size_t count, int is_exclusive) {
+    if (count == 0)
+        return OFL_OK;
+    struct PART(job) job = {0, from, to};
+    struct ofl_scan_plan plan = ofl_plan_scan(count, sizeof(NUMBER), is_exclusive != 0);
+    NUMBER only_total = 0;
+    NUMBER *totals = &only_total;
+    if (plan.parts > 1 && !ofl_on_device()) {
+        totals = __offload_workspace_take(plan.parts, sizeof *totals, plan.tiles_each != 0);
+        if (!totals)
+            return OFL_ERROR_MEMORY;
+        PART(scan_pass)(&job, plan, totals, OFL_SCAN_TOTALS);
+    }
+    PART(scan_pass)(&job, plan, totals, is_exclusive ? OFL_SCAN_EXCLUSIVE : OFL_SCAN_INCLUSIVE);
+    if (plan.parts > 1 && !ofl_on_device())
+        __offload_workspace_return(totals, plan.tiles_each != 0);
+    return OFL_OK;
+}
+
+#undef NUMBER
+#undef FUNCTION

@@ -1,0 +1,257 @@
+// The radix sort for one size of item. sort.c includes this once for each, with ITEM and FUNCTION defined. An item
+// that is one word has the rank above the value.
+
+#ifdef IS_WIDE
+#define PACK(rank, value, value_bytes) ((ITEM){rank, value})
+#define PADDING ((ITEM){UINT64_MAX, 0})
+#define SORTED_BITS(item) (item).rank
+#define RANK_SHIFT(value_bytes) 0
+#define VALUE_OF(item) (item).value
+#else
+#define PACK(rank, value, value_bytes) ((ITEM)((rank) << RANK_SHIFT(value_bytes) | (value)))
+#define PADDING ((ITEM)-1)
+#define SORTED_BITS(item) (item)
+#define RANK_SHIFT(value_bytes) (8 * (value_bytes))
+#define VALUE_OF(item) (item)
+#endif
+
+#define DIGIT_OF(item, shift) ((uint32_t)(SORTED_BITS(item) >> (shift)) % DIGITS)
+#define HALF_DIGIT_OF(item, shift) ((uint32_t)(SORTED_BITS(item) >> (shift)) % (1 << HALF_BITS))
+#define RUN ((uint32_t)OFL_ITEMS_A_LANE(sizeof(ITEM), TILE_BYTES))
+#define TILE_ITEMS (RUN * OFL_TILE_LANES)
+
+// Gives the bits that are not the same in all ranks, where they are in an item.
+static uint64_t PART(pack)(ITEM *items, size_t padded_count, const void *keys, const void *values, size_t count,
+                           uint32_t format, bool is_aligned) {
+    uint32_t key_bytes = format & 15;
+    uint32_t value_bytes = format >> 4 & 15;
+    uint64_t ones = 0;
+    uint64_t zeros = 0;
+    __offload_for (size_t i = 0; i < padded_count; i++)
+        __reduce(| : ones, zeros) {
+            ITEM item = PADDING;
+            if (i < count) {
+                uint64_t rank = ofl_key_rank(load_word(keys, i, key_bytes, true), format, false);
+                item = PACK(rank, load_word(values, i, value_bytes, is_aligned), value_bytes);
+                ones |= rank;
+                zeros |= ~rank;
+            }
+            items[i] = item;
+        }
+    return (ones & zeros) << RANK_SHIFT(value_bytes);
+}
+
+static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t count, uint32_t format,
+                         bool is_aligned) {
+    uint32_t key_bytes = format & 15;
+    uint32_t value_bytes = format >> 4 & 15;
+    __offload_for (size_t i = 0; i < count; i++) {
+        ITEM item = items[i];
+        store_word(keys, i, key_bytes, true, ofl_key_rank(SORTED_BITS(item) >> RANK_SHIFT(value_bytes), format, true));
+        store_word(values, i, value_bytes, is_aligned, VALUE_OF(item));
+    }
+}
+
+// Sorts each tile in place by the digit. `ends` gets where each digit ends in each tile, and `counts` how often each
+// group has each digit, a digit's counts together.
+//
+// It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of those
+// counts, by half digit and then by lane, tells where the run's items go.
+static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size_t groups, size_t tiles_each,
+                             uint32_t shift) {
+    __offload_for (size_t group = 0; group < groups; group++) {
+        ITEM tiles[2 * TILE_ITEMS];
+        uint32_t lane_counts[COUNT_WORDS * (OFL_TILE_LANES + SEGMENTS_A_WORD)];
+        uint32_t segment_counts[SEGMENTS + COUNT_WORDS];
+        uint32_t word_counts[COUNT_WORDS];
+        uint32_t summed_ends[DIGITS];
+        const size_t first_tile = group * tiles_each;
+        for (size_t step = 0; step < tiles_each; step++) {
+            ITEM *own = items + (first_tile + step) * TILE_ITEMS;
+            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++)
+                for (uint32_t k = 0; k < RUN; k++)
+                    tiles[lane + k * OFL_TILE_LANES] = own[lane + (size_t)k * OFL_TILE_LANES];
+
+            for (uint32_t half = 0; half < 2; half++) {
+                const uint32_t from = half * TILE_ITEMS;
+                const uint32_t half_shift = shift + half * HALF_BITS;
+                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                    uint64_t fields = 0;
+                    for (uint32_t k = 0; k < RUN; k++)
+                        fields += UINT64_C(1) << 4 * HALF_DIGIT_OF(tiles[from + lane * RUN + k], half_shift);
+                    for (uint32_t word = 0; word < COUNT_WORDS; word++)
+                        lane_counts[count_place(word, lane)] =
+                            ((uint32_t)fields >> 4 * word & 15) | ((uint32_t)(fields >> 32) >> 4 * word & 15) << 16;
+                }
+                __offload_for (uint32_t segment = 0; segment < SEGMENTS; segment++)
+                    segment_counts[segment + segment / SEGMENT] = scan_segment(lane_counts + segment * (SEGMENT + 1));
+                __offload_for (uint32_t word = 0; word < COUNT_WORDS; word++)
+                    word_counts[word] = scan_segment(segment_counts + word * (SEGMENT + 1));
+                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                    uint32_t before = 0;
+                    for (uint32_t word = 0; word < COUNT_WORDS; word++)
+                        before += word_counts[word];
+                    before <<= 16; // the high half digits follow all the low ones
+                    for (uint32_t word = 0; word < COUNT_WORDS; word++) {
+                        lane_counts[count_place(word, lane)] +=
+                            before + segment_counts[word * (SEGMENT + 1) + lane / SEGMENT];
+                        before += word_counts[word];
+                    }
+                    ITEM run[RUN];
+                    uint32_t places[RUN];
+                    uint64_t fields = 0;
+                    for (uint32_t k = 0; k < RUN; k++) {
+                        run[k] = tiles[from + lane * RUN + k];
+                        uint32_t digit = HALF_DIGIT_OF(run[k], half_shift);
+                        uint32_t starts = lane_counts[count_place(digit % COUNT_WORDS, lane)];
+                        places[k] = (digit < COUNT_WORDS ? starts & UINT16_MAX : starts >> 16) +
+                                    ((uint32_t)(fields >> 4 * digit) & 15);
+                        fields += UINT64_C(1) << 4 * digit;
+                    }
+                    for (uint32_t k = 0; k < RUN; k++)
+                        tiles[TILE_ITEMS - from + places[k]] = run[k];
+                }
+            }
+
+            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                for (uint32_t k = 0; k < RUN; k++)
+                    own[lane + (size_t)k * OFL_TILE_LANES] = tiles[lane + k * OFL_TILE_LANES];
+                uint32_t end = 0;
+                for (uint32_t stride = 2048; stride != 0; stride /= 2)
+                    if (end + stride <= TILE_ITEMS && DIGIT_OF(tiles[end + stride - 1], shift) <= lane)
+                        end += stride;
+                ends[(first_tile + step) * DIGITS + lane] = (uint16_t)end;
+                summed_ends[lane] = step ? summed_ends[lane] + end : end;
+            }
+        }
+        __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
+            counts[digit * groups + group] = summed_ends[digit] - (digit ? summed_ends[digit - 1] : 0);
+    }
+}
+
+// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones. `starts`
+// is the scan of the counts.
+static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint16_t *ends, const uint32_t *starts,
+                                size_t groups, size_t tiles_each, uint32_t shift) {
+    const uint32_t last = (uint32_t)(groups * tiles_each * TILE_ITEMS - 1);
+    __offload_for (size_t group = 0; group < groups; group++) {
+        uint32_t next_places[DIGITS];
+        uint32_t distances[DIGITS]; // from an item's place in the tile
+        const size_t first_tile = group * tiles_each;
+        __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
+            next_places[digit] = starts[digit * groups + group];
+        for (size_t step = 0; step < tiles_each; step++) {
+            const size_t tile = first_tile + step;
+            __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
+                uint32_t previous_end = ends[tile * DIGITS + (digit + DIGITS - 1) % DIGITS];
+                uint32_t end = ends[tile * DIGITS + digit];
+                distances[digit] = next_places[digit] - (digit ? previous_end : 0);
+                next_places[digit] = distances[digit] + end;
+            }
+            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                ITEM run[RUN];
+                for (uint32_t k = 0; k < RUN; k++)
+                    run[k] = from[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
+                for (uint32_t k = 0; k < RUN; k++) {
+                    uint32_t place = distances[DIGIT_OF(run[k], shift)] + lane + k * OFL_TILE_LANES;
+                    to[ofl_bounded_index(place, last)] = run[k];
+                }
+            }
+        }
+    }
+}
+
+static int PART(pass_in_groups)(ITEM *from, ITEM *to, void *tables, struct layout layout, uint32_t shift) {
+    uint32_t *counts = tables;
+    uint16_t *ends = (uint16_t *)(counts + layout.parts * DIGITS);
+    PART(sort_tiles)(from, ends, counts, layout.parts, layout.tiles_each, shift);
+    int result = ofl_exclusive_scan(counts, counts, layout.parts * DIGITS);
+    if (result == OFL_OK)
+        PART(scatter_tiles)(from, to, ends, counts, layout.parts, layout.tiles_each, shift);
+    return result;
+}
+
+// Counts each chunk's digits into `places`, or else moves its items to those places.
+static void PART(walk_chunks)(const ITEM *from, ITEM *to, size_t *places, size_t chunks, size_t chunk_items,
+                              uint32_t shift, bool moves) {
+    __offload_for (size_t chunk = 0; chunk < chunks; chunk++) {
+        const ITEM *items = from + chunk * chunk_items;
+        size_t own[DIGITS];
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            own[digit] = moves ? places[chunk * DIGITS + digit] : 0;
+        if (moves) {
+            for (size_t i = 0; i < chunk_items; i++) {
+                ITEM item = items[i];
+                to[own[DIGIT_OF(item, shift)]++] = item;
+            }
+            continue;
+        }
+        for (size_t i = 0; i < chunk_items; i++)
+            own[DIGIT_OF(items[i], shift)]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            places[chunk * DIGITS + digit] = own[digit];
+    }
+}
+
+static void PART(pass_in_chunks)(ITEM *from, ITEM *to, size_t *places, struct layout layout, uint32_t shift) {
+    PART(walk_chunks)(from, to, places, layout.parts, layout.part_items, shift, false);
+    size_t sum = 0;
+    for (size_t digit = 0; digit < DIGITS; digit++) {
+        for (size_t chunk = 0; chunk < layout.parts; chunk++) {
+            size_t own = places[chunk * DIGITS + digit];
+            places[chunk * DIGITS + digit] = sum;
+            sum += own;
+        }
+    }
+    PART(walk_chunks)(from, to, places, layout.parts, layout.part_items, shift, true);
+}
+
+int FUNCTION(void *keys, void *values, size_t count, uint32_t format) {
+    if (count < 2)
+        return OFL_OK;
+    // No address space holds more, and the sizes below cannot wrap.
+    if (count >> 56)
+        return OFL_ERROR_MEMORY;
+    struct layout layout = lay_out(count, TILE_ITEMS);
+    bool in_groups = !ofl_on_device() && layout.tiles_each != 0;
+    size_t padded_count = layout.parts * layout.part_items;
+    size_t table_bytes = in_groups ? sizeof(uint32_t) + layout.tiles_each * sizeof(uint16_t) : sizeof(size_t);
+    ITEM *workspace = take_workspace(2 * padded_count * sizeof(ITEM) + layout.parts * DIGITS * table_bytes, in_groups);
+    if (!workspace)
+        return OFL_ERROR_MEMORY;
+    ITEM *from = workspace;
+    ITEM *to = from + padded_count;
+    void *tables = to + padded_count;
+
+    bool is_aligned = ((uintptr_t)values & ((format >> 4 & 15) - 1)) == 0;
+    uint64_t unsorted = PART(pack)(from, padded_count, keys, values, count, format, is_aligned);
+    int result = OFL_OK;
+    while (unsorted != 0 && result == OFL_OK) {
+        uint32_t shift = ofl_smaller(__builtin_ctzll(unsorted), 8 * sizeof SORTED_BITS(*from) - DIGIT_BITS);
+        unsorted &= ~((uint64_t)(DIGITS - 1) << shift);
+        if (in_groups)
+            result = PART(pass_in_groups)(from, to, tables, layout, shift);
+        else
+            PART(pass_in_chunks)(from, to, tables, layout, shift);
+        ITEM *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (result == OFL_OK)
+        PART(unpack)(from, keys, values, count, format, is_aligned);
+    return_workspace(workspace, in_groups);
+    return result;
+}
+
+#undef FUNCTION
+#undef ITEM
+#undef IS_WIDE
+#undef PACK
+#undef PADDING
+#undef SORTED_BITS
+#undef RANK_SHIFT
+#undef VALUE_OF
+#undef DIGIT_OF
+#undef HALF_DIGIT_OF
+#undef RUN
+#undef TILE_ITEMS

@@ -1,0 +1,114 @@
+// How the standard algorithms hold their callbacks, their values and their temporaries.
+#pragma once
+#pragma GCC system_header
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <new>
+#include <ofl/algorithms/workspace.h>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+namespace ofl::algorithms {
+
+using std::size_t;
+
+template <class Iterator>
+using Value = typename std::iterator_traits<Iterator>::value_type;
+
+template <class Iterator>
+using Distance = typename std::iterator_traits<Iterator>::difference_type;
+
+// Some iterators hold what they refer to, so the result must be dereferenced where it is used.
+template <class Iterator>
+inline Iterator advanced(const Iterator &first, size_t distance) {
+    return first + static_cast<Distance<Iterator>>(distance);
+}
+
+// Whether a copy of the bytes is a copy of the object. Unlike "trivially copyable", it holds for std::pair.
+template <class T, size_t MostBytes>
+constexpr bool is_plain_bytes = std::is_trivially_copy_constructible_v<T> &&
+                                std::is_trivially_destructible_v<T> && sizeof(T) <= MostBytes;
+
+// A callback or a value of the caller's. Each iteration copies a small one, so that its members become
+// arguments of the kernel. Any other is shared.
+template <class T, bool = is_plain_bytes<T, 64>>
+struct Held {
+    explicit Held(T &object) : object(object) {}
+    T &operator*() { return object; }
+    T object;
+};
+
+template <class T>
+struct Held<T, false> {
+    explicit Held(T &object) : object(std::addressof(object)) {}
+    T &operator*() { return *object; }
+    T *object;
+};
+
+template <class T>
+Held<T> hold(T &object) {
+    return Held<T>(object);
+}
+
+// Room for a T that can be declared with no initialiser and assigned, whatever constructors T has.
+template <class T, bool = is_plain_bytes<T, ~size_t{}>,
+          bool = (std::is_trivial_v<T> && std::is_trivially_copy_assignable_v<T>)>
+struct Cell {
+    static Cell of(T value) { return {std::optional<T>(std::in_place, std::move(value))}; }
+    T &operator*() { return *content; }
+    std::optional<T> content;
+};
+
+template <class T>
+struct Cell<T, true, false> {
+    static Cell of(const T &value) {
+        Cell cell;
+        ::new (static_cast<void *>(cell.bytes)) T(value);
+        return cell;
+    }
+    T &operator*() { return *std::launder(reinterpret_cast<T *>(bytes)); }
+    alignas(T) unsigned char bytes[sizeof(T)];
+};
+
+template <class T>
+struct Cell<T, true, true> {
+    static Cell of(const T &value) { return {value}; }
+    T &operator*() { return content; }
+    T content;
+};
+
+// An array of temporaries. Only one of a trivial type may be `for_groups`.
+template <class T>
+class Workspace {
+public:
+    Workspace(size_t count, bool for_groups)
+        : count(count), for_groups(for_groups),
+          memory(__offload_workspace_take(count + slack, sizeof(T), for_groups)) {
+        if (!memory)
+            std::__throw_bad_alloc();
+        if constexpr (!std::is_trivial_v<T>)
+            std::uninitialized_default_construct_n(data(), count);
+    }
+    Workspace(const Workspace &) = delete;
+    Workspace &operator=(const Workspace &) = delete;
+    ~Workspace() {
+        std::destroy_n(data(), count);
+        __offload_workspace_return(memory, for_groups);
+    }
+
+    T *data() const {
+        return reinterpret_cast<T *>((reinterpret_cast<size_t>(memory) + alignof(T) - 1) & -alignof(T));
+    }
+
+private:
+    static constexpr size_t slack = alignof(T) > OFL_WORKSPACE_ALIGNMENT;
+
+    size_t count;
+    bool for_groups;
+    void *memory;
+};
+
+} // namespace ofl::algorithms
