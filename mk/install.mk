@@ -8,7 +8,7 @@ IS_SYSTEM := $(filter /usr /usr/local,$(PREFIX:%/=%))
 PLUGIN_LINK_DIR ?= $(if $(IS_SYSTEM),$(GCC_PLUGIN))
 
 HEADERS := $(filter-out %/ofl,$(wildcard libofl/include/* accessors/include/*))
-INNER_HEADERS := $(wildcard libofl/include/ofl/* accessors/include/ofl/*)
+INNER_HEADERS := $(sort $(shell find libofl/include/ofl accessors/include/ofl -type f))
 PAGES := $(wildcard README.md LICENSE docs/*.md docs/images/*)
 to_prefix = $(DESTDIR)$(PREFIX)
 to_lib = $(DESTDIR)$(LIBDIR)
@@ -22,7 +22,7 @@ install: all
 	    '$(to_lib)/ofl' '$(to_lib)/pkgconfig' '$(to_lib)/cmake/ofl'
 	install $(TOOLS) '$(to_prefix)/bin'
 	install -m 644 $(HEADERS) '$(to_prefix)/include'
-	install -m 644 $(INNER_HEADERS) '$(to_prefix)/include/ofl'
+	for file in $(INNER_HEADERS); do install -D -m 644 $$file '$(to_prefix)/include/'$${file#*/include/} || exit; done
 	for page in $(PAGES); do install -D -m 644 $$page '$(to_prefix)/share/doc/ofl/'$$page || exit; done
 	install -m 644 build/ofl.so '$(to_lib)/ofl'
 	install -m 644 build/libofl.a '$(to_lib)'

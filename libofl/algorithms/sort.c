@@ -1,8 +1,8 @@
 // The radix sort behind ofl_sort_by_key, and behind std::sort of numbers.
 //
-// One launch packs each key's rank and its value into an item, and finds the bits in which ranks differ. Each pass
-// then sorts the items by a digit of eight such bits, the lowest first, and a last launch unpacks them. So the
-// program's arrays are read once and written once, and the passes touch only the workspace.
+// One launch packs each key's rank and its value into an item, and finds the bits in which ranks differ. Each
+// pass then sorts the items by a digit of eight such bits, the lowest first, and a last launch unpacks them.
+// So the program's arrays are read once and written once, and the passes touch only the workspace.
 #include "libofl/algorithms/names.h"
 
 #include <ofl/algorithms/workspace.h>
@@ -14,8 +14,8 @@ enum {
     DIGITS = 1 << DIGIT_BITS,
     TILE_BYTES = 16 * 1024, // a work-group has two tiles
     LEAST_CHUNK = 16 * DIGITS,
-    // A tile is sorted by half a digit at a time. Word w of a lane's counts has that of the half digit w in its low
-    // 16 bits, and that of w + COUNT_WORDS in its high ones.
+    // A tile is sorted by half a digit at a time. Word w of a lane's counts has that of the half digit w in
+    // its low 16 bits, and that of w + COUNT_WORDS in its high ones.
     HALF_BITS = DIGIT_BITS / 2,
     COUNT_WORDS = 8,
     SEGMENT = 16, // counts that one lane scans
@@ -30,7 +30,8 @@ struct wide_item {
     uint64_t value;
 };
 
-// The items are padded to fill the parts. The padding has the last rank, so a stable sort leaves it at the end.
+// The items are padded to fill the parts. The padding has the last rank, so a stable sort leaves it at the
+// end.
 struct layout {
     size_t parts;
     size_t part_items;
@@ -41,7 +42,8 @@ static struct layout lay_out(size_t count, size_t tile_items) {
     size_t groups = ofl_on_device() || count > OFL_MOST_TILED_ITEMS ? 0 : __offload_algorithm_groups(count);
     if (groups) {
         size_t tiles_each = ofl_divide_up(count, groups * tile_items);
-        return (struct layout){ofl_divide_up(count, tiles_each * tile_items), tiles_each * tile_items, tiles_each};
+        return (struct layout){ofl_divide_up(count, tiles_each * tile_items), tiles_each * tile_items,
+                               tiles_each};
     }
     size_t parts = ofl_on_device() ? 1 : ofl_smaller(ofl_divide_up(count, LEAST_CHUNK), OFL_CPU_CHUNKS);
     return (struct layout){parts, ofl_divide_up(count, parts), 0};
@@ -59,7 +61,8 @@ static OFL_ALWAYS_INLINE void return_workspace(void *workspace, bool for_groups)
 }
 
 // A value may be a struct that is aligned to less than its size. Such an array is moved a byte at a time.
-static OFL_ALWAYS_INLINE uint64_t load_word(const void *array, size_t index, uint32_t bytes, bool is_aligned) {
+static OFL_ALWAYS_INLINE uint64_t load_word(const void *array, size_t index, uint32_t bytes,
+                                            bool is_aligned) {
     uint64_t word = 0;
     if (!is_aligned) {
         for (uint32_t k = 0; k < bytes; k++)
@@ -76,7 +79,8 @@ static OFL_ALWAYS_INLINE uint64_t load_word(const void *array, size_t index, uin
     return word;
 }
 
-static OFL_ALWAYS_INLINE void store_word(void *array, size_t index, uint32_t bytes, bool is_aligned, uint64_t word) {
+static OFL_ALWAYS_INLINE void store_word(void *array, size_t index, uint32_t bytes, bool is_aligned,
+                                         uint64_t word) {
     if (!is_aligned) {
         for (uint32_t k = 0; k < bytes; k++)
             ((uint8_t *)array)[index * bytes + k] = (uint8_t)(word >> 8 * k);

@@ -1,5 +1,5 @@
-// The radix sort for one size of item. sort.c includes this once for each, with ITEM and FUNCTION defined. An item
-// that is one word has the rank above the value.
+// The radix sort for one size of item. sort.c includes this once for each, with ITEM and FUNCTION defined. An
+// item that is one word has the rank above the value.
 
 #ifdef IS_WIDE
 #define PACK(rank, value, value_bytes) ((ITEM){rank, value})
@@ -21,8 +21,8 @@
 #define TILE_ITEMS (RUN * OFL_TILE_LANES)
 
 // Gives the bits that are not the same in all ranks, where they are in an item.
-static uint64_t PART(pack)(ITEM *items, size_t padded_count, const void *keys, const void *values, size_t count,
-                           uint32_t format, bool is_aligned) {
+static uint64_t PART(pack)(ITEM *items, size_t padded_count, const void *keys, const void *values,
+                           size_t count, uint32_t format, bool is_aligned) {
     uint32_t key_bytes = format & 15;
     uint32_t value_bytes = format >> 4 & 15;
     uint64_t ones = 0;
@@ -47,16 +47,17 @@ static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t cou
     uint32_t value_bytes = format >> 4 & 15;
     __offload_for (size_t i = 0; i < count; i++) {
         ITEM item = items[i];
-        store_word(keys, i, key_bytes, true, ofl_key_rank(SORTED_BITS(item) >> RANK_SHIFT(value_bytes), format, true));
+        store_word(keys, i, key_bytes, true,
+                   ofl_key_rank(SORTED_BITS(item) >> RANK_SHIFT(value_bytes), format, true));
         store_word(values, i, value_bytes, is_aligned, VALUE_OF(item));
     }
 }
 
-// Sorts each tile in place by the digit. `ends` gets where each digit ends in each tile, and `counts` how often each
-// group has each digit, a digit's counts together.
+// Sorts each tile in place by the digit. `ends` gets where each digit ends in each tile, and `counts` how
+// often each group has each digit, a digit's counts together.
 //
-// It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of those
-// counts, by half digit and then by lane, tells where the run's items go.
+// It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of
+// those counts, by half digit and then by lane, tells where the run's items go.
 static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size_t groups, size_t tiles_each,
                              uint32_t shift) {
     __offload_for (size_t group = 0; group < groups; group++) {
@@ -81,10 +82,12 @@ static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size
                         fields += UINT64_C(1) << 4 * HALF_DIGIT_OF(tiles[from + lane * RUN + k], half_shift);
                     for (uint32_t word = 0; word < COUNT_WORDS; word++)
                         lane_counts[count_place(word, lane)] =
-                            ((uint32_t)fields >> 4 * word & 15) | ((uint32_t)(fields >> 32) >> 4 * word & 15) << 16;
+                            ((uint32_t)fields >> 4 * word & 15) | ((uint32_t)(fields >> 32) >> 4 * word & 15)
+                                                                      << 16;
                 }
                 __offload_for (uint32_t segment = 0; segment < SEGMENTS; segment++)
-                    segment_counts[segment + segment / SEGMENT] = scan_segment(lane_counts + segment * (SEGMENT + 1));
+                    segment_counts[segment + segment / SEGMENT] =
+                        scan_segment(lane_counts + segment * (SEGMENT + 1));
                 __offload_for (uint32_t word = 0; word < COUNT_WORDS; word++)
                     word_counts[word] = scan_segment(segment_counts + word * (SEGMENT + 1));
                 __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
@@ -129,8 +132,8 @@ static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size
     }
 }
 
-// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones. `starts`
-// is the scan of the counts.
+// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones.
+// `starts` is the scan of the counts.
 static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint16_t *ends, const uint32_t *starts,
                                 size_t groups, size_t tiles_each, uint32_t shift) {
     const uint32_t last = (uint32_t)(groups * tiles_each * TILE_ITEMS - 1);
@@ -216,7 +219,8 @@ int FUNCTION(void *keys, void *values, size_t count, uint32_t format) {
     bool in_groups = !ofl_on_device() && layout.tiles_each != 0;
     size_t padded_count = layout.parts * layout.part_items;
     size_t table_bytes = in_groups ? sizeof(uint32_t) + layout.tiles_each * sizeof(uint16_t) : sizeof(size_t);
-    ITEM *workspace = take_workspace(2 * padded_count * sizeof(ITEM) + layout.parts * DIGITS * table_bytes, in_groups);
+    ITEM *workspace =
+        take_workspace(2 * padded_count * sizeof(ITEM) + layout.parts * DIGITS * table_bytes, in_groups);
     if (!workspace)
         return OFL_ERROR_MEMORY;
     ITEM *from = workspace;

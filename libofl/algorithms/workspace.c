@@ -1,7 +1,7 @@
 // Chooses between the two forms of the algorithms, and lends them memory.
 //
-// A workspace for work-groups is a resident range, so that what one pass leaves for the next never crosses the bus.
-// Making one takes longer than most algorithms do, so some are kept for later calls.
+// A workspace for work-groups is a resident range, so that what one pass leaves for the next never crosses
+// the bus. Making one takes longer than most algorithms do, so some are kept for later calls.
 #include "libofl/abi/public.h"
 
 #include "libofl/abi/layout.h"
@@ -73,7 +73,8 @@ static uint64_t idle_budget(void) {
     if (!device)
         return 0;
     uint64_t cache_bytes = settings->run.cache_bytes;
-    return smaller(cache_bytes ? cache_bytes / IDLE_SHARE_OF_CACHE : device->memory_bytes / IDLE_SHARE_OF_DEVICE,
+    return smaller(cache_bytes ? cache_bytes / IDLE_SHARE_OF_CACHE
+                               : device->memory_bytes / IDLE_SHARE_OF_DEVICE,
                    MOST_IDLE_BYTES);
 }
 
@@ -170,8 +171,8 @@ void __offload_workspace_return(void *workspace, int for_groups) {
     while (surplus) {
         struct workspace *next = surplus->next;
         // While the device has the range, its addresses must not go to anything else.
-        if (!surplus->is_resident ||
-            (residency_unpark(surplus->memory, surplus->bytes) && ofl_resident_end(surplus->memory) == OFL_OK))
+        if (!surplus->is_resident || (residency_unpark(surplus->memory, surplus->bytes) &&
+                                      ofl_resident_end(surplus->memory) == OFL_OK))
             free(surplus->memory);
         free(surplus);
         surplus = next;

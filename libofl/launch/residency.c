@@ -166,8 +166,8 @@ bool residency_try_to_begin(const void *start, size_t bytes) {
         return false;
     struct failure ignored = {0};
     int error_number = errno;
-    bool has_begun =
-        tell_device(&(struct residency){.action = RESIDENCY_BEGIN, .address = start, .bytes = bytes}, &ignored);
+    bool has_begun = tell_device(
+        &(struct residency){.action = RESIDENCY_BEGIN, .address = start, .bytes = bytes}, &ignored);
     errno = error_number;
     if (!has_begun)
         residency_park(start);

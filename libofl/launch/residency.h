@@ -13,8 +13,9 @@ void residency_after_write(const void *start, size_t bytes);
 // For before and after a loop that other processors share in host memory.
 void residency_step_aside(void);
 
-// For libofl's own ranges. The first is ofl_resident_begin with no message. A parked range stays on the device, but
-// nothing may touch it, and so it does not count as being in use. Only one that is not parked can end.
+// For libofl's own ranges. The first is ofl_resident_begin with no message. A parked range stays on the
+// device, but nothing may touch it, and so it does not count as being in use. Only one that is not parked can
+// end.
 bool residency_try_to_begin(const void *start, size_t bytes);
 void residency_park(const void *start);
 bool residency_unpark(const void *start, size_t bytes);

@@ -24,7 +24,8 @@ static void add_reached(struct arena *arena, const struct catalogue *catalogue, 
         add_reached(arena, catalogue, set, record_of(catalogue, &record_symbols(record)[i]));
 }
 
-void find_algorithm_code(struct arena *arena, const struct catalogue *catalogue, struct algorithm_code *code) {
+void find_algorithm_code(struct arena *arena, const struct catalogue *catalogue,
+                         struct algorithm_code *code) {
     const definition_list *definitions = &catalogue->definitions;
     for (uint32_t i = 0; i < definitions->count; i++)
         if (is_algorithm(definitions->items[i]->summary.name))
@@ -32,12 +33,15 @@ void find_algorithm_code(struct arena *arena, const struct catalogue *catalogue,
     for (uint32_t i = 0; i < definitions->count; i++) {
         const struct definition *caller = definitions->items[i];
         for (uint32_t k = 0; k < caller->summary.symbols.count; k++)
-            if (is_algorithm(caller->summary.symbols.items[k].name) && !table_find(&code->all, (uintptr_t)caller->record))
-                add_reached(arena, catalogue, &code->called, record_of(catalogue, &record_symbols(caller->record)[k]));
+            if (is_algorithm(caller->summary.symbols.items[k].name) &&
+                !table_find(&code->all, (uintptr_t)caller->record))
+                add_reached(arena, catalogue, &code->called,
+                            record_of(catalogue, &record_symbols(caller->record)[k]));
     }
 }
 
-bool is_uncalled_algorithm(const struct catalogue *catalogue, const struct algorithm_code *code, const void *entry) {
+bool is_uncalled_algorithm(const struct catalogue *catalogue, const struct algorithm_code *code,
+                           const void *entry) {
     uintptr_t record = (uintptr_t)record_of(catalogue, &(struct offload_symbol){.address = entry});
     return record && table_find(&code->all, record) && !table_find(&code->called, record);
 }

@@ -11,5 +11,6 @@ struct algorithm_code {
 
 // Needs the catalogue's summaries. If memory runs out, it resumes where the arena would.
 void find_algorithm_code(struct arena *arena, const struct catalogue *catalogue, struct algorithm_code *code);
-bool is_uncalled_algorithm(const struct catalogue *catalogue, const struct algorithm_code *code, const void *entry);
+bool is_uncalled_algorithm(const struct catalogue *catalogue, const struct algorithm_code *code,
+                           const void *entry);
 void release_algorithm_code(struct algorithm_code *code);

@@ -31,21 +31,22 @@ static const size_t counts[] = {0, 1, 2, 255, 768, 3840, 3841, 9000, LONGEST};
     } while (0)
 
 // A value is its key's first index, so the values show both that no key is lost and that the sort is stable.
-#define CHECK_SORT(key_type, value_type, count, make_key)                                                  \
-    do {                                                                                                   \
-        static key_type original[LONGEST];                                                                 \
-        static key_type keys[LONGEST];                                                                     \
-        static key_type alone[LONGEST];                                                                    \
-        static value_type values[LONGEST];                                                                 \
-        for (size_t i = 0; i < (count); i++) {                                                             \
-            original[i] = keys[i] = alone[i] = (key_type)(make_key);                                       \
-            values[i] = (value_type)i;                                                                     \
-        }                                                                                                  \
-        EXPECT(ofl_sort_by_key(keys, values, count) == OFL_OK && ofl_sort(alone, count) == OFL_OK);        \
-        for (size_t i = 0; i < (count); i++) {                                                             \
-            EXPECT(keys[i] == original[values[i]] && alone[i] == keys[i]);                                 \
-            EXPECT(i == 0 || keys[i - 1] < keys[i] || (keys[i - 1] == keys[i] && values[i - 1] < values[i])); \
-        }                                                                                                  \
+#define CHECK_SORT(key_type, value_type, count, make_key)                                           \
+    do {                                                                                            \
+        static key_type original[LONGEST];                                                          \
+        static key_type keys[LONGEST];                                                              \
+        static key_type alone[LONGEST];                                                             \
+        static value_type values[LONGEST];                                                          \
+        for (size_t i = 0; i < (count); i++) {                                                      \
+            original[i] = keys[i] = alone[i] = (key_type)(make_key);                                \
+            values[i] = (value_type)i;                                                              \
+        }                                                                                           \
+        EXPECT(ofl_sort_by_key(keys, values, count) == OFL_OK && ofl_sort(alone, count) == OFL_OK); \
+        for (size_t i = 0; i < (count); i++) {                                                      \
+            EXPECT(keys[i] == original[values[i]] && alone[i] == keys[i]);                          \
+            EXPECT(i == 0 || keys[i - 1] < keys[i] ||                                               \
+                   (keys[i - 1] == keys[i] && values[i - 1] < values[i]));                          \
+        }                                                                                           \
     } while (0)
 
 static void check_special_floats(void) {

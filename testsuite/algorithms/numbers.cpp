@@ -8,7 +8,8 @@ static void check_loops(const std::vector<int> &input) {
     size_t half = input.size() / 2;
     int offset = 3;
     ON_DEVICE(input, std::for_each(policy..., ALL(v), [&](int &x) { x = x * 2 + offset; }), 0);
-    ON_DEVICE(input, std::transform(policy..., ALL(v), input.rbegin(), v.begin(), std::minus<>()) - v.begin());
+    ON_DEVICE(input,
+              std::transform(policy..., ALL(v), input.rbegin(), v.begin(), std::minus<>()) - v.begin());
     ON_DEVICE(input, std::fill_n(policy..., v.begin(), half, offset) - v.begin());
     ON_DEVICE(input, std::fill(policy..., ALL(v), offset), 0);
     ON_DEVICE(input, std::copy(policy..., input.rbegin(), input.rend(), v.begin()) - v.begin());
@@ -38,7 +39,8 @@ static void check_sorts(const std::vector<int> &input) {
 
 int main() {
     for (size_t count : counts) {
-        auto input = made(count, [](uint64_t *state) { return static_cast<int>(random_below(state, 1000)) - 500; });
+        auto input =
+            made(count, [](uint64_t *state) { return static_cast<int>(random_below(state, 1000)) - 500; });
         check_loops(input);
         check_scans(input);
         check_sorts(input);
@@ -47,5 +49,6 @@ int main() {
     std::vector<int> zeros(100000);
     zeros[77777] = zeros[99999] = 1;
     EXPECT(std::find(std::execution::par_unseq, ALL(zeros), 1) - zeros.begin() == 77777);
-    EXPECT(std::for_each_n(std::execution::parallel_policy(), zeros.begin(), -1, [](int) {}) == zeros.begin());
+    EXPECT(std::for_each_n(std::execution::parallel_policy(), zeros.begin(), -1, [](int) {}) ==
+           zeros.begin());
 }

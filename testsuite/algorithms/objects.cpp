@@ -1,7 +1,6 @@
-// Callbacks may call virtual methods, allocate and use other algorithms, and elements may own memory. What the device
-// does not take still compiles, with no oneTBB, and runs on the host.
-// test-flags: -std=c++20 -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0
-// test-run: -O0
+// Callbacks may call virtual methods, allocate and use other algorithms, and elements may own memory. What
+// the device does not take still compiles, with no oneTBB, and runs on the host. test-flags: -std=c++20
+// -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0 test-run: -O0
 #include "standard.h"
 
 #include <atomic>
@@ -39,7 +38,8 @@ void check_owners() {
 }
 
 void check_strings() {
-    auto words = made(600, [](uint64_t *state) { return std::string(random_below(state, 30), 'a' + *state % 26); });
+    auto words =
+        made(600, [](uint64_t *state) { return std::string(random_below(state, 30), 'a' + *state % 26); });
     EXPECT(std::reduce(std::execution::par, ALL(words), std::string(">")) ==
            std::accumulate(ALL(words), std::string(">")));
 }

@@ -29,8 +29,8 @@ auto made(size_t count, Make make) {
     return items;
 }
 
-// `call` gets a copy of the input, and the policy or nothing. What it returns and what it leaves in the copy must
-// be the same both ways.
+// `call` gets a copy of the input, and the policy or nothing. What it returns and what it leaves in the copy
+// must be the same both ways.
 template <class Input, class Call>
 bool agrees(const Input &input, bool should_launch, Call call) {
     Input parallel = input;
@@ -43,6 +43,7 @@ bool agrees(const Input &input, bool should_launch, Call call) {
 }
 
 // In the expression, `v` is the input and `policy...` the policy.
-#define ON_DEVICE(input, ...) EXPECT(agrees(input, true, [&](auto &v, auto... policy) { return __VA_ARGS__; }))
+#define ON_DEVICE(input, ...) \
+    EXPECT(agrees(input, true, [&](auto &v, auto... policy) { return __VA_ARGS__; }))
 #define ON_HOST(input, ...) EXPECT(agrees(input, false, [&](auto &v, auto... policy) { return __VA_ARGS__; }))
 #define ALL(v) (v).begin(), (v).end()

@@ -1,5 +1,5 @@
-// The standard algorithms on large arrays. This one source is built with ofl-stdpar, with libstdc++ on oneTBB, and
-// with Thrust. It prints a line "workload seconds digest" for each.
+// The standard algorithms on large arrays. This one source is built with ofl-stdpar, with libstdc++ on
+// oneTBB, and with Thrust. It prints a line "workload seconds digest" for each.
 //
 //   PEER [--shrink BITS] [WORKLOAD...]        the arrays are 2^BITS times shorter
 //
@@ -94,15 +94,20 @@ int main(int count, char **arguments) {
     for (uint32_t i = 0; i < draws.size(); i++)
         draws[i] = {static_cast<float>(numbers[2 * i] >> 8), numbers[2 * i + 1] % 64, numbers[2 * i + 1], i};
 
-    measure("reduce", numbers, [](auto first, auto last, auto) { return algorithms::reduce(POLICY, first, last); });
-    measure("reduce_by_callback", numbers,
-            [](auto first, auto last, auto) { return algorithms::reduce(POLICY, first, last, 0U, Larger()); });
-    measure("scan", numbers,
-            [](auto first, auto last, auto to) { return algorithms::inclusive_scan(POLICY, first, last, to) - to; });
-    measure("copy_if", numbers,
-            [](auto first, auto last, auto to) { return algorithms::copy_if(POLICY, first, last, to, IsEven()) - to; });
-    measure("sort_numbers", numbers,
-            [](auto first, auto last, auto to) { return algorithms::sort(POLICY, to, to + (last - first)), 0; });
+    measure("reduce", numbers,
+            [](auto first, auto last, auto) { return algorithms::reduce(POLICY, first, last); });
+    measure("reduce_by_callback", numbers, [](auto first, auto last, auto) {
+        return algorithms::reduce(POLICY, first, last, 0U, Larger());
+    });
+    measure("scan", numbers, [](auto first, auto last, auto to) {
+        return algorithms::inclusive_scan(POLICY, first, last, to) - to;
+    });
+    measure("copy_if", numbers, [](auto first, auto last, auto to) {
+        return algorithms::copy_if(POLICY, first, last, to, IsEven()) - to;
+    });
+    measure("sort_numbers", numbers, [](auto first, auto last, auto to) {
+        return algorithms::sort(POLICY, to, to + (last - first)), 0;
+    });
     measure("sort_structs", draws, [](auto first, auto last, auto to) {
         return algorithms::sort(POLICY, to, to + (last - first), DrawsFirst()), 0;
     });

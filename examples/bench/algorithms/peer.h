@@ -17,8 +17,8 @@
 
 namespace algorithms = thrust;
 
-// By default Thrust allocates and frees its temporaries in each call. With KEEP_TEMPORARIES set they are kept, as
-// ofl's are.
+// By default Thrust allocates and frees its temporaries in each call. With KEEP_TEMPORARIES set they are
+// kept, as ofl's are.
 struct Temporaries {
     using value_type = char;
 
@@ -74,7 +74,9 @@ namespace algorithms = std;
 template <class T>
 class DeviceArray {
 public:
-    explicit DeviceArray(const std::vector<T> &items) : host(items) { ofl_resident_begin(host.data(), bytes()); }
+    explicit DeviceArray(const std::vector<T> &items) : host(items) {
+        ofl_resident_begin(host.data(), bytes());
+    }
     DeviceArray(const DeviceArray &) = delete;
     ~DeviceArray() { ofl_resident_end(host.data()); }
     auto begin() { return host.begin(); }

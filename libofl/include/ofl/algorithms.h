@@ -1,5 +1,5 @@
-// Scans and sorts of arrays of numbers, for C and C++. <ofl.h> includes this, and docs/algorithms.md describes
-// it. Each macro evaluates its arguments once, and gives OFL_OK or OFL_ERROR_MEMORY.
+// Scans and sorts of arrays of numbers, for C and C++. <ofl.h> includes this, and docs/algorithms.md
+// describes it. Each macro evaluates its arguments once, and gives OFL_OK or OFL_ERROR_MEMORY.
 #pragma once
 #pragma GCC system_header
 
@@ -27,8 +27,8 @@ OFL_API ofl_scan_function __offload_scan_i32, __offload_scan_i64, __offload_scan
 // Each takes a key and a value of up to so many bytes together.
 OFL_API ofl_sort_function __offload_sort_4, __offload_sort_8, __offload_sort_16;
 
-ofl_scan_function ofl_refused_scan
-    __attribute__((error("a scan takes two arrays of one type: an integer of 4 or 8 bytes, float or double")));
+ofl_scan_function ofl_refused_scan __attribute__((
+    error("a scan takes two arrays of one type: an integer of 4 or 8 bytes, float or double")));
 ofl_sort_function ofl_refused_sort
     __attribute__((error("a sort takes keys that are numbers, and keys and values of 1, 2, 4 or 8 bytes")));
 

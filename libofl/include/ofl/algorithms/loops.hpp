@@ -26,8 +26,8 @@ T add_up(size_t count, T sum, const Body &shared_body) noexcept {
     return sum;
 }
 
-// The first index for which the body is true, or `count`. Each launch looks several times as far as the last, so
-// that the time follows the distance to the match.
+// The first index for which the body is true, or `count`. Each launch looks several times as far as the last,
+// so that the time follows the distance to the match.
 template <class Body>
 size_t first_index(size_t count, const Body &shared_body) noexcept {
     const bool has_groups = __offload_algorithm_groups(count) != 0;
@@ -76,8 +76,7 @@ Iterator visit_all(Iterator first, size_t count, Function &function) {
 
 template <class Output, class T>
 Output fill_with(Output to, size_t count, const T &value) {
-    for_each_index(count,
-                   [to, held = hold(value)](size_t index) mutable { *advanced(to, index) = *held; });
+    for_each_index(count, [to, held = hold(value)](size_t index) mutable { *advanced(to, index) = *held; });
     return advanced(to, count);
 }
 

@@ -1,7 +1,7 @@
 // Overloads of the standard algorithms for std::execution::par and par_unseq.
 //
-// Each has the standard's own parameters, but for a narrower type of policy, so it is the better match wherever
-// its condition holds. Where that does not, the standard library's overload runs, on the host.
+// Each has the standard's own parameters, but for a narrower type of policy, so it is the better match
+// wherever its condition holds. Where that does not, the standard library's overload runs, on the host.
 #pragma once
 #pragma GCC system_header
 
@@ -17,8 +17,9 @@ struct _Bit_reference;
 namespace ofl::algorithms {
 
 template <class Policy>
-constexpr bool is_parallel = std::is_same_v<std::remove_cv_t<Policy>, std::execution::parallel_policy> ||
-                             std::is_same_v<std::remove_cv_t<Policy>, std::execution::parallel_unsequenced_policy>;
+constexpr bool is_parallel =
+    std::is_same_v<std::remove_cv_t<Policy>, std::execution::parallel_policy> ||
+    std::is_same_v<std::remove_cv_t<Policy>, std::execution::parallel_unsequenced_policy>;
 
 // Neighbouring elements of a vector<bool> share a word, so lanes cannot write them.
 template <class Iterator>
@@ -46,10 +47,9 @@ using Transformed = std::invoke_result_t<Transform &, typename std::iterator_tra
 
 // A part's total starts as its first item, and totals are copied.
 template <class T, class Transform, class... Iterators>
-struct CanTotal
-    : std::bool_constant<std::is_convertible_v<Transformed<Transform, Iterators...>, T> &&
-                         std::is_copy_constructible_v<T> && std::is_copy_assignable_v<Cell<T>> &&
-                         RandomAccess<Iterators...>::value> {};
+struct CanTotal : std::bool_constant<std::is_convertible_v<Transformed<Transform, Iterators...>, T> &&
+                                     std::is_copy_constructible_v<T> && std::is_copy_assignable_v<Cell<T>> &&
+                                     RandomAccess<Iterators...>::value> {};
 
 template <class T, class Transform, class Iterator, class Output>
 struct CanScan : std::conjunction<RandomAccess<Output>, CanTotal<T, Transform, Iterator>> {};
@@ -79,20 +79,20 @@ std::optional<T> starting_from(T &initial) {
 #define OFL_BARE(...) __VA_ARGS__
 
 // Device code that calls an algorithm gets the sequential one, as it would get a plain loop.
-#define OFL_OVERLOAD_FOR(policy, is_policy, head, result, name, types, parameters, arguments, condition, ...) \
-    template <OFL_BARE head OFL_BARE types>                                                                  \
-    enable_if_t<conjunction_v<bool_constant<is_policy>, __ofl::OFL_BARE condition>,              \
-                OFL_BARE result>                                                                             \
-    name(policy, OFL_BARE parameters) {                                                                      \
-        if (ofl_on_device())                                                                                 \
-            return static_cast<OFL_BARE result>(std::name arguments);                                        \
-        return static_cast<OFL_BARE result>(__VA_ARGS__);                                                    \
+#define OFL_OVERLOAD_FOR(policy, is_policy, head, result, name, types, parameters, arguments, condition,   \
+                         ...)                                                                              \
+    template <OFL_BARE head OFL_BARE types>                                                                \
+    enable_if_t<conjunction_v<bool_constant<is_policy>, __ofl::OFL_BARE condition>, OFL_BARE result> name( \
+        policy, OFL_BARE parameters) {                                                                     \
+        if (ofl_on_device())                                                                               \
+            return static_cast<OFL_BARE result>(std::name arguments);                                      \
+        return static_cast<OFL_BARE result>(__VA_ARGS__);                                                  \
     }
 
 // An lvalue of either policy, and an rvalue of each.
-#define OFL_OVERLOAD(...)                                                                            \
+#define OFL_OVERLOAD(...)                                                                    \
     OFL_OVERLOAD_FOR(_Policy &, __ofl::is_parallel<_Policy>, (class _Policy, ), __VA_ARGS__) \
-    OFL_OVERLOAD_FOR(execution::parallel_policy &&, true, (), __VA_ARGS__)                           \
+    OFL_OVERLOAD_FOR(execution::parallel_policy &&, true, (), __VA_ARGS__)                   \
     OFL_OVERLOAD_FOR(execution::parallel_unsequenced_policy &&, true, (), __VA_ARGS__)
 
 // The columns: result, name, template parameters, parameters after the policy, the same as arguments, the

@@ -20,8 +20,10 @@
 #pragma GCC system_header
 
 // `count` is not 0.
-OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(fold)(OFL_SCAN_JOB *job __attribute__((unused)),
-                                                                       OFL_SCAN_VALUE *values, uint32_t count) {
+OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(fold)(OFL_SCAN_JOB *job
+                                                                       __attribute__((unused)),
+                                                                       OFL_SCAN_VALUE *values,
+                                                                       uint32_t count) {
     OFL_SCAN_VALUE total = values[0];
     for (uint32_t k = 1; k < count; k++) {
         OFL_SCAN_VALUE value = values[k];
@@ -30,11 +32,12 @@ OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(fold)(OFL_SCAN_
     return total;
 }
 
-// Scans the first `count` of `most` values in place, and gives the last. `most` is a constant, so that the loop
-// is unrolled.
-OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(scan_run)(OFL_SCAN_JOB *job __attribute__((unused)),
-                                                                           OFL_SCAN_VALUE *values, uint32_t count,
-                                                                           uint32_t most) {
+// Scans the first `count` of `most` values in place, and gives the last. `most` is a constant, so that the
+// loop is unrolled.
+OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(scan_run)(OFL_SCAN_JOB *job
+                                                                           __attribute__((unused)),
+                                                                           OFL_SCAN_VALUE *values,
+                                                                           uint32_t count, uint32_t most) {
     OFL_SCAN_VALUE total = values[0];
     for (uint32_t k = 1; k < most; k++) {
         if (k < count) {
@@ -45,10 +48,10 @@ OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(scan_run)(OFL_S
     return total;
 }
 
-// A tile is scanned on three levels: each lane's run of items, each row of lanes, and the rows. What came before
-// it is combined into its first item.
+// A tile is scanned on three levels: each lane's run of items, each row of lanes, and the rows. What came
+// before it is combined into its first item.
 OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struct ofl_scan_plan plan,
-                                                        OFL_SCAN_VALUE *shared_totals, enum ofl_scan_pass pass) {
+                                                 OFL_SCAN_VALUE *shared_totals, enum ofl_scan_pass pass) {
     enum { ofl_run = OFL_ITEMS_A_LANE(sizeof(OFL_SCAN_VALUE), OFL_SCAN_TILE_BYTES) };
     const size_t count = plan.count;
     const size_t span = plan.span;
@@ -77,7 +80,8 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
         __offload_for (uint32_t row = 0; row < OFL_SCAN_ROWS; row++) {
             uint32_t begin = row << row_bits;
             if (begin < earlier)
-                rows[row] = OFL_SCAN_NAME(fold)(job, tile + begin, (uint32_t)ofl_smaller(earlier - begin, 1U << row_bits));
+                rows[row] = OFL_SCAN_NAME(fold)(job, tile + begin,
+                                                (uint32_t)ofl_smaller(earlier - begin, 1U << row_bits));
         }
         __offload_for (uint32_t only = 0; only < (uint32_t)(earlier != 0); only++)
             through_row[OFL_SCAN_ROWS - 1] = OFL_SCAN_NAME(fold)(job, rows, ((earlier - 1) >> row_bits) + 1);
@@ -143,7 +147,8 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
                 for (uint32_t k = 0; k < ofl_run; k++) {
                     size_t index = start + (size_t)lane + (size_t)k * OFL_TILE_LANES;
                     if (index < limit) {
-                        OFL_SCAN_VALUE result = tile[(pass == OFL_SCAN_INCLUSIVE) + lane + k * OFL_TILE_LANES];
+                        OFL_SCAN_VALUE result =
+                            tile[(pass == OFL_SCAN_INCLUSIVE) + lane + k * OFL_TILE_LANES];
                         OFL_SCAN_WRITE(job, index, result, cargo[k]);
                     }
                 }
@@ -156,7 +161,7 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
 
 // For the second pass, a chunk's total has been replaced with all that comes before it.
 OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_chunks)(OFL_SCAN_JOB *shared_job, struct ofl_scan_plan plan,
-                                                         OFL_SCAN_VALUE *totals, enum ofl_scan_pass pass) {
+                                                  OFL_SCAN_VALUE *totals, enum ofl_scan_pass pass) {
     const size_t count = plan.count;
     const size_t span = plan.span;
     const int has_initial = plan.has_initial;
@@ -188,7 +193,7 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_chunks)(OFL_SCAN_JOB *shared_job, stru
 
 // `totals` is a workspace with a value for each part. The first pass may be left out if there is one part.
 OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_pass)(OFL_SCAN_JOB *job, struct ofl_scan_plan plan,
-                                                       OFL_SCAN_VALUE *totals, enum ofl_scan_pass pass) {
+                                                OFL_SCAN_VALUE *totals, enum ofl_scan_pass pass) {
     OFL_SCAN_IF_TILED if (plan.tiles_each) {
         OFL_SCAN_NAME(scan_tiles)(job, plan, totals, pass);
         return;

@@ -1,5 +1,5 @@
-// The standard algorithms that are made of scan_template.h's passes: reductions, scans, copy_if, and the least and
-// greatest elements.
+// The standard algorithms that are made of scan_template.h's passes: reductions, scans, copy_if, and the
+// least and greatest elements.
 #pragma once
 #pragma GCC system_header
 
@@ -43,8 +43,7 @@ public:
     using Job = ScanJob<T, Operation, Read, Fetch, Write>;
 
     Scanner(size_t count, std::optional<T> initial, Operation &operation, Read read, Fetch fetch, Write write)
-        : job{initial ? Cell<T>::of(std::move(*initial)) : Cell<T>{}, hold(operation), read, fetch,
-              write},
+        : job{initial ? Cell<T>::of(std::move(*initial)) : Cell<T>{}, hold(operation), read, fetch, write},
           plan(ofl_plan_scan(count, Job::tiled_bytes, initial.has_value())),
           totals(plan.parts, plan.tiles_each != 0) {}
 
@@ -89,9 +88,9 @@ auto in_both_passes(Body body) {
 }
 
 template <class T, class Operation>
-constexpr bool is_sum_of_numbers = std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8 &&
-                                   (std::is_same_v<Operation, std::plus<>> ||
-                                    std::is_same_v<Operation, std::plus<T>>);
+constexpr bool is_sum_of_numbers =
+    std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8 &&
+    (std::is_same_v<Operation, std::plus<>> || std::is_same_v<Operation, std::plus<T>>);
 
 template <class T, class Operation, class Transform, class... Iterators>
 T reduce_all(size_t count, T initial, Operation &&operation, Transform &&transform, Iterators... firsts) {
@@ -111,8 +110,8 @@ Output scan_all(ofl_scan_pass pass, Iterator first, size_t count, Output to, std
                 Operation &&operation, Transform &&transform) {
     auto write = [to](size_t index, T &value, char) { *advanced(to, index) = value; };
     if (count != 0)
-        Scanner(count, std::move(initial), operation, in_both_passes(applying<T>(transform, first)), NoCargo(),
-                write)
+        Scanner(count, std::move(initial), operation, in_both_passes(applying<T>(transform, first)),
+                NoCargo(), write)
             .write(pass);
     return advanced(to, count);
 }
@@ -155,8 +154,8 @@ struct Compaction {
 template <class Iterator, class Output, class Predicate>
 uint32_t compact(Iterator first, size_t count, Output to, Predicate &predicate) {
     Workspace<bool> answers(count, __offload_algorithm_groups(count) != 0);
-    auto read = [test = testing<true>(first, predicate), choices = answers.data()](
-                    size_t index, ofl_scan_pass pass) mutable -> uint32_t {
+    auto read = [test = testing<true>(first, predicate),
+                 choices = answers.data()](size_t index, ofl_scan_pass pass) mutable -> uint32_t {
         return pass == OFL_SCAN_TOTALS ? choices[index] = test(index) : choices[index];
     };
     std::plus<uint32_t> add;
@@ -208,10 +207,9 @@ template <Extreme Wanted, class Iterator, class Less>
 Iterator find_extreme(Iterator first, size_t count, Less &&less) {
     using Best = Candidate<Iterator>;
     auto better = [first, held = hold(less)](Best &earlier, Best &later) mutable -> Best {
-        bool is_later = Wanted == Extreme::first_least
-                            ? later.precedes(earlier, first, *held)
-                            : Wanted == Extreme::first_greatest ? earlier.precedes(later, first, *held)
-                                                                : !later.precedes(earlier, first, *held);
+        bool is_later = Wanted == Extreme::first_least      ? later.precedes(earlier, first, *held)
+                        : Wanted == Extreme::first_greatest ? earlier.precedes(later, first, *held)
+                                                            : !later.precedes(earlier, first, *held);
         if (is_later)
             return later;
         return earlier;
@@ -219,7 +217,8 @@ Iterator find_extreme(Iterator first, size_t count, Less &&less) {
     auto read = [first](size_t index, ofl_scan_pass) { return Best::at(first, index); };
     if (count == 0)
         return first;
-    return advanced(first, Scanner(count, std::optional<Best>(), better, read, NoCargo(), NoWrite()).total().index);
+    return advanced(first,
+                    Scanner(count, std::optional<Best>(), better, read, NoCargo(), NoWrite()).total().index);
 }
 
 template <class Iterator, class Less>

@@ -1,6 +1,6 @@
-// sort and stable_sort. Numbers in their usual order go to libofl's radix sort. Anything else gets a stable merge
-// sort: one launch sorts short runs, and each further one merges neighbouring runs. Lanes share a merge by
-// bisecting for the place where their part of its output starts, which is known as its *merge path*.
+// sort and stable_sort. Numbers in their usual order go to libofl's radix sort. Anything else gets a stable
+// merge sort: one launch sorts short runs, and each further one merges neighbouring runs. Lanes share a merge
+// by bisecting for the place where their part of its output starts, which is known as its *merge path*.
 #pragma once
 #pragma GCC system_header
 
@@ -121,8 +121,8 @@ struct MergeSort {
         }
     }
 
-    // Merges runs of 2^level tiles. A group first finds the paths of all its tiles at once, since each search is
-    // a long chain of loads.
+    // Merges runs of 2^level tiles. A group first finds the paths of all its tiles at once, since each search
+    // is a long chain of loads.
     void merge_tiles(size_t groups) const noexcept {
         const size_t tiles = ofl_divide_up(count, tile_items);
         const size_t tiles_each = ofl_smaller(ofl_divide_up(tiles, groups), most_merge_tiles_each);
@@ -145,16 +145,17 @@ struct MergeSort {
                 const auto place = static_cast<uint32_t>(ofl_smaller(start, total));
                 const uint32_t filled = std::min(total - place, +tile_items);
                 const uint32_t path = paths[step];
-                const uint32_t next_path = place + filled == runs.end ? runs.middle - runs.begin : paths[step + 1];
+                const uint32_t next_path =
+                    place + filled == runs.end ? runs.middle - runs.begin : paths[step + 1];
                 // Only a comparison that is no order could make the paths cross.
                 const uint32_t from_left = std::min(next_path - path, filled);
                 __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
                     Item items[run];
                     for (uint32_t k = 0; k < run; k++) {
                         uint32_t offset = lane + k * OFL_TILE_LANES;
-                        items[k] = source[offset + (offset < from_left
-                                                        ? runs.begin + path
-                                                        : runs.middle + place - runs.begin - path - from_left)];
+                        items[k] = source[offset + (offset < from_left ? runs.begin + path
+                                                                       : runs.middle + place - runs.begin -
+                                                                             path - from_left)];
                     }
                     for (uint32_t k = 0; k < run; k++)
                         unmerged[lane + k * OFL_TILE_LANES] = items[k];
@@ -184,7 +185,8 @@ struct MergeSort {
             for (size_t k = 0; k < filled; k++)
                 items[k] = own.read(start + k);
             for (size_t k = 0; k < filled; k += merge_first_run)
-                insertion_sort(items + k, static_cast<int>(ofl_smaller(filled - k, merge_first_run)), own.less);
+                insertion_sort(items + k, static_cast<int>(ofl_smaller(filled - k, merge_first_run)),
+                               own.less);
             for (size_t width = merge_first_run; width < merge_chunk; width *= 2) {
                 for (size_t k = 0; k < filled; k += 2 * width)
                     merge_part(items, Runs<size_t>::from(k, width, filled), k, 2 * width, own.less,
@@ -205,7 +207,8 @@ struct MergeSort {
     }
 
     Runs<uint32_t> runs_around(uint32_t tile) const {
-        return Runs<uint32_t>::from((tile & -(2U << level)) * tile_items, tile_items << level, static_cast<uint32_t>(count));
+        return Runs<uint32_t>::from((tile & -(2U << level)) * tile_items, tile_items << level,
+                                    static_cast<uint32_t>(count));
     }
 
     void put(size_t index, Item item) {
@@ -284,10 +287,11 @@ constexpr bool is_order = std::is_same_v<Less, Order<void>> || std::is_same_v<Le
 
 // The radix sort puts -0.0 before 0.0, where a stable sort must leave them as they are.
 template <bool IsStable, class Iterator, class Less, class T = Value<Iterator>>
-constexpr bool suits_radix_sort =
-    std::is_same_v<decltype(std::__niter_base(std::declval<Iterator>())), T *> &&
-    (std::is_integral_v<T> || (std::is_floating_point_v<T> && !IsStable)) && !std::is_same_v<T, bool> &&
-    sizeof(T) <= 8 && (is_order<Less, std::less, T> || is_order<Less, std::greater, T>);
+constexpr bool
+    suits_radix_sort = std::is_same_v<decltype(std::__niter_base(std::declval<Iterator>())), T *> &&
+                       (std::is_integral_v<T> || (std::is_floating_point_v<T> && !IsStable)) &&
+                       !std::is_same_v<T, bool> && sizeof(T) <= 8 &&
+                       (is_order<Less, std::less, T> || is_order<Less, std::greater, T>);
 
 template <bool IsStable, class Iterator, class Less>
 void sort_all(Iterator first, size_t count, Less &&less) {

@@ -29,8 +29,9 @@ inline Iterator advanced(const Iterator &first, size_t distance) {
 
 // Whether a copy of the bytes is a copy of the object. Unlike "trivially copyable", it holds for std::pair.
 template <class T, size_t MostBytes>
-constexpr bool is_plain_bytes = std::is_trivially_copy_constructible_v<T> &&
-                                std::is_trivially_destructible_v<T> && sizeof(T) <= MostBytes;
+constexpr bool
+    is_plain_bytes = std::is_trivially_copy_constructible_v<T> &&std::is_trivially_destructible_v<T> &&
+                     sizeof(T) <= MostBytes;
 
 // A callback or a value of the caller's. Each iteration copies a small one, so that its members become
 // arguments of the kernel. Any other is shared.

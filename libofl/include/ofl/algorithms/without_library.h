@@ -3,16 +3,16 @@
 
 #include <stdlib.h>
 
-#define OFL_DEFINE_PLAIN_SCAN(name, type)                                                               \
+#define OFL_DEFINE_PLAIN_SCAN(name, type)                                                                 \
     static inline int ofl_plain_scan_##name(const void *from, void *to, size_t count, int is_exclusive) { \
-        typedef type __attribute__((may_alias)) number;                                                 \
-        number sum = 0;                                                                                 \
-        for (size_t i = 0; i < count; i++) {                                                            \
-            number before = sum;                                                                        \
-            sum += ((const number *)from)[i];                                                           \
-            ((number *)to)[i] = is_exclusive ? before : sum;                                            \
-        }                                                                                               \
-        return OFL_OK;                                                                                  \
+        typedef type __attribute__((may_alias)) number;                                                   \
+        number sum = 0;                                                                                   \
+        for (size_t i = 0; i < count; i++) {                                                              \
+            number before = sum;                                                                          \
+            sum += ((const number *)from)[i];                                                             \
+            ((number *)to)[i] = is_exclusive ? before : sum;                                              \
+        }                                                                                                 \
+        return OFL_OK;                                                                                    \
     }
 
 OFL_DEFINE_PLAIN_SCAN(i32, uint32_t)

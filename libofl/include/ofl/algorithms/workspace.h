@@ -1,5 +1,5 @@
-// What the scans and sorts ask of libofl: how to divide their work, and memory for their temporaries. Compiled
-// programs depend on the functions, so those only grow.
+// What the scans and sorts ask of libofl: how to divide their work, and memory for their temporaries.
+// Compiled programs depend on the functions, so those only grow.
 //
 // Each algorithm has two forms. On a GPU a work-group moves one *tile* at a time through its scratch-pad, so
 // that neighbouring lanes touch neighbouring addresses. Elsewhere one lane walks through a *chunk*.
@@ -34,9 +34,10 @@ enum {
 
 // The items that a lane has in a tile of at most `tile_bytes`. An odd number puts the runs of neighbouring
 // lanes in different banks of the scratch-pad, and a count up to 15 fits in four bits.
-#define OFL_ITEMS_A_LANE(item_bytes, tile_bytes)               \
-    ((tile_bytes) / OFL_TILE_LANES / (item_bytes) >= 15 ? 15 \
-                                                          : (int)((tile_bytes) / OFL_TILE_LANES / (item_bytes)-1) | 1)
+#define OFL_ITEMS_A_LANE(item_bytes, tile_bytes)        \
+    ((tile_bytes) / OFL_TILE_LANES / (item_bytes) >= 15 \
+         ? 15                                           \
+         : (int)((tile_bytes) / OFL_TILE_LANES / (item_bytes)-1) | 1)
 
 // A function that is given a work-group's array must be inlined, or the array leaves the scratch-pad.
 #define OFL_ALWAYS_INLINE inline __attribute__((always_inline))
