@@ -1,6 +1,6 @@
 # The program in which drivers compile kernels. Its file becomes part of libofl.
 
-KERNEL_COMPILER := $(call objects,tools/kernel_compiler/main.c libofl/build/driver_compiler.c)
+KERNEL_COMPILER := $(call objects,tools/kernel_compiler/main.c libofl/device/driver_compiler.c)
 
 build/obj/kernel_compiler: $(KERNEL_COMPILER)
 	$(call step,LINK) $(CC) -s $(LDFLAGS) $^ -lOpenCL -lpthread -o $@

@@ -51,6 +51,24 @@ OFL_INLINE uint2 ofl_probe(ofl_lane lane, ulong address, uint is_write, bool *is
 }
 
 // The place for an access within one page, or null if the lane has stopped.
+#if OFL_SUSPENDS
+OFL_NESTED __global char *ofl_miss(ofl_lane lane, ulong address, uint is_write, uint bytes, uint site) {
+    if (address >> OFL_ADDRESS_BITS) {
+        ofl_fail(lane, is_write ? OFL_FAULT_WRITE : OFL_FAULT_READ, site, address);
+        return 0;
+    }
+    address += ofl_memo(lane, OFL_KEY_OF_DISTANCE(address));
+    bool is_first;
+    __global char *place = ofl_place_of(lane, ofl_probe(lane, address, is_write, &is_first), address);
+    if (!place && !is_write)
+        place = ofl_place_of(lane, as_uint2(ofl_memo(lane, OFL_KEY_OF_ENTRY(address))), address);
+    if (!place) {
+        ofl_post_miss(lane, is_write ? OFL_REQUEST_WRITE : OFL_REQUEST_READ, address, bytes, site);
+        ofl_suspend(lane, OFL_READY);
+    }
+    return place;
+}
+#else
 OFL_NESTED __global char *ofl_miss(ofl_lane_handle handle, ulong address, uint is_write, uint bytes,
                                    uint site) {
     ofl_lane lane = ofl_lane_of(handle);
@@ -91,6 +109,7 @@ OFL_NESTED __global char *ofl_miss(ofl_lane_handle handle, ulong address, uint i
     }
     return 0;
 }
+#endif
 
 // The same for either space, and quick if it hits.
 OFL_INLINE __global char *ofl_place(ofl_lane lane, ulong address, uint is_write, uint bytes, uint site) {
@@ -104,6 +123,13 @@ OFL_INLINE __global char *ofl_place(ofl_lane lane, ulong address, uint is_write,
 
 OFL_NESTED ulong ofl_read_volatile(__global char *place, uint bytes) {
     return OFL_READ_SIZED(volatile __global, place, bytes);
+}
+
+// A lane that suspends may go back over the load that gave a store its value. So a store that crosses into
+// another page must not miss there with some of its bytes written.
+OFL_INLINE void ofl_prepare_store(ofl_lane lane, ulong address, uint bytes, uint site) {
+    if (OFL_SUSPENDS && bytes > ofl_page_left(address))
+        ofl_place(lane, address + ofl_page_left(address), 1, 1, site);
 }
 
 // Any access at all. One that is not aligned goes a byte at a time, as it may cross into another page.
@@ -137,6 +163,9 @@ OFL_OUTLINE void ofl_store(ofl_lane_handle handle, ulong address, ulong value, u
     ofl_lane lane = ofl_lane_of(handle);
     uint bytes = access & OFL_SIZE_MASK;
     uint step = (uint)address & (bytes - 1) ? 1 : bytes;
+    ofl_prepare_store(lane, address, bytes, site);
+    if (OFL_SUSPENDS && ofl_is_stopped(lane))
+        return;
     for (uint at = 0; at < bytes; at += step) {
 #if OFL_RECURSIVE_MISSES
         if (step < bytes) {
@@ -164,8 +193,12 @@ OFL_OUTLINE __global char *ofl_atomic_place(ofl_lane_handle handle, ulong addres
 // Tells the host of a range that will be wanted. A later hint may overwrite it unread.
 OFL_INLINE void ofl_hint(ofl_lane lane, ulong address, ulong bytes) {
     ulong lines = min(ofl_line_number(address + bytes - 1) - ofl_line_number(address) + 1ul, 256ul);
+#if OFL_SUSPENDS
+    ofl_post_miss(lane, OFL_REQUEST_AHEAD, address, lines, 0);
+#else
     OFL_LIVE(ulong, lane.group->mailbox->hints[ofl_line_number(address) % OFL_HINTS]) =
         lines << 32 | ofl_line_number(address);
+#endif
 #if OFL_NATIVE
     ofl_call_native(lane.group->launch->notify, lane.group->launch->server, OFL_NOTICE_HINT);
 #endif
@@ -309,7 +342,9 @@ OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, ui
         OFL_TRY_PLACE(bits, address, 1);                                                              \
         if (!ofl_word)                                                                                \
             OFL_BYPASS(ofl_word = ofl_atomic_place(ofl_handle_of(cx.lane), address, bits / 8, site)); \
-        OFL_MAY_WAIT(may_wait, (old) = ofl_update(ofl_word, update, bits, value, expected));          \
+        OFL_MAY_WAIT(may_wait, (old) = ofl_update_for(cx, ofl_word, update, bits, value, expected));  \
+        if (!OFL_WIDE_ATOMICS && bits == 64)                                                          \
+            OFL_CHECK();                                                                              \
     } while (0)
 
 // Each cache has OFL_LOAD_outer and OFL_LOAD_either, and the same for stores. Only a GPU minds if

@@ -117,7 +117,8 @@ OFL_OUTLINE void ofl_store_cached(ofl_lane lane, __local struct ofl_scratch *scr
         ofl_store(ofl_handle_of(lane), address, value, bytes, site);
         return;
     }
-    for (uint at = 0, part; at < bytes; at += part) {
+    ofl_prepare_store(lane, address, bytes, site);
+    for (uint at = 0, part; at < bytes && !ofl_is_stopped(lane); at += part) {
         uint offset = (uint)(address + at) % OFL_SCRATCH_LINE_BYTES;
         part = min(bytes - at, 8 - offset % 8);
         uint line = ofl_use_line(lane, scratch, address + at, 1, part, site);
@@ -165,8 +166,8 @@ OFL_INLINE __local struct ofl_scratch *ofl_begin_scratch(__local struct ofl_scra
 
 OFL_INLINE void ofl_end_scratch(ofl_lane lane, __local struct ofl_scratch *scratch) {
     ofl_empty_scratch(lane, scratch);
-    atom_add(&lane.group->launch->progress.scratch_hits, scratch->accesses - scratch->misses);
-    atom_add(&lane.group->launch->progress.scratch_misses, scratch->misses);
+    ofl_add_to_counter(&lane.group->launch->progress.scratch_hits, scratch->accesses - scratch->misses);
+    ofl_add_to_counter(&lane.group->launch->progress.scratch_misses, scratch->misses);
 }
 
 #define OFL_CACHE_BEGIN()                                        \

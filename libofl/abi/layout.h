@@ -15,6 +15,7 @@ enum {
     OFL_LANE_STATE_BYTES = 256, // at the start of each lane's stack
     OFL_STAGING_OFFSET = 96,    // in them, of the buffer for accesses whose lookup failed
     OFL_DOMAIN_POSITION_BITS = 17,
+    OFL_RECORDS_A_ROW = 32, // suspended lanes whose saved words are interleaved
 
     // A line has one frame and one entry in each table. Its pages are fetched and protected one by one.
     OFL_PAGE_BITS = 12,
@@ -75,6 +76,40 @@ struct ofl_progress {
     uint64_t padding[4];
 };
 
+enum ofl_pass_outcome {
+    OFL_PASS_HAS_RUN = 1 << 0,
+    OFL_PASS_HAS_READY_LANES = 1 << 1, // they need nothing but another pass, once the misses are served
+    OFL_PASS_FOUND_BUFFERS_MOVED = 1 << 2,
+};
+
+// One of the kernels that make up a slice whose lanes suspend.
+struct ofl_pass {
+    uint32_t number; // never 0, and not that of the last pass with this mailbox
+    uint32_t fuel;
+    uint32_t is_resumed;   // it is not the slice's first
+    uint32_t record_count; // after the lanes' stacks; the groups' arrays follow
+    uint32_t memo_count;
+    uint32_t unused;
+    uint64_t addresses; // of the buffers, as the first pass found them
+
+    // What its lanes report.
+    uint32_t outcome;
+    uint32_t misses;       // in the first so many cells
+    uint32_t first_caller; // only the lanes between these two may have posted their own cells
+    uint32_t end_of_callers;
+    uint32_t padding[2];
+};
+
+// An answer that the host keeps for lanes that suspend.
+struct ofl_memo {
+    uint64_t key;
+    uint64_t value;
+};
+
+// The entry to use for a load of this very address, and how far away the cache has this page.
+#define OFL_KEY_OF_ENTRY(address) ((address)*2)
+#define OFL_KEY_OF_DISTANCE(address) (((address) >> OFL_PAGE_BITS) * 2 + 1)
+
 // A resident range whose frames are in a row.
 struct ofl_window {
     uint64_t begin;
@@ -121,7 +156,7 @@ struct ofl_launch {
     struct ofl_progress progress;
     uint32_t stop;      // an ofl_stop, from the lanes
     uint32_t host_stop; // another, from the host
-    uint32_t padding[14];
+    struct ofl_pass pass;
 
     struct ofl_window windows[OFL_WINDOWS];
     uint64_t distances[OFL_RANGES]; // of the placed ranges
@@ -145,6 +180,7 @@ struct ofl_commands {
 enum ofl_request_kind {
     OFL_REQUEST_READ,
     OFL_REQUEST_WRITE,
+    OFL_REQUEST_AHEAD,  // from a lane that suspends: `extent` lines will be wanted
     OFL_REQUEST_THROWN, // never posted: the exception left iteration values[0]
     OFL_REQUEST_CALL,   // plus the call's number
 };

@@ -71,6 +71,11 @@ static bool parse_device(struct parse *parse, const char *text) {
     return *text != ',' && text[strlen(text) - 1] != ',' && !strstr(text, ",,");
 }
 
+static bool parse_backend(struct parse *parse, const char *text) {
+    parse->settings.forces_generic_backend = strcmp(text, "generic") == 0;
+    return parse->settings.forces_generic_backend || strcmp(text, "auto") == 0;
+}
+
 static bool parse_cache(struct parse *parse, const char *text) {
     for (enum offload_cache cache = OFFLOAD_CACHE_DIRECT; cache <= OFFLOAD_CACHE_STREAM; cache++) {
         if (strcmp(text, cache_name(cache)) == 0) {
@@ -193,6 +198,7 @@ static const struct option {
 } options[] = {
     {"OFL_DEVICE", parse_device,
      "gpu, gpu:1, cpu, best, host, serial, part of a device's name, or a list with commas"},
+    {"OFL_BACKEND", parse_backend, "auto or generic"},
     {"OFL_CACHE", parse_cache, "direct, paged, assoc or stream"},
     {"OFL_CACHE_SIZE", parse_cache_size, "a number of bytes above 0, such as 1048576 or 64M"},
     {"OFL_STACK", parse_stack, "a number of bytes from 1 to 1G, such as 65536 or 64K"},

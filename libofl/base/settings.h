@@ -23,6 +23,7 @@ struct run_settings {
 struct settings {
     const char *device;
     bool avoids_opencl; // the device is "host" or "serial"
+    bool forces_generic_backend;
     enum offload_cache cache;
     struct run_settings run;
     uint64_t host_threads;    // 0 for one on each core

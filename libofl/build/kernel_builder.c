@@ -4,10 +4,10 @@
 #include "libofl/build/kernel_builder.h"
 
 #include "libofl/base/files.h"
-#include "libofl/build/compiler_process.h"
 #include "libofl/build/kernel_bytes.h"
 #include "libofl/build/program_cache.h"
 #include "libofl/device/background.h"
+#include "libofl/device/compiler_process.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/driver_lock.h"
 

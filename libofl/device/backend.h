@@ -3,9 +3,11 @@
 #pragma once
 
 #include "libofl/device/buffer.h"
+#include "libofl/device/self_test.h"
 
 struct device_facts;
 struct execution;
+struct executor_program;
 struct kernel_variant;
 struct program;
 
@@ -26,9 +28,11 @@ enum capability {
     PINS_SHARED_BUFFERS = 1 << 5,
     // The driver may wait for running kernels before it loads code or frees memory: see driver_lock.h.
     CALLS_AWAIT_KERNELS = 1 << 6,
+    // OpenCL's atomic operations on 64 bits. This comes from the self-test, and not from the back end.
+    WIDE_ATOMICS = 1 << 7,
     // A function that is not inlined may be static, and may ask for its work-item's number: see
     // ofl_lane_handle.
-    LEAN_CALLS = 1 << 12,
+    LEAN_CALLS = 1 << 8,
 };
 
 // What geometry.c and run_resources.c fit a run to.
@@ -46,6 +50,7 @@ struct backend_tuning {
 struct backend {
     const char *name;
     bool (*matches)(const struct device_facts *facts);
+    uint32_t needs; // the features that its self-test must show
     uint32_t capabilities;
     struct backend_tuning tuning;
 
@@ -55,6 +60,7 @@ struct backend {
 
     // OpenCL C, in the order of libofl/kernel/prelude.c. Each may be null.
     void (*write_primitives)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
+    const char *requests; // ofl_ask and its kin, unless it has LIVE_HOST_MEMORY
     void (*write_entries)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
     // For the driver's compiler, each after a space.
     const char *(*build_options)(struct arena *arena, const struct kernel_variant *variant);
@@ -63,8 +69,9 @@ struct backend {
     size_t device_state_bytes;
     size_t program_state_bytes;
     size_t resources_state_bytes;
+    size_t mailbox_bytes; // that it wants after the cells
     // Before a program's first run. May be null.
-    void (*prepare_program)(const struct program *program, void *state);
+    void (*prepare_program)(const struct program *program, struct executor_program *made);
     // Runs the slice that `execution->launch` describes to its end, and serves its lanes' requests.
     void (*run_slice)(struct execution *execution);
 };
@@ -74,6 +81,11 @@ void backends_register(const struct backend *const *backends);
 
 static inline bool device_can(const struct device *device, enum capability capability) {
     return device->capabilities & capability;
+}
+
+// Whether a lane that needs the host leaves the kernel, and goes on in the next.
+static inline bool suspends_lanes(const struct device *device) {
+    return !device_can(device, LIVE_HOST_MEMORY);
 }
 
 static inline bool runs_native_code(const struct device *device) {

@@ -53,7 +53,7 @@ bool buffer_create_in_host_memory(struct buffer *buffer, const struct device *de
     cl_int status = CL_SUCCESS;
     buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, buffer->bytes,
                                     buffer->host, &status);
-    return check_status(failure, status, "create a buffer");
+    return check_allocation(failure, status, "create a buffer");
 }
 
 bool buffer_map(struct buffer *buffer, const struct device *device, struct failure *failure) {
@@ -71,13 +71,13 @@ bool buffer_create_staging(struct buffer *buffer, const struct device *device, s
     cl_int status = CL_SUCCESS;
     buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, buffer->bytes,
                                     NULL, &status);
-    return check_status(failure, status, "create a pinned buffer") && buffer_map(buffer, device, failure);
+    return check_allocation(failure, status, "create a pinned buffer") && buffer_map(buffer, device, failure);
 }
 
 bool buffer_create_on_device(struct buffer *buffer, const struct device *device, struct failure *failure) {
     cl_int status = CL_SUCCESS;
     buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, buffer->bytes, NULL, &status);
-    return check_status(failure, status, "create a buffer");
+    return check_allocation(failure, status, "create a buffer");
 }
 
 bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buffer_place place, size_t bytes,
@@ -104,5 +104,6 @@ void buffer_release(struct buffer *buffer) {
         clReleaseMemObject(buffer->memory);
     if (!buffer->mapped_by)
         release_memory(buffer->host, buffer->bytes);
+    release_memory(buffer->shadow, buffer->bytes);
     *buffer = (struct buffer){0};
 }

@@ -17,6 +17,8 @@ struct device {
     bool is_gpu;
     bool shares_memory; // kernels can follow raw host addresses
     uint32_t compute_units;
+    uint32_t largest_group;
+    uint32_t longest_loop; // as in struct verdict
     uint64_t memory_bytes;
     uint64_t largest_buffer_bytes;
     uint64_t scratch_bytes;

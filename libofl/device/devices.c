@@ -1,7 +1,8 @@
-// Asks the OpenCL platforms for their devices, and ranks them to find the default.
+// Asks the OpenCL platforms for their devices, gives each a back end, and ranks them to find the default.
 #include "libofl/device/devices.h"
 
 #include "libofl/base/pool.h"
+#include "libofl/base/settings.h"
 #include "libofl/device/backend.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/opencl_errors.h"
@@ -19,11 +20,46 @@ void backends_register(const struct backend *const *backends) {
     known_backends = backends;
 }
 
-static const struct backend *backend_for(const struct device_facts *facts) {
+static const struct settings *fixed_settings(void) {
+    struct failure ignored = {0};
+    return settings_fix(&ignored);
+}
+
+// The first that matches, and needs no more than these features. The last is for any device that is fit.
+static void choose_backend(struct device_facts *facts, uint32_t features) {
     const struct backend *const *backend = known_backends;
-    while (!(*backend)->matches(facts))
+    while (backend[1] && (!(*backend)->matches(facts) || (*backend)->needs & ~features))
         backend++;
-    return *backend;
+    facts->device.backend = *backend;
+    facts->device.capabilities =
+        (*backend)->capabilities | (features & FEATURE_WIDE_ATOMICS ? WIDE_ATOMICS : 0);
+}
+
+static const char *why_slower(uint32_t lacking) {
+    if (lacking & FEATURE_LIVE_MEMORY)
+        return "because a running kernel cannot talk to the host";
+    if (lacking & FEATURE_HOST_ADDRESSES)
+        return "because kernels cannot follow the host's addresses";
+    return lacking ? "because it has no 64-bit atomics" : NULL;
+}
+
+// Until this, the device has the quickest back end that matches it.
+static void apply_verdict(struct device_facts *facts, const struct verdict *verdict) {
+    struct device *device = &facts->device;
+    bool is_forced = fixed_settings()->forces_generic_backend;
+    facts->is_tested = true;
+    facts->backend_reason =
+        is_forced ? "as OFL_BACKEND asks" : why_slower(device->backend->needs & ~verdict->features);
+    choose_backend(facts,
+                   verdict->features & (is_forced ? FEATURE_OPENCL_1_2 | FEATURE_WIDE_ATOMICS : UINT32_MAX));
+    device->shares_memory &= !suspends_lanes(device);
+    device->longest_loop = verdict->longest_loop;
+    facts->identity = ir_hash(facts->hardware_identity, &device->capabilities, sizeof device->capabilities);
+    if (verdict->features & FEATURE_OPENCL_1_2)
+        return;
+    snprintf(facts->self_test_fault, sizeof facts->self_test_fault, "it failed its self-test: %s",
+             verdict->fault);
+    facts->unfit = facts->self_test_fault;
 }
 
 // OpenCL's numbers are 4 or 8 bytes long and the host is little-endian, so one function reads them all.
@@ -60,7 +96,8 @@ static uint64_t identify(const struct device_facts *facts) {
     platform_text(facts->device.platform, CL_PLATFORM_VERSION, platform_version, sizeof platform_version);
     device_text(facts->device.id, CL_DEVICE_VERSION, device_version, sizeof device_version);
     const char *texts[] = {facts->device.name, facts->driver_version, platform_version, device_version};
-    uint64_t hash = 0;
+    const bool kind[] = {facts->device.is_gpu, facts->is_cpu, facts->is_integrated, facts->has_double};
+    uint64_t hash = ir_hash(0, kind, sizeof kind);
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hash = ir_hash(hash, texts[i], strlen(texts[i]) + 1);
     return hash;
@@ -84,16 +121,25 @@ static void describe(struct device_facts *facts, cl_platform_id platform, cl_dev
     device->compute_units = (uint32_t)device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS);
     if (device->shares_memory && device->compute_units > core_count())
         device->compute_units = core_count();
+    device->largest_group = (uint32_t)device_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     device->memory_bytes = device_number(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     device->largest_buffer_bytes = device_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     device->scratch_bytes = device_number(id, CL_DEVICE_LOCAL_MEM_SIZE);
     facts->has_double = device_number(id, CL_DEVICE_DOUBLE_FP_CONFIG);
     facts->rounds_correctly =
         device_number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    facts->has_subnormals = device_number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM;
     facts->unfit = why_unfit(id);
-    facts->identity = identify(facts);
-    device->backend = backend_for(facts);
-    device->capabilities = device->backend->capabilities;
+    facts->hardware_identity = identify(facts);
+    choose_backend(facts, UINT32_MAX);
+}
+
+static void describe_as_known(struct device_facts *facts, cl_platform_id platform, cl_device_id id) {
+    describe(facts, platform, id);
+    const char *folder = fixed_settings()->program_cache;
+    struct verdict verdict;
+    if (folder && !facts->unfit && verdict_load(folder, facts->hardware_identity, &verdict))
+        apply_verdict(facts, &verdict);
 }
 
 void devices_find(struct device_list *list) {
@@ -108,7 +154,7 @@ void devices_find(struct device_list *list) {
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count) != CL_SUCCESS)
             continue;
         for (cl_uint d = 0; d < count && list->count < MOST_DEVICES; d++)
-            describe(&list->items[list->count++], platforms[p], ids[d]);
+            describe_as_known(&list->items[list->count++], platforms[p], ids[d]);
     }
 }
 
@@ -118,7 +164,7 @@ bool create_queue(const struct device *device, cl_command_queue *queue, struct f
     return check_status(failure, status, "create a queue");
 }
 
-bool device_open(struct device *device, struct failure *failure) {
+static bool create_context(struct device *device, struct failure *failure) {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform,
                                                 0};
     cl_int status = CL_SUCCESS;
@@ -127,6 +173,29 @@ bool device_open(struct device *device, struct failure *failure) {
         return create_queue(device, &device->transfers, failure);
     return fail(failure, opencl_error_code(status, OFL_ERROR_DEVICE), "cannot open the device '%s': %s",
                 device->name, opencl_error_name(status));
+}
+
+bool device_open(struct device *device, struct failure *failure) {
+    struct device_facts *facts = facts_of(device);
+    if (!create_context(device, failure))
+        return false;
+    if (!facts->is_tested) {
+        struct verdict verdict;
+        const char *folder = fixed_settings()->program_cache;
+        if (self_test(device, &verdict) && folder)
+            verdict_store(folder, facts->hardware_identity, &verdict);
+        apply_verdict(facts, &verdict);
+    }
+    return true;
+}
+
+void device_test_again(struct device_facts *facts) {
+    describe(facts, facts->device.platform, facts->device.id);
+    struct failure failure = {0};
+    if (facts->unfit || device_open(&facts->device, &failure))
+        return;
+    snprintf(facts->self_test_fault, sizeof facts->self_test_fault, "%.199s", failure.message);
+    facts->unfit = facts->self_test_fault;
 }
 
 enum rank { RANK_UNFIT, RANK_OTHER, RANK_CPU, RANK_INTEGRATED_GPU, RANK_DISCRETE_GPU };
@@ -139,7 +208,15 @@ static enum rank rank(const struct device_facts *facts) {
     return facts->is_cpu ? RANK_CPU : RANK_OTHER;
 }
 
-const struct device_facts *devices_default(const struct device_list *list, const char **reason) {
+static struct device_facts *highest_ranked(struct device_list *list) {
+    struct device_facts *best = NULL;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (rank(&list->items[i]) > rank(best))
+            best = &list->items[i];
+    return best;
+}
+
+const struct device_facts *devices_default(struct device_list *list, const char **reason) {
     static const char *const reasons[] = {
         [RANK_UNFIT] = "there is no usable OpenCL device",
         [RANK_OTHER] = "there is no GPU and no CPU device",
@@ -147,10 +224,12 @@ const struct device_facts *devices_default(const struct device_list *list, const
         [RANK_INTEGRATED_GPU] = "it is the first GPU",
         [RANK_DISCRETE_GPU] = "it is the first GPU with its own memory",
     };
-    const struct device_facts *best = NULL;
-    for (uint32_t i = 0; i < list->count; i++)
-        if (rank(&list->items[i]) > rank(best))
-            best = &list->items[i];
+    // One that cannot be opened at all is left for its caller to report.
+    struct device_facts *best;
+    struct failure ignored = {0};
+    while ((best = highest_ranked(list)) && !best->is_tested && device_open(&best->device, &ignored) &&
+           best->unfit)
+        continue;
     *reason = reasons[rank(best)];
     return best;
 }

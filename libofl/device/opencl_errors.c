@@ -12,3 +12,10 @@ bool check_status(struct failure *failure, cl_int status, const char *doing) {
     return fail(failure, code, "%sOpenCL failed to %s: %s", code == OFL_ERROR_MEMORY ? full : "", doing,
                 opencl_error_name(status));
 }
+
+bool check_allocation(struct failure *failure, cl_int status, const char *doing) {
+    if (status != CL_OUT_OF_RESOURCES)
+        return check_status(failure, status, doing);
+    return fail(failure, OFL_ERROR_MEMORY, "the device is out of memory: OpenCL failed to %s: %s", doing,
+                opencl_error_name(status));
+}

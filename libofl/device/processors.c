@@ -62,11 +62,13 @@ static void find_or_reserve_host(struct processors *among) {
 }
 
 static bool add_device(struct device_facts *facts, struct failure *failure) {
-    if (facts->unfit)
-        return fail(failure, OFL_ERROR_DEVICE, "cannot use the device '%s': %s", facts->device.name,
-                    facts->unfit);
-    if (!facts->device.context && !device_open(&facts->device, failure))
+    if (!facts->unfit && !facts->device.context && !device_open(&facts->device, failure))
         return false;
+    if (facts->unfit) {
+        note("cannot use the device '%s': %s; offloaded code runs without it", facts->device.name,
+             facts->unfit);
+        return true;
+    }
     add(&chosen, PROCESSOR_OPENCL, facts->device.name, facts);
     return true;
 }
@@ -139,7 +141,7 @@ static bool choose_listed(const char *setting, struct failure *failure) {
         else if (!add_named(word, failure))
             return false;
     }
-    if (has_host)
+    if (has_host || chosen.count == 0)
         add(&chosen, PROCESSOR_HOST, "host", NULL);
     return true;
 }

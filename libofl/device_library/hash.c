@@ -38,8 +38,37 @@ struct verdict {
     size_t buckets;
 };
 
+// libstdc++ scales by the load factor in double, which some devices lack. Integers give the same for any
+// table of fewer than 2^29 buckets, and for any table at all if the factor is a power of two.
+struct factor {
+    uint64_t digits;
+    int point; // how many of them are after the binary point
+};
+
+// More buckets or items than memory can hold.
+#define TOO_MANY (SIZE_MAX / 4)
+
+static struct factor factor_of(const struct policy *policy) {
+    uint32_t bits;
+    __builtin_memcpy(&bits, &policy->greatest_load, sizeof bits);
+    return (struct factor){(bits & 0x7fffff) | 0x800000, 150 - (int)(bits >> 23 & 0xff)};
+}
+
+// Rounds down.
+static uint64_t times_power_of_two(uint64_t number, int power) {
+    if (power <= 0)
+        return power > -64 ? number >> -power : 0;
+    return power < 64 && number <= UINT64_MAX >> power ? number << power : TOO_MANY;
+}
+
 static size_t capacity_of(const struct policy *policy, size_t buckets) {
-    return (size_t)((double)buckets * policy->greatest_load);
+    struct factor load = factor_of(policy);
+    return times_power_of_two(buckets * load.digits, -load.point);
+}
+
+static size_t buckets_filled_by(const struct policy *policy, size_t items) {
+    struct factor load = factor_of(policy);
+    return times_power_of_two(items, load.point) / load.digits;
 }
 
 OUT_OF_LINE static size_t choose_buckets(struct policy *policy, size_t least) {
@@ -65,7 +94,7 @@ static struct verdict judge_insertion(struct policy *policy, size_t buckets, siz
         return (struct verdict){false, 0};
     if (policy->capacity == 0 && items < first_items)
         items = first_items;
-    size_t filled = (size_t)((double)items / policy->greatest_load);
+    size_t filled = buckets_filled_by(policy, items);
     if (filled >= buckets)
         return (struct verdict){true,
                                 choose_buckets(policy, filled < 2 * buckets ? 2 * buckets : filled + 1)};

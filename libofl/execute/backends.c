@@ -2,6 +2,7 @@
 #include "libofl/execute/backends.h"
 
 __attribute__((constructor(101))) static void register_backends(void) {
-    static const struct backend *const backends[] = {&nvidia_backend, &pocl_backend, &cpu_backend, NULL};
+    static const struct backend *const backends[] = {&nvidia_backend, &pocl_backend, &cpu_backend,
+                                                     &generic_backend, NULL};
     backends_register(backends);
 }

@@ -6,6 +6,9 @@
 extern const struct backend nvidia_backend;
 extern const struct backend pocl_backend;
 extern const struct backend cpu_backend;
+extern const struct backend generic_backend;
+
+#define CPU_NEEDS (FEATURE_OPENCL_1_2 | FEATURE_WIDE_ATOMICS | FEATURE_LIVE_MEMORY | FEATURE_HOST_ADDRESSES)
 
 // A CPU runs a group's lanes one after another, so groups are there only for a kernel that needs them.
 #define CPU_TUNING                                                                                 \

@@ -201,7 +201,7 @@ void calls_add(struct calls *calls, struct ofl_request *request) {
         answer_request(calls->execution, request, OFL_ANSWER_HALT);
 }
 
-static void answer_all(const struct execution *execution, struct call_list *list, uint32_t answer) {
+static void answer_all(struct execution *execution, struct call_list *list, uint32_t answer) {
     for (struct call *call; (call = pop(list));)
         answer_request(execution, call->request, execution->run->failure.code ? OFL_ANSWER_HALT : answer);
 }

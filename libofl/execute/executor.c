@@ -52,7 +52,7 @@ static struct executor_program *create_kernel(const struct program *program, str
     }
     made->backend_state = made + 1;
     if (backend->prepare_program)
-        backend->prepare_program(program, made->backend_state);
+        backend->prepare_program(program, made);
     pthread_mutex_init(&made->lock, NULL);
     return made;
 }
@@ -93,7 +93,7 @@ static void describe_launch(struct execution *execution) {
     const struct run *run = execution->run;
     const struct run_resources *resources = execution->resources;
     bool is_paged = cache_kind(run->program->cache)->is_paged;
-    execution->mailbox = (struct ofl_mailbox *)resources->mailbox.host;
+    execution->mailbox = (struct ofl_mailbox *)buffer_contents(&resources->mailbox);
     *execution->mailbox = (struct ofl_mailbox){0};
     execution->launch =
         (struct ofl_launch *)(resources->launch.host ? resources->launch.host : resources->image.host);
@@ -208,7 +208,7 @@ static void read_progress(struct execution *execution) {
 
 static void combine_partials(const struct execution *execution, uint64_t chunks) {
     const struct run *run = execution->run;
-    const uint64_t *partial = (const uint64_t *)execution->resources->partials.host;
+    const uint64_t *partial = (const uint64_t *)buffer_contents(&execution->resources->partials);
     for (uint64_t chunk = 0; chunk < chunks && run->reduction_count; chunk++) {
         for (uint32_t k = 0; k < run->reduction_count; k++) {
             _Alignas(16) uint64_t cell[2] = {*partial++, 0};

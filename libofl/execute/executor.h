@@ -53,6 +53,7 @@ struct kernel_arguments {
 struct executor_program {
     pthread_mutex_t lock; // a kernel's arguments belong to one thread until it is enqueued
     cl_kernel kernel;
+    uint32_t largest_group; // 0 unless the kernel has a limit of its own
     void *backend_state;
 };
 
@@ -70,6 +71,7 @@ struct execution {
     struct ofl_mailbox *mailbox;
     struct calls *calls; // null if the kernel has no host calls
     uint32_t call_batches;
+    uint64_t answers; // to requests, so far
 
     // Of the slice that is running.
     uint32_t collected; // requests
@@ -113,6 +115,6 @@ struct kernel_arguments slice_arguments(const struct execution *execution);
 cl_int enqueue_slice(struct execution *execution, const struct kernel_arguments *arguments, cl_event *event);
 
 // mailbox_server.c
-void answer_request(const struct execution *execution, struct ofl_request *request, uint32_t answer);
+void answer_request(struct execution *execution, struct ofl_request *request, uint32_t answer);
 // For a process that exits during a host call: ends the kernel, and never returns from the run.
 void abandon_execution(struct execution *execution);

@@ -3,6 +3,7 @@
 #include "libofl/execute/geometry.h"
 #include "libofl/abi/layout.h"
 #include "libofl/base/sizes.h"
+#include "libofl/execute/executor.h"
 #include "libofl/kernel/group_size.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ enum {
     // In a chunk. Drawing one takes as long as several rounds of a small kernel.
     MOST_ROUNDS = 16,
     MOST_SMALL_ROUNDS = 64,
+    MOST_REDUCED_ROUNDS = 256,
     // Lanes that start together touch this much between them, or more, before a slice can end.
     CACHE_BYTES_A_LANE = 512,
 };
@@ -42,7 +44,8 @@ static uint64_t lane_stack_bytes(const struct run *run, uint64_t lanes) {
 }
 
 static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t lane_stack_bytes) {
-    lanes = smaller(lanes, stack_budget(run->program->device) / lane_stack_bytes);
+    uint64_t record_bytes = run->program->kernel.traits.saved_words * sizeof(uint64_t);
+    lanes = smaller(lanes, stack_budget(run->program->device) / (lane_stack_bytes + record_bytes));
     // The cache holds each lane's thread-local variables, as well as all that they point to.
     uint64_t lasting_bytes = run->program->kernel.traits.lasting_bytes;
     if (lasting_bytes && run->program->device->is_gpu)
@@ -85,6 +88,8 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     // A group that has a multiprocessor to itself may as well be large, unless its lanes share a budget.
     if (traits->is_grouped && size == tuning->usual_group && count <= units && !traits->stack_is_unbounded)
         size = tuning->lone_group;
+    if (program->executor->largest_group)
+        size = smaller(size, power_of_two_below(program->executor->largest_group));
     uint64_t iterations_a_round = traits->is_grouped ? 1 : size;
     uint64_t groups = units * smaller(tuning->lanes_a_unit / size, tuning->groups_a_unit);
     groups = smaller(groups, divide_up(count, iterations_a_round));
@@ -98,7 +103,11 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     iterations_a_round = smaller(iterations_a_round, plan.group_size);
     uint64_t rounds = divide_up(count, plan.groups * iterations_a_round);
     uint64_t most_rounds = traits->size == KERNEL_SMALL ? MOST_SMALL_ROUNDS : MOST_ROUNDS;
-    rounds = run->reduction_count ? smaller(rounds, 256) : clamp(rounds / 8, 1, most_rounds);
+    if (suspends_lanes(program->device))
+        rounds = divide_up(rounds, divide_up(rounds, MOST_REDUCED_ROUNDS));
+    else
+        rounds =
+            run->reduction_count ? smaller(rounds, MOST_REDUCED_ROUNDS) : clamp(rounds / 8, 1, most_rounds);
     plan.chunk_size = iterations_a_round * (run->settings->cache_bytes ? 1 : rounds);
     return plan;
 }
@@ -109,5 +118,19 @@ struct plan plan_run(const struct run *run) {
     struct plan plan = has_groups ? plan_groups(run, count) : plan_single_lanes(run, count);
     plan.groups = smaller(plan.groups, divide_up(count, plan.chunk_size));
     plan.most_chunks = run->reduction_count ? 1 << 14 : 1 << 30;
+    // Lanes that suspend cannot meet to draw their group's next chunk.
+    if (suspends_lanes(run->program->device))
+        plan.most_chunks = plan.groups;
     return plan;
+}
+
+uint32_t plan_records(const struct plan *plan) {
+    return round_up(plan_lanes(plan), OFL_RECORDS_A_ROW);
+}
+
+uint64_t plan_record_bytes(const struct plan *plan, const struct kernel_traits *traits) {
+    if (!traits->saved_words)
+        return 0;
+    return (uint64_t)plan_records(plan) * traits->saved_words * sizeof(uint64_t) +
+           (uint64_t)plan->groups * traits->scratch_bytes;
 }

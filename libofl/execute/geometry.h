@@ -18,3 +18,7 @@ struct plan plan_run(const struct run *run);
 static inline uint32_t plan_lanes(const struct plan *plan) {
     return plan->groups * plan->group_size;
 }
+
+// For lanes that suspend: how many records follow the stacks, and their size with that of the groups' arrays.
+uint32_t plan_records(const struct plan *plan);
+uint64_t plan_record_bytes(const struct plan *plan, const struct kernel_traits *traits);

@@ -17,7 +17,8 @@
 #define LONGEST_SLICE (100 * MILLISECOND)
 #define POLLING_SPIN (2 * MILLISECOND)
 
-void answer_request(const struct execution *execution, struct ofl_request *request, uint32_t answer) {
+void answer_request(struct execution *execution, struct ofl_request *request, uint32_t answer) {
+    execution->answers++;
     __atomic_store_n(&request->answer, answer, __ATOMIC_RELEASE);
     if (runs_native_code(execution->device))
         wake_on_word(&request->answer);

@@ -66,13 +66,15 @@ static bool reserve_stacks(struct execution *execution) {
     if (cache_kind(execution->run->program->cache)->is_paged &&
         !reserve_locals(execution->resources, 2 * bytes, failure))
         return false;
+    bytes += plan_record_bytes(&execution->plan, &execution->run->program->kernel.traits);
     return buffer_reserve(&execution->resources->stacks, execution->device, BUFFER_ON_DEVICE, bytes, failure);
 }
 
 bool reserve_buffers(struct execution *execution) {
     struct run_resources *resources = execution->resources;
     struct failure *failure = &execution->run->failure;
-    size_t mailbox_bytes = sizeof(struct ofl_mailbox) + cell_count(execution) * sizeof(struct ofl_request);
+    size_t mailbox_bytes = sizeof(struct ofl_mailbox) + cell_count(execution) * sizeof(struct ofl_request) +
+                           execution->device->backend->mailbox_bytes;
     size_t partial_bytes =
         chunks_from(execution, execution->run->begin) * execution->run->reduction_count * sizeof(uint64_t);
     execution->launch_bytes = launch_bytes(execution->run);
@@ -81,8 +83,8 @@ bool reserve_buffers(struct execution *execution) {
                           failure) &&
            (resources->launch.host || buffer_reserve(&resources->image, execution->device, BUFFER_STAGING,
                                                      execution->launch_bytes, failure)) &&
-           buffer_reserve(&resources->mailbox, execution->device, BUFFER_SHARED, mailbox_bytes, failure) &&
-           buffer_reserve(&resources->partials, execution->device, BUFFER_SHARED, partial_bytes, failure) &&
+           buffer_reserve(&resources->mailbox, execution->device, BUFFER_MAILBOX, mailbox_bytes, failure) &&
+           buffer_reserve(&resources->partials, execution->device, BUFFER_MAILBOX, partial_bytes, failure) &&
            channel_open(&resources->channel, execution->device, CHANNEL_BYTES, failure) &&
            reserve_stacks(execution);
 }

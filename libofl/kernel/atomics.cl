@@ -30,6 +30,7 @@ OFL_INLINE ulong ofl_updated(enum ofl_update update, ulong old, ulong value) {
     }
 }
 
+#if OFL_WIDE_ATOMICS
 OFL_INLINE ulong ofl_update_long(volatile __global ulong *place, enum ofl_update update, ulong value,
                                  ulong expected) {
     if (update == ofl_update_add || update == ofl_update_sub)
@@ -45,12 +46,15 @@ OFL_INLINE ulong ofl_update_long(volatile __global ulong *place, enum ofl_update
         old = seen;
     }
 }
+#endif
 
 // Returns the old value. `update` and `bits` are constants, so one case remains.
 OFL_INLINE ulong ofl_update(__global char *place, enum ofl_update update, uint bits, ulong value,
                             ulong expected) {
+#if OFL_WIDE_ATOMICS
     if (bits == 64)
         return ofl_update_long((volatile __global ulong *)place, update, value, expected);
+#endif
     uint offset = bits == 32 ? 0 : (ulong)place % 4;
     volatile __global uint *word = (volatile __global uint *)(place - offset);
     if (bits == 32 && (update == ofl_update_add || update == ofl_update_sub))
@@ -78,6 +82,18 @@ OFL_INLINE ulong ofl_update(__global char *place, enum ofl_update update, uint b
         whole = seen;
     }
 }
+
+// The same, for the lane of `cx`.
+#if OFL_WIDE_ATOMICS
+#define ofl_update_for(cx, place, update, bits, value, expected) \
+    ofl_update(place, update, bits, value, expected)
+#else
+#define ofl_update_for(cx, place, update, bits, value, expected)                 \
+    ((bits) == 64 ? ofl_update_locked((cx).lane, place, update, value, expected) \
+                  : ofl_update(place, update, bits, value, expected))
+OFL_OUTLINE ulong ofl_update_locked(ofl_lane lane, __global char *place, enum ofl_update update, ulong value,
+                                    ulong expected);
+#endif
 
 // OFL_UPDATE belongs to the cache.
 #define OFL_ATOMIC(update, may_wait, bits, old, address, value, site) \

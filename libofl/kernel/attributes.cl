@@ -2,7 +2,9 @@
 //
 // Unless the kernel is lean, which is for GPUs, a function that is not inlined must not be static, or POCL
 // loses its __local memory, and must not ask for its work-item's number, or POCL inlines all of its callers.
+#if OFL_WIDE_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
 
 #define OFL_INLINE static inline __attribute__((always_inline))
 #if OFL_LEAN

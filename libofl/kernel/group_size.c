@@ -12,7 +12,7 @@ uint32_t largest_group(const struct device *device, const struct cache_kind *kin
                        const struct kernel_traits *traits) {
     if (!uses_groups(device, traits))
         return 1;
-    uint64_t most = device->backend->tuning.usual_group;
+    uint64_t most = smaller(device->backend->tuning.usual_group, power_of_two_below(device->largest_group));
     uint64_t scratch_bytes = kind->scratch_lines * kind->scratch_line_bytes;
     if (scratch_bytes)
         most = smaller(most, power_of_two_below(device->scratch_bytes / 2 / scratch_bytes));

@@ -1,5 +1,6 @@
 // How work-groups take chunks, and combine their partial results.
 
+#ifndef ofl_next_chunk
 // Each group starts with the chunk of its own number and then draws tickets, so whenever a slice is paused
 // the chunks that have run are the first so many.
 OFL_INLINE uint ofl_draw_chunk(ofl_context cx) {
@@ -28,11 +29,12 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
     // The number stands still if the lane that draws it has failed.
     return next > chunk && next < cx.launch->chunk_count ? next : OFL_NO_CHUNK;
 }
+#endif
 
 #if OFL_GROUPS && !OFL_GROUPED
-#define ofl_stride(cx) ((ulong)get_local_size(0))
+#define ofl_stride(cx) ofl_group_size(cx)
 #define ofl_place_in_round(cx) \
-    (((uint)get_local_id(0) + (cx).launch->rotation) & ((uint)get_local_size(0) - 1))
+    (((uint)ofl_group_lane(cx) + (cx).launch->rotation) & ((uint)ofl_group_size(cx) - 1))
 #define ofl_chunk_begin(cx, c) ((cx).launch->begin + (c) * (cx).launch->chunk_size + ofl_place_in_round(cx))
 #else
 #define ofl_stride(cx) 1ul
@@ -40,9 +42,7 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
 #endif
 #define ofl_chunk_end(cx, c) min((cx).launch->begin + ((c) + 1) * (cx).launch->chunk_size, (cx).launch->end)
 
-#define ofl_group_lane(cx) ((ulong)get_local_id(0))
-#define ofl_group_size(cx) ((ulong)get_local_size(0))
-#define ofl_group_stack_base(cx) (ofl_stack_base(cx) - get_local_id(0) * (cx).launch->lane_stack_bytes)
+#define ofl_group_stack_base(cx) (ofl_stack_base(cx) - ofl_group_lane(cx) * (cx).launch->lane_stack_bytes)
 
 #define ofl_scratch_exchange atomic_xchg
 #define ofl_scratch_add atomic_add
@@ -76,7 +76,7 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
 #define ofl_partial(type, c, k) \
     (*(__global ofl_type_##type *)&cx.lane.group->partials[(c)*cx.launch->reduction_count + (k)])
 
-#if OFL_GROUPS
+#if OFL_GROUPS && !OFL_SUSPENDS
 // A fixed order, so that the bits are the same on every run.
 #define OFL_PUT_PARTIAL(operator, type, c, k, value)                                      \
     do {                                                                                  \
@@ -100,6 +100,6 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
         }                                                                                 \
         barrier(CLK_LOCAL_MEM_FENCE);                                                     \
     } while (0)
-#else
+#elif !OFL_SUSPENDS
 #define OFL_PUT_PARTIAL(operator, type, c, k, value) (ofl_partial(type, c, k) = (ofl_type_##type)(value))
 #endif

@@ -65,6 +65,7 @@ typedef struct {
 #if !OFL_LEAN
     ulong iteration;
 #endif
+    OFL_LANE_MEMBERS
 } ofl_lane;
 
 typedef struct {
@@ -80,6 +81,7 @@ typedef struct {
 #if OFL_SCRATCH_LINES
     __local struct ofl_scratch *scratch;
 #endif
+    OFL_CONTEXT_MEMBERS
 } ofl_context;
 
 // What is passed to a function that is not inlined. A GPU's compiler copies a struct through memory, and a
@@ -130,6 +132,7 @@ OFL_NESTED void ofl_fail(ofl_lane lane, uint fault, uint site, ulong detail) {
         cell->kind = OFL_REQUEST_THROWN;
         cell->exception = detail;
         cell->values[0] = ofl_iteration(lane);
+        ofl_post_cell(lane, cell);
     }
 #endif
     // An exception has unwound its iteration, so the others can safely finish theirs.
@@ -152,7 +155,7 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint sit
 #define OFL_CHECK()                  \
     do {                             \
         if (ofl_is_stopped(cx.lane)) \
-            goto stop;               \
+            goto OFL_EXIT;           \
     } while (0)
 #define OFL_FAIL(fault, site, detail)                                             \
     do {                                                                          \
@@ -222,21 +225,25 @@ OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer functio
 #define OFL_END_PROBES() (void)0
 #endif
 
-// Every lane of a group stores the same values, so none has to wait for another.
+// Every lane of a group stores the same values, so none has to wait for another. OpenCL counts that as a
+// race, so where lanes suspend the first alone stores them, and a barrier follows.
 OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPACE struct ofl_group *group,
                           ulong lane) {
-    group->launch = ofl_in_launch;
-    group->mailbox = ofl_in_mailbox;
-    group->partials = ofl_in_partials;
-    group->stacks = ofl_in_stacks;
-    group->table = ofl_in_table;
-    group->frames = ofl_in_frames;
-    group->spill = ofl_in_spill;
+    if (!OFL_SUSPENDS || get_local_id(0) == 0) {
+        group->launch = ofl_in_launch;
+        group->mailbox = ofl_in_mailbox;
+        group->partials = ofl_in_partials;
+        group->stacks = ofl_in_stacks;
+        group->table = ofl_in_table;
+        group->frames = ofl_in_frames;
+        group->spill = ofl_in_spill;
+    }
 
     cx->lane.group = group;
     cx->lane.state = (__global struct ofl_lane_state *)(ofl_in_stacks + lane * cx->launch->lane_stack_bytes);
 #if OFL_HOST_CALLS || OFL_STOPS_BY_MARK
-    *cx->lane.state = (struct ofl_lane_state){.number = lane};
+    if (!ofl_is_resumed(ofl_in_launch))
+        *cx->lane.state = (struct ofl_lane_state){.number = lane};
 #endif
     ofl_iteration(cx->lane) = 0;
 #if OFL_GROUPS
@@ -283,6 +290,7 @@ struct ofl_copied_launch {
               ofl_in_frames, ofl_in_spill, &ofl_own_group, OFL_OWN_LANE)
 // A kernel with deferred sums has another.
 #define OFL_BEGIN_SUMS() (void)0
+#ifndef OFL_KERNEL_BEGIN
 #define OFL_KERNEL_BEGIN()             \
     OFL_DECLARE_CONTEXT();             \
     OFL_BEGIN_SUMS();                  \
@@ -292,3 +300,4 @@ struct ofl_copied_launch {
     OFL_CACHE_END();     \
     OFL_END_PROBES();    \
     OFL_END_LANE(cx)
+#endif

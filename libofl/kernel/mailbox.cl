@@ -1,5 +1,6 @@
 // Requests to the host: a lane fills a cell, posts its number, and waits for the answer.
 
+#if !OFL_SUSPENDS
 // How long a lane has waited without a sign of the host.
 typedef struct {
     uint rounds;
@@ -41,6 +42,7 @@ OFL_INLINE uint ofl_ask(ofl_lane lane, uint number) {
     ofl_fence_with_host();
     return answer;
 }
+#endif
 
 // Stops the lane if the answer says so.
 OFL_INLINE void ofl_heed(ofl_lane lane, uint answer, uint site, ulong address) {
@@ -51,29 +53,38 @@ OFL_INLINE void ofl_heed(ofl_lane lane, uint answer, uint site, ulong address) {
 }
 
 #if OFL_HOST_CALLS
+#define ofl_values_in(lane, area) \
+    ((__global ulong *)((lane).group->stacks + ((area) - (lane).group->launch->locals)))
+
 // The first operands and the result can travel in the cell, which saves malloc and free a copy of the stack.
-OFL_OUTLINE void ofl_host_call(ofl_lane_handle handle, uint call, ulong target, ulong area, ulong top,
-                               uint site) {
-    ofl_lane lane = ofl_lane_of(handle);
-    uint number = OFL_MISS_CELLS + ofl_lane_number(lane);
-    volatile __global struct ofl_request *cell = ofl_cell(lane, number);
+OFL_INLINE void ofl_describe_call(ofl_lane lane, volatile __global struct ofl_request *cell, uint call,
+                                  ulong target, ulong area, ulong top) {
     cell->kind = OFL_REQUEST_CALL + call;
     cell->target = target;
     cell->address = area;
     cell->extent = top;
     cell->error_number = lane.state->error_number;
 #if !OFL_DIRECT
-    __global ulong *values = (__global ulong *)(lane.group->stacks + (area - lane.group->launch->locals));
+    __global ulong *values = ofl_values_in(lane, area);
     cell->values[0] = values[2];
     cell->values[1] = values[4];
 #endif
+}
+
+OFL_OUTLINE void ofl_host_call(ofl_lane_handle handle, uint call, ulong target, ulong area, ulong top,
+                               uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
+    uint number = OFL_MISS_CELLS + ofl_lane_number(lane);
+    volatile __global struct ofl_request *cell = ofl_cell(lane, number);
+    if (!ofl_has_answer(lane))
+        ofl_describe_call(lane, cell, call, target, area, top);
     uint answer = ofl_ask(lane, number);
     ofl_heed(lane, answer, site, area);
     if (ofl_is_stopped(lane))
         return;
 #if !OFL_DIRECT
     if (answer == OFL_ANSWER_VALUE)
-        values[0] = cell->values[0];
+        ofl_values_in(lane, area)[0] = cell->values[0];
 #endif
     lane.state->error_number = cell->error_number;
     if (cell->exception)

@@ -56,6 +56,8 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         {"SEALED", traits->is_sealed},
         {"GPU", device->is_gpu},
         {"LAUNCH_IS_COPIED", traits->is_sealed && device_can(device, LAUNCH_AS_ARGUMENT)},
+        {"SUSPENDS", suspends_lanes(device)},
+        {"WIDE_ATOMICS", device_can(device, WIDE_ATOMICS)},
         {"NATIVE", runs_native_code(device)},
         {"GROUPS", uses_groups(device, traits)},
         {"GROUPED", traits->is_grouped},
@@ -101,6 +103,8 @@ const char *prelude_text(struct arena *arena, const struct kernel_variant *varia
         backend->write_primitives(arena, &text, variant);
     text_format(arena, &text, "%s%s%s", embedded_libofl_kernel_primitives_cl, embedded_libofl_kernel_lane_cl,
                 embedded_libofl_kernel_groups_cl);
+    if (backend->requests)
+        text_format(arena, &text, "%s", backend->requests);
     write_cache(arena, &text, variant);
     if (variant->kernel->traits.deferred_sums)
         text_format(arena, &text, "%s", embedded_libofl_kernel_deferred_sums_cl);

@@ -42,6 +42,21 @@
 #define ofl_store_probe(probe, site) ((probe) ? OFL_LIVE(ulong, *(probe)) = upsample(1u, site) : 0)
 #endif
 
+// What a lane that suspends needs besides: see libofl/execute/generic/primitives.cl.
+#if !OFL_SUSPENDS
+#define OFL_LANE_MEMBERS
+#define OFL_CONTEXT_MEMBERS
+#define OFL_EXIT stop
+#define ofl_is_resumed(launch) 0
+#define ofl_has_answer(lane) 0
+#define ofl_post_cell(lane, cell) (void)0
+#endif
+
+// Adds to a ulong that only the host reads.
+#ifndef ofl_add_to_counter
+#define ofl_add_to_counter(counter, amount) atom_add(counter, amount)
+#endif
+
 // One round of a wait, and how many of them take about half a minute.
 #ifndef ofl_sleep
 #define ofl_sleep(round) (void)0
@@ -53,7 +68,7 @@
 #endif
 
 // A warp is the lanes that can swap values with no barrier.
-#ifndef ofl_swap
+#ifndef ofl_warp_bits
 #define ofl_warp_bits(cx) 0ul
 #define ofl_swap(cx, value, level, bits) (value)
 #endif
@@ -86,4 +101,8 @@
 #ifndef OFL_OWN_LANE
 #define OFL_OWN_LANE get_global_id(0)
 #define ofl_first_chunk(cx) ((ulong)get_group_id(0))
+#endif
+#ifndef ofl_group_lane
+#define ofl_group_lane(cx) ((ulong)get_local_id(0))
+#define ofl_group_size(cx) ((ulong)get_local_size(0))
 #endif

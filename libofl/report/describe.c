@@ -4,6 +4,7 @@
 #include "cache/caches.h"
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/backend.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/processors.h"
 #include "libofl/report/describe.h"
@@ -29,14 +30,17 @@ static void describe_device(FILE *file, const struct device_facts *facts, const 
     fprintf(file, "  memory       %" PRIu64 " MiB, %s; at most %" PRIu64 " MiB in one buffer\n",
             device->memory_bytes / MIB, device->shares_memory ? "the host's" : "its own",
             device->largest_buffer_bytes / MIB);
+    fprintf(file, "  back end     %s%s%s\n", device->backend->name, facts->backend_reason ? ", " : "",
+            facts->backend_reason ? facts->backend_reason : "");
     fprintf(file, "  scratch-pad  %" PRIu64 " KiB\n", device->scratch_bytes / KIB);
     fprintf(file, "  cache        %s\n", cache_name(cache_for_device(device, settings->cache)));
-    fprintf(file, "  arithmetic   %s; float division and square root %s\n\n",
+    fprintf(file, "  arithmetic   %s; float division and square root %s%s\n\n",
             facts->has_double ? "float and double" : "no double",
-            facts->rounds_correctly ? "as on the host" : "may differ from the host's");
+            facts->rounds_correctly ? "as on the host" : "may differ from the host's",
+            facts->has_subnormals ? "" : "; subnormal floats may become 0");
 }
 
-static void describe_choice(FILE *file, const struct device_list *list, const struct settings *settings) {
+static void describe_choice(FILE *file, struct device_list *list, const struct settings *settings) {
     const char *reason;
     const struct device_facts *best = devices_default(list, &reason);
     fprintf(file, "host\n  kind         %u threads, without OpenCL\n\n", core_count());
@@ -57,6 +61,8 @@ EXPORT int __offload_describe(FILE *file) {
     driver_configure();
     driver_enter(&visit);
     devices_find(&list);
+    for (uint32_t i = 0; i < list.count; i++)
+        device_test_again(&list.items[i]);
     driver_leave(&visit);
     for (uint32_t i = 0; i < list.count; i++)
         describe_device(file, &list.items[i], settings);

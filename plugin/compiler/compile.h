@@ -56,6 +56,7 @@ enum assumption {
 struct compile_options {
     uint32_t check_only;
     uint32_t shares_memory;         // the `direct` cache: every address is a device address
+    uint32_t suspends;              // a lane cannot wait: see passes/suspend/suspension.h
     uint32_t has_warps;             // its lanes run in step, as on a GPU
     uint32_t has_persistent_kernel; // a sealed kernel is written in a second form
     uint32_t runs_host_code;        // it is x86-64 code in this process, and may use ofl_libm
@@ -227,6 +228,12 @@ struct kernel_access {
     uint8_t is_write;
 };
 
+// For lanes that suspend.
+enum {
+    KERNEL_RUNTIME_WORDS = 2,   // that start a lane's record, before one for each reduction
+    KERNEL_DEAREST_TRIP = 1024, // the most fuel that one trip round a loop takes
+};
+
 enum kernel_size {
     KERNEL_SMALL, // one short function with no arrays, host calls or guesses
     KERNEL_MEDIUM,
@@ -258,6 +265,8 @@ struct kernel_traits {
     uint32_t size;            // a kernel_size
     // It has no lookups and asks the host for nothing, so all of its ranges must be placed.
     uint32_t is_sealed;
+    uint32_t saved_words;    // in the record of a lane that suspends
+    uint32_t held_words;     // the last of them, which the kernel's own function uses
     uint32_t is_tiled;       // it uses ofl_cell_of, and must have fewer than 2^32 iterations
     uint32_t argument_words; // if it is sealed: the copied parameters and the fetches
 };

@@ -23,18 +23,23 @@ sub fail_once {
     return $result->{stdout};
 }
 
+# A folder with the device's verdict and no program, so that the first build is the block's.
+my $tested = scratch('tested');
+succeeded(run([qw(build/ofl-info --no-test)], env => {OFL_PROGRAM_CACHE => $tested}), 'the device passes its self-test');
+succeeded(scenario('once'), 'and has a verdict in the usual folder too');
+
 like(fail_once(clCreateContext => $OUT_OF_RESOURCES), qr/^handled $DEVICE: cannot open the device .*CL_OUT_OF_RES/,
     'it names the device');
 for my $function (qw(clCreateProgramWithSource clBuildProgram)) {
     my $result = scenario('recover', LD_PRELOAD => $shim, FAILING_FUNCTION => $function,
-        FAILING_STATUS => $BUILD_FAILURE, OFL_PROGRAM_CACHE => 'off');
+        FAILING_STATUS => $BUILD_FAILURE, OFL_PROGRAM_CACHE => $tested);
     succeeded($result, "after a failure of $function the host runs the block");
     like($result->{stderr}, qr/^ofl: \S*scenarios\.c:\d+: this block does not run on .*could not build.*OFL_DUMP.*\n\z/m,
         'one line says why, and how to see the source');
     is($result->{stats}{launches}, 0, 'and no launch is counted for the device');
 }
 is(fail_once(clCreateProgramWithBinary => $INVALID_BINARY, OFL_PROGRAM_CACHE => $_), '',
-    'a binary that is rejected is built again') for undef, 'off';
+    'a binary that is rejected is built again') for undef, $tested;
 is(scenario('once', OFL_BUILD_PROCESSES => 0, OFL_PROGRAM_CACHE => 'off')->{stats}{launches}, 1,
     'a kernel can be built with no other process');
 

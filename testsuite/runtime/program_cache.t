@@ -20,8 +20,8 @@ sub origin {
 is(origin(), 'built',  'the first run builds');
 is(origin(), 'loaded', 'the second loads');
 opendir(my $listing, $folder) or BAIL_OUT("no $folder");
-my @files = map {"$folder/$_"} grep { !/^\./ } readdir $listing;
-is(scalar @files, 1, 'there is one file');
+my @files = map {"$folder/$_"} grep {/\.ofl-program$/} readdir $listing;
+is(scalar @files, 1, 'there is one program');
 is(origin(OFL_CACHE => 'paged'), 'built', 'another software cache is another program');
 is(origin(OFL_PROGRAM_CACHE => 'off'), 'built', 'it can be turned off');
 

@@ -2,8 +2,8 @@
 //
 //   ofl-compiler NICENESS DEVICE-NAME DRIVER-VERSION
 //
-// It serves the requests of libofl/build/driver_compiler.h, and ends when it is idle or libofl has gone.
-#include "libofl/build/driver_compiler.h"
+// It serves the requests of libofl/device/driver_compiler.h, and ends when it is idle or libofl has gone.
+#include "libofl/device/driver_compiler.h"
 
 #include <poll.h>
 #include <pthread.h>

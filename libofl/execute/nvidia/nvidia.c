@@ -97,8 +97,8 @@ static const char *build_options(struct arena *arena, const struct kernel_varian
     return registers ? arena_format(arena, " -cl-nv-maxrregcount=%u", registers) : "";
 }
 
-static void prepare_program(const struct program *program, void *state) {
-    struct nvidia_program *own = state;
+static void prepare_program(const struct program *program, struct executor_program *made) {
+    struct nvidia_program *own = made->backend_state;
     if (program->kernel.traits.is_sealed)
         own->persistent_kernel = clCreateKernel(program->built, "ofl_persistent_kernel", NULL);
 }
@@ -164,6 +164,7 @@ static void run_slice(struct execution *execution) {
 const struct backend nvidia_backend = {
     .name = "nvidia",
     .matches = matches,
+    .needs = FEATURE_OPENCL_1_2 | FEATURE_WIDE_ATOMICS | FEATURE_LIVE_MEMORY,
     .capabilities = LIVE_HOST_MEMORY | FULL_GROUPS | LAUNCH_AS_ARGUMENT | PERSISTENT_KERNEL |
                     PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS,
     // The sizes of groups were chosen on an H200, and the rest are its own.

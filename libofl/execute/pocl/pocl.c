@@ -65,6 +65,7 @@ static void run_slice(struct execution *execution) {
 const struct backend pocl_backend = {
     .name = "pocl",
     .matches = matches,
+    .needs = CPU_NEEDS,
     .capabilities = LIVE_HOST_MEMORY | NATIVE_CODE,
     .tuning = CPU_TUNING,
     .create_buffer = buffer_create_in_host_memory,

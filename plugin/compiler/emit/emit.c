@@ -101,6 +101,8 @@ static void emit_instruction(struct emitter *emitter, const struct ir_value *ins
         return;
     }
     mark_source_line(emitter, instruction->location);
+    if (emit_suspension_before(emitter, instruction))
+        return;
     if (ir_is_terminator(instruction))
         emit_terminator(emitter, instruction);
     else if (is_vector_instruction(instruction))
@@ -115,6 +117,7 @@ static void emit_instruction(struct emitter *emitter, const struct ir_value *ins
         emit_result(emitter, instruction, expression_text(emitter, instruction));
     else
         add_problem(emitter->module, instruction->location, "internal error: an instruction was not lowered");
+    emit_suspension_after(emitter, instruction);
 }
 
 // The source's name, the space of each pointer but the stack's, and a number that makes it unique.
@@ -149,7 +152,8 @@ static void write_heading(struct emitter *emitter, const struct ir_function *fun
 static void write_variables(struct emitter *emitter, const struct ir_function *function) {
     enum { NAMES_A_LINE = 12 };
     struct text *to = &emitter->functions;
-    for (uint32_t i = 0; i < function->slots.count; i++) {
+    uint32_t plain_slots = write_resumable_slots(emitter) ? 0 : function->slots.count;
+    for (uint32_t i = 0; i < plain_slots; i++) {
         const struct ir_value *slot = function->slots.items[i];
         text_format(emitter->arena, to, "    %schar v%u[%" PRIu64 "] __attribute__((aligned(%u))); // %s\n",
                     slot->space == IR_SCRATCH ? "__local " : "", slot->id, slot->size ? slot->size : 1,
@@ -225,12 +229,14 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
         IR_FOR_INSTRUCTIONS (value, block)
             emit_instruction(emitter, value);
     }
+    emit_suspension_at_end(emitter);
     text_format(emitter->arena, &emitter->body, "stop:\n");
     if (function != emitter->module->root) {
         write_function(emitter);
         return;
     }
     write_kernel(emitter, "OFL_KERNEL");
+    write_partial_combination(emitter);
     if (emitter->module->kernel->traits.is_sealed && emitter->module->options->has_persistent_kernel) {
         text_format(emitter->arena, &emitter->functions, "\n#ifdef OFL_PERSISTENT_KERNEL");
         write_kernel(emitter, "OFL_PERSISTENT_KERNEL");

@@ -20,8 +20,9 @@ struct emitter {
     ir_string_list intrinsics;
     bool has_vectors;
     struct ir_function *function;
-    const bool *is_used;         // by the id of a value
-    struct ir_location location; // of the last line comment
+    const bool *is_used;             // by the id of a value
+    struct ir_location location;     // of the last line comment
+    const struct resume_point *exit; // what OFL_EXIT stands for
 };
 
 // Adds an indented line to the body.
@@ -52,6 +53,13 @@ const char *float_to_integer_macro(const struct ir_value *conversion);
 // From IR_LOAD to IR_FENCE.
 void emit_access(struct emitter *emitter, const struct ir_value *access);
 void emit_terminator(struct emitter *emitter, const struct ir_value *end);
+
+// These do nothing unless lanes suspend. The first two return whether they have written all that was needed.
+bool write_resumable_slots(struct emitter *emitter);
+bool emit_suspension_before(struct emitter *emitter, const struct ir_value *instruction);
+void emit_suspension_after(struct emitter *emitter, const struct ir_value *instruction);
+void emit_suspension_at_end(struct emitter *emitter);
+void write_partial_combination(struct emitter *emitter);
 
 void choose_far_functions(struct emitter *emitter);
 // What follows the current function, if it is far.

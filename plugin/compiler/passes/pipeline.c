@@ -63,6 +63,7 @@ static const struct pass compiling[] = {
     {"aligned_locals", .on_module = flag_aligned_locals, .is_optional = true},
     {"probes", .on_module = add_probes, .is_optional = true},
     {"join_lookups", .on_module = join_lookups, .is_optional = true},
+    {"resume_points", .on_module = choose_resume_points},
 };
 
 enum { PASS_COUNT = sizeof compiling / sizeof *compiling };

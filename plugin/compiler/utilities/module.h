@@ -17,6 +17,9 @@ struct module {
     struct ir_location first_deferred_sum; // where to report a bad address in the table
     bool kernel_has_frame;                 // its own function keeps something on the stack
     uint32_t broken_assumptions;           // the kernel must be compiled again without these
+    // Null unless lanes suspend: each function's plan for that, by id; and whether any has an ordered store.
+    struct suspension *suspensions;
+    bool has_releases;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `function` is a name being declared

@@ -1,5 +1,5 @@
 // The program is tools/kernel_compiler. Its file is part of libofl, so nothing has to be installed or found.
-#include "libofl/build/compiler_process.h"
+#include "libofl/device/compiler_process.h"
 
 #include "libofl/base/locks.h"
 

@@ -3,8 +3,8 @@
 // it.
 #pragma once
 
-#include "libofl/build/driver_compiler.h"
 #include "libofl/device/devices.h"
+#include "libofl/device/driver_compiler.h"
 
 struct compiler_process;
 

@@ -1,5 +1,5 @@
 // Uses nothing else of libofl, so that the compiler process stays small.
-#include "libofl/build/driver_compiler.h"
+#include "libofl/device/driver_compiler.h"
 
 #include <errno.h>
 #include <stdlib.h>

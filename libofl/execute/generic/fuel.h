@@ -1,0 +1,9 @@
+// How much a lane may do in one pass, in about the units of one instruction. It is measured out so that a
+// pass takes some tens of milliseconds: long enough that starting it costs little, and far from any watchdog.
+#pragma once
+
+#include "libofl/execute/generic/passes.h"
+
+uint32_t fuel_for_first_pass(const struct execution *execution);
+// `nanoseconds` is how long the pass that `execution->launch` describes has taken.
+uint32_t fuel_for_next_pass(const struct execution *execution, int64_t nanoseconds);

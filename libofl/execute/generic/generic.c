@@ -1,0 +1,87 @@
+// The back end that needs only what OpenCL 1.2 promises: buffers that move between kernels and not during
+// them, and lanes that never wait for the host or for each other. docs/internals/backends.md describes it.
+#include "libofl/execute/backends.h"
+#include "libofl/execute/generic/memos.h"
+#include "libofl/execute/generic/passes.h"
+
+extern const char embedded_libofl_execute_generic_primitives_cl[];
+extern const char embedded_libofl_execute_generic_requests_cl[];
+extern const char embedded_libofl_execute_generic_copies_cl[];
+extern const char embedded_libofl_execute_generic_wide_atomics_cl[];
+extern const char embedded_libofl_execute_generic_pass_cl[];
+
+static bool matches(const struct device_facts *facts) {
+    (void)facts;
+    return true;
+}
+
+static bool create_buffer(struct buffer *buffer, const struct device *device, enum buffer_place place,
+                          struct failure *failure) {
+    if (place == BUFFER_STAGING)
+        return buffer_create_staging(buffer, device, failure);
+    if (place != BUFFER_MAILBOX)
+        return buffer_create_on_device(buffer, device, failure);
+    buffer->shadow = reserve_memory(buffer->bytes, failure);
+    if (!buffer->shadow)
+        return false;
+    cl_int status = CL_SUCCESS;
+    buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, buffer->bytes,
+                                    buffer->shadow, &status);
+    return check_allocation(failure, status, "create a buffer");
+}
+
+// A device with no scratch-pad of its own is a processor on which a work-group is a loop.
+static bool are_lanes_loops(const struct device *device) {
+    cl_device_local_mem_type type = CL_LOCAL;
+    clGetDeviceInfo(device->id, CL_DEVICE_LOCAL_MEM_TYPE, sizeof type, &type, NULL);
+    return type != CL_LOCAL;
+}
+
+static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
+    const struct kernel_traits *traits = &variant->kernel->traits;
+    prelude_define(arena, to, "LANES_ARE_LOOPS", are_lanes_loops(variant->device));
+    prelude_define(arena, to, "SAVED_WORDS", traits->saved_words);
+    prelude_define(arena, to, "HELD_WORDS", traits->held_words);
+    prelude_define(arena, to, "ARRAY_WORDS", traits->scratch_bytes / sizeof(uint64_t));
+    text_format(arena, to, "%s", embedded_libofl_execute_generic_primitives_cl);
+}
+
+static void write_entries(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
+    if (!variant->kernel->traits.is_sealed)
+        text_format(arena, to, "%s", embedded_libofl_execute_generic_copies_cl);
+    if (!variant->kernel->traits.is_sealed && !device_can(variant->device, WIDE_ATOMICS))
+        text_format(arena, to, "%s", embedded_libofl_execute_generic_wide_atomics_cl);
+    text_format(arena, to, "%s", embedded_libofl_execute_generic_pass_cl);
+}
+
+// A kernel that needs many registers may have to have smaller groups than the device allows.
+static void prepare_program(const struct program *program, struct executor_program *made) {
+    size_t largest = 0;
+    clGetKernelWorkGroupInfo(made->kernel, program->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
+                             &largest, NULL);
+    made->largest_group = largest;
+}
+
+const struct backend generic_backend = {
+    .name = "generic",
+    .matches = matches,
+    .needs = FEATURE_OPENCL_1_2,
+    .capabilities = FULL_GROUPS | PINS_SHARED_BUFFERS,
+    // OpenCL 1.2 tells none of these. They fit the largest compute units, and smaller ones take turns.
+    .tuning = {.usual_group = 256,
+               .lone_group = 256,
+               .uneven_group = 64,
+               .warp_lanes = 32,
+               .warps_at_once = 4,
+               .lanes_a_unit = 2048,
+               .groups_a_unit = 16},
+    .create_buffer = create_buffer,
+    .write_primitives = write_primitives,
+    .requests = embedded_libofl_execute_generic_requests_cl,
+    .write_entries = write_entries,
+    .program_state_bytes = sizeof(struct generic_program),
+    .resources_state_bytes = sizeof(struct generic_resources),
+    .mailbox_bytes = MOST_MEMOS * sizeof(struct ofl_memo),
+    .prepare_program = prepare_program,
+    .run_slice = run_passes,
+};

@@ -1,0 +1,314 @@
+// Kernels and transfers all go to the device's one queue, so no buffer is touched while a kernel that has it
+// is running, whichever launch that belongs to. The host works on a shadow of the mailbox, and moves the
+// cells that matter.
+#include "libofl/execute/generic/passes.h"
+
+#include "cache/paged/pager.h"
+#include "libofl/base/sizes.h"
+#include "libofl/base/trace.h"
+#include "libofl/execute/call_batches.h"
+#include "libofl/execute/generic/fuel.h"
+#include "libofl/execute/generic/memos.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// A pass is dear, so one that could start waits for so long after each answer for further answers.
+#define PATIENCE_FOR_CALLS (100 * MICROSECOND)
+#define SPIN_FOR_CALLS (300 * MICROSECOND)
+
+enum {
+    // These come with every pass's report, which mostly saves a second transfer.
+    EARLY_MISSES = 64,
+    CELLS_A_TRANSFER = CHANNEL_BYTES / sizeof(struct ofl_request),
+    // Sending so many cells in vain costs less than a second transfer.
+    LARGEST_GAP = 1024,
+    // The part of the launch that a pass changes.
+    REPORT_OFFSET = offsetof(struct ofl_launch, progress),
+    REPORT_BYTES = offsetof(struct ofl_launch, pass) + sizeof(struct ofl_pass) - REPORT_OFFSET,
+};
+
+// A slice in progress.
+struct passes {
+    struct execution *execution;
+    struct channel *channel;
+    struct failure *failure;
+    bool is_halting;   // a lane has failed, so the others need not finish
+    uint32_t *callers; // the lanes whose calls have no answer yet
+    size_t caller_count;
+    size_t caller_capacity;
+};
+
+static size_t offset_of_cell(uint32_t number) {
+    return sizeof(struct ofl_mailbox) + number * sizeof(struct ofl_request);
+}
+
+// Into the buffer's shadow.
+static void read_part(struct passes *passes, const struct buffer *buffer, size_t offset, size_t bytes) {
+    for (size_t done = 0; done < bytes; done += CHANNEL_BYTES) {
+        size_t part = smaller(bytes - done, CHANNEL_BYTES);
+        const char *staged = channel_receive(passes->channel, buffer, offset + done, part);
+        if (!channel_check(passes->channel, passes->failure))
+            return;
+        memcpy(buffer->shadow + offset + done, staged, part);
+    }
+}
+
+static cl_int start_pass(struct execution *execution, cl_event *event) {
+    const struct ofl_launch *launch = execution->launch;
+    cl_command_queue queue = execution->device->transfers;
+    size_t offset = launch->pass.is_resumed ? REPORT_OFFSET : 0;
+    size_t bytes = launch->pass.is_resumed ? REPORT_BYTES : execution->launch_bytes;
+    cl_int status = clEnqueueWriteBuffer(queue, execution->resources->launch.memory, CL_FALSE, offset, bytes,
+                                         (const char *)launch + offset, 0, NULL, NULL);
+    struct kernel_arguments arguments = slice_arguments(execution);
+    if (status == CL_SUCCESS)
+        status = enqueue_kernel(execution->run->program, queue, &arguments, launch->groups,
+                                execution->plan.group_size, event);
+    return status;
+}
+
+// Whether a kernel that has ended did so well. OpenCL does not say that the commands behind it fail with it.
+static cl_int status_of_kernel(cl_event event) {
+    cl_int state = CL_COMPLETE;
+    cl_int status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    clReleaseEvent(event);
+    return status == CL_SUCCESS && state < CL_COMPLETE ? state : status;
+}
+
+static size_t partial_bytes(const struct execution *execution) {
+    return (size_t)execution->launch->groups * execution->launch->reduction_count * sizeof(uint64_t);
+}
+
+// Small partial results come with each report, since most slices have one pass.
+static bool are_partials_early(const struct execution *execution) {
+    return partial_bytes(execution) <= CHANNEL_BYTES / 2;
+}
+
+// Runs one pass, and reads its report.
+static bool run_pass(struct passes *passes) {
+    struct execution *execution = passes->execution;
+    const struct run_resources *resources = execution->resources;
+    cl_event event = NULL;
+    if (!check_status(passes->failure, start_pass(execution, &event), "run the kernel"))
+        return false;
+    size_t early_bytes = execution->view ? EARLY_MISSES * sizeof(struct ofl_request) : 0;
+    size_t partials = are_partials_early(execution) ? partial_bytes(execution) : 0;
+    const char *report = channel_receive(passes->channel, &resources->launch, REPORT_OFFSET, REPORT_BYTES);
+    const char *misses =
+        channel_receive(passes->channel, &resources->mailbox, offset_of_cell(0), early_bytes);
+    const char *results = channel_receive(passes->channel, &resources->partials, 0, partials);
+    channel_finish(passes->channel);
+    bool has_run = check_status(passes->failure, status_of_kernel(event), "run the kernel");
+    if (!channel_check(passes->channel, passes->failure) || !has_run)
+        return false;
+    memcpy((char *)execution->launch + REPORT_OFFSET, report, REPORT_BYTES);
+    memcpy(cells_of(execution), misses, early_bytes);
+    memcpy(resources->partials.shadow, results, partials);
+
+    uint32_t outcome = execution->launch->pass.outcome;
+    if (outcome & OFL_PASS_FOUND_BUFFERS_MOVED)
+        return fail(passes->failure, OFL_ERROR_DEVICE,
+                    "the driver moved a buffer while a launch was using it");
+    return outcome & OFL_PASS_HAS_RUN || fail(passes->failure, OFL_ERROR_DEVICE,
+                                              "the driver reported the end of a kernel that had not run");
+}
+
+static void read_fault(struct passes *passes) {
+    struct execution *execution = passes->execution;
+    passes->is_halting |= execution->launch->stop == OFL_STOP_HALT;
+    if (execution->launch->progress.ended_groups & OFL_FAILED && !execution->mailbox->fault)
+        read_part(passes, &execution->resources->mailbox, 0, offsetof(struct ofl_mailbox, ended));
+}
+
+// The lane would only miss again, so the host fails in its place.
+static void fail_for_lane(struct passes *passes, const struct ofl_request *miss, uint32_t fault) {
+    struct ofl_mailbox *mailbox = passes->execution->mailbox;
+    passes->is_halting = true;
+    if (mailbox->fault)
+        return;
+    mailbox->fault = fault;
+    mailbox->site = miss->target;
+    mailbox->detail = miss->address;
+    mailbox->iteration = miss->values[1];
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    uint64_t first = (*(struct ofl_request *const *)a)->address;
+    uint64_t second = (*(struct ofl_request *const *)b)->address;
+    return (first > second) - (first < second);
+}
+
+static void serve_misses(struct passes *passes) {
+    struct execution *execution = passes->execution;
+    uint32_t posted = smaller(execution->launch->pass.misses, OFL_MISS_CELLS);
+    if (posted > EARLY_MISSES)
+        read_part(passes, &execution->resources->mailbox, offset_of_cell(0),
+                  posted * sizeof(struct ofl_request));
+    struct ofl_request *misses[OFL_MISS_CELLS];
+    uint32_t answers[OFL_MISS_CELLS];
+    uint32_t count = 0;
+    for (struct ofl_request *cell = cells_of(execution);
+         cell < cells_of(execution) + posted && !passes->failure->code; cell++) {
+        if (cell->kind == OFL_REQUEST_AHEAD)
+            view_prefetch(execution->view, round_down(cell->address, OFL_LINE_BYTES), cell->extent);
+        else
+            misses[count++] = cell;
+    }
+    if (!count)
+        return;
+    qsort(misses, count, sizeof *misses, compare_addresses);
+    int64_t start = profile_clock(execution->run);
+    view_serve(execution->view, misses, answers, count);
+    for (uint32_t k = 0; k < count; k++)
+        if (answers[k] > OFL_ANSWER_HALT)
+            fail_for_lane(passes, misses[k], answers[k]);
+    memos_add(execution, misses, answers, count);
+    view_read_ahead(execution->view);
+    execution->run->counters.kernel_nanoseconds -= profile_clock(execution->run) - start;
+}
+
+static void take_cell(struct passes *passes, uint32_t lane, const struct ofl_request *posted) {
+    struct ofl_request *cell = &cells_of(passes->execution)[OFL_MISS_CELLS + lane];
+    *cell = *posted;
+    if (cell->kind == OFL_REQUEST_THROWN ||
+        !grow_list(&passes->callers, passes->caller_count, &passes->caller_capacity, sizeof lane,
+                   passes->failure))
+        return;
+    passes->callers[passes->caller_count++] = lane;
+    calls_add(passes->execution->calls, cell);
+}
+
+// Other threads are using the shadow's cells for earlier calls, so only those of this pass are copied.
+static void collect_calls(struct passes *passes) {
+    const struct ofl_pass *pass = &passes->execution->launch->pass;
+    for (uint32_t first = pass->first_caller; first < pass->end_of_callers; first += CELLS_A_TRANSFER) {
+        uint32_t count = smaller(pass->end_of_callers - first, CELLS_A_TRANSFER);
+        const struct ofl_request *cells = (const struct ofl_request *)channel_receive(
+            passes->channel, &passes->execution->resources->mailbox, offset_of_cell(OFL_MISS_CELLS + first),
+            count * sizeof *cells);
+        if (!channel_check(passes->channel, passes->failure))
+            return;
+        for (uint32_t k = 0; k < count; k++)
+            if (cells[k].ring == pass->number)
+                take_cell(passes, first + k, &cells[k]);
+    }
+}
+
+// A cell whose call is under way is sent empty, as is that of a lane with no call.
+static void send_cells(struct passes *passes, uint32_t first, uint32_t end) {
+    const struct ofl_request *cells = cells_of(passes->execution) + OFL_MISS_CELLS;
+    size_t bytes = (end - first) * sizeof *cells;
+    struct ofl_request *staged = (struct ofl_request *)channel_stage(passes->channel, bytes);
+    for (uint32_t lane = first; lane < end; lane++)
+        staged[lane - first] = cells[lane].answer ? cells[lane] : (struct ofl_request){0};
+    channel_send_staged(passes->channel, &passes->execution->resources->mailbox,
+                        offset_of_cell(OFL_MISS_CELLS + first), (char *)staged, bytes);
+}
+
+// Returns whether there were any.
+static bool send_answers(struct passes *passes) {
+    const struct ofl_request *cells = cells_of(passes->execution) + OFL_MISS_CELLS;
+    size_t waiting = 0;
+    uint32_t first = 0;
+    uint32_t end = 0;
+    for (size_t k = 0; k < passes->caller_count; k++) {
+        uint32_t lane = passes->callers[k];
+        if (!cells[lane].answer) {
+            passes->callers[waiting++] = lane;
+            continue;
+        }
+        bool is_near = lane >= end && lane - end <= LARGEST_GAP && lane - first < CELLS_A_TRANSFER;
+        if (end && !is_near)
+            send_cells(passes, first, end);
+        first = end && is_near ? first : lane;
+        end = lane + 1;
+    }
+    passes->caller_count = waiting;
+    if (end) {
+        send_cells(passes, first, end);
+        channel_check(passes->channel, passes->failure);
+    }
+    return end;
+}
+
+// The process is exiting in a host call, and the driver must not be called again.
+static _Noreturn void park(struct execution *execution) {
+    execution->has_parked = true;
+    for (;;)
+        pause();
+}
+
+// Lets the calls run until a pass is worth starting.
+static void await_calls(struct passes *passes, bool has_ready_lanes) {
+    struct execution *execution = passes->execution;
+    uint64_t before = execution->answers;
+    int64_t last_work = clock_now();
+    while (execution->answers - before < passes->caller_count && !passes->failure->code) {
+        uint32_t signals = execution->resources->event.signals;
+        if (execution->is_abandoned)
+            park(execution);
+        bool has_worked = calls_advance(execution->calls);
+        int64_t now = clock_now();
+        last_work = has_worked ? now : last_work;
+        if (now - last_work > PATIENCE_FOR_CALLS && (has_ready_lanes || execution->answers != before))
+            return;
+        if (now - last_work > SPIN_FOR_CALLS)
+            event_wait(&execution->resources->event, signals,
+                       calls_are_waiting(execution->calls) ? 100 * MICROSECOND : 10 * MILLISECOND);
+        else if (!has_worked)
+            sched_yield();
+    }
+}
+
+// Returns whether another pass is needed. After a failure, lanes go on only while some call is under way:
+// that may be waiting for a lock which one of them holds.
+static bool serve_lanes(struct passes *passes) {
+    read_fault(passes);
+    serve_misses(passes);
+    collect_calls(passes);
+    if (passes->failure->code || (passes->is_halting && !passes->caller_count))
+        return false;
+    bool has_ready_lanes = passes->execution->launch->pass.outcome & OFL_PASS_HAS_READY_LANES;
+    await_calls(passes, has_ready_lanes);
+    return (send_answers(passes) || has_ready_lanes) && !passes->failure->code;
+}
+
+static void describe_pass(struct execution *execution, uint32_t fuel, bool is_resumed) {
+    struct generic_resources *own = execution->resources->backend_state;
+    struct ofl_pass *pass = &execution->launch->pass;
+    // 0 is what a word holds when it is free.
+    own->passes += own->passes == UINT32_MAX ? 2 : 1;
+    *pass = (struct ofl_pass){
+        .number = own->passes,
+        .fuel = fuel,
+        .is_resumed = is_resumed,
+        .record_count = plan_records(&execution->plan),
+        // A host call may have changed what they tell of.
+        .memo_count = is_resumed && execution->answers == own->answers ? pass->memo_count : 0,
+        .addresses = pass->addresses,
+        .first_caller = UINT32_MAX,
+    };
+    own->answers = execution->answers;
+}
+
+void run_passes(struct execution *execution) {
+    struct passes passes = {.execution = execution,
+                            .channel = &execution->resources->channel,
+                            .failure = &execution->run->failure};
+    describe_pass(execution, fuel_for_first_pass(execution), false);
+    for (int64_t start = clock_now(); run_pass(&passes); start = clock_now()) {
+        uint32_t fuel = fuel_for_next_pass(execution, clock_now() - start);
+        trace_counted_span("device", "pass", start, "misses", execution->launch->pass.misses);
+        if (!serve_lanes(&passes))
+            break;
+        describe_pass(execution, fuel, true);
+    }
+    if (!are_partials_early(execution) && !passes.failure->code)
+        read_part(&passes, &execution->resources->partials, 0, partial_bytes(execution));
+    // No group draws a ticket for a further chunk.
+    execution->mailbox->ended = 1;
+    free(passes.callers);
+}

@@ -1,0 +1,56 @@
+// Requests of a lane that cannot wait. It leaves one in the mailbox and suspends; the host serves it once the
+// pass has ended, and the lane then runs the same statement again.
+//
+// A word that holds the pass's number is taken, so nothing has to be cleared between passes.
+
+#define ofl_pass(lane) (&(lane).group->launch->pass)
+
+// Sets a bit of the pass's outcome.
+OFL_INLINE void ofl_report(ofl_lane lane, uint outcome) {
+    atomic_or(&ofl_pass(lane)->outcome, outcome);
+}
+
+#if !OFL_SEALED
+// Only the first lane to miss a line tells the host. So does only the first of two lines with one hash, and
+// the other has its turn in the next pass.
+OFL_INLINE void ofl_post_miss(ofl_lane lane, uint kind, ulong address, ulong bytes, uint site) {
+    uint hash = ((uint)(address >> OFL_LINE_BITS) * 2 + (kind == OFL_REQUEST_WRITE)) % OFL_MISS_CELLS;
+    if (atomic_xchg(&ofl_cell(lane, hash)->ring, ofl_pass(lane)->number) == ofl_pass(lane)->number)
+        return;
+    volatile __global struct ofl_request *cell = ofl_cell(lane, atomic_inc(&ofl_pass(lane)->misses));
+    cell->kind = kind;
+    cell->address = address;
+    cell->extent = bytes;
+    cell->target = site;
+    cell->values[1] = lane.iteration;
+}
+
+// 0 if there is none.
+OFL_INLINE ulong ofl_memo(ofl_lane lane, ulong key) {
+    const __global struct ofl_memo *memos =
+        (const __global struct ofl_memo *)ofl_cell(lane, lane.group->launch->cell_count);
+    for (uint low = 0, high = ofl_pass(lane)->memo_count; low < high;) {
+        uint middle = (low + high) / 2;
+        if (memos[middle].key == key)
+            return memos[middle].value;
+        if (memos[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+// `number` is the lane's own cell.
+OFL_INLINE uint ofl_ask(ofl_lane lane, uint number) {
+    volatile __global struct ofl_request *cell = ofl_cell(lane, number);
+    if (lane.own->has_answer) {
+        lane.own->has_answer = false;
+        return cell->answer;
+    }
+    cell->answer = OFL_ANSWER_NONE;
+    ofl_post_cell(lane, cell);
+    ofl_suspend(lane, OFL_CALLING);
+    return OFL_ANSWER_NONE;
+}
+#endif

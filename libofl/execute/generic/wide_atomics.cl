@@ -1,0 +1,41 @@
+// Atomic operations on 64 bits, for a device that has none. Each takes a lock that its address hashes to.
+
+// The holder may be a lane that cannot go on until this one has, so the wait is bounded.
+enum { OFL_TRIES_FOR_A_LOCK = 256 };
+
+// Suspends the lane, having done nothing, if the lock stays taken. No lane suspends while it holds one.
+OFL_OUTLINE ulong ofl_update_locked(ofl_lane lane, __global char *place, enum ofl_update update, ulong value,
+                                    ulong expected) {
+    // The cells for misses have no other use for their answers.
+    volatile __global uint *lock = &ofl_cell(lane, (uint)((ulong)place / 8) % OFL_MISS_CELLS)->answer;
+    volatile __global ulong *word = (volatile __global ulong *)place;
+    ulong old = 0;
+    bool is_done = false;
+    for (uint tries = 0; tries < OFL_TRIES_FOR_A_LOCK && !is_done; tries++) {
+        is_done = atomic_xchg(lock, 1) == 0;
+        if (is_done) {
+            ofl_fence();
+            old = *word;
+            if (update != ofl_update_compare || old == expected)
+                *word = ofl_updated(update, old, value);
+            ofl_fence();
+            atomic_xchg(lock, 0);
+        }
+    }
+    if (!is_done)
+        ofl_suspend(lane, OFL_READY);
+    return old;
+}
+
+#if !OFL_SEALED
+// A store that took no lock could be lost in the middle of an update.
+#undef OFL_STORE_VOLATILE
+#define OFL_STORE_VOLATILE(space, bits, address, value, site)                                    \
+    do {                                                                                         \
+        ulong ofl_replaced;                                                                      \
+        if (bits == 64 && ofl_is_aligned(address, 8))                                            \
+            OFL_UPDATE(ofl_update_exchange, false, bits, ofl_replaced, address, value, 0, site); \
+        else                                                                                     \
+            OFL_BYPASS(ofl_store(cx.lane, address, value, bits / 8 | OFL_VOLATILE, site));       \
+    } while (0)
+#endif

@@ -1,0 +1,126 @@
+// Gives each cycle of a function a cost, about its count of instructions, which a lane pays from its fuel at
+// each trip. A lane with none left suspends, so no kernel runs for long. A brief loop, whose few trips are
+// known, is paid for by the code around it, and the driver can still unroll it.
+#include "plugin/compiler/analysis/induction.h"
+#include "plugin/compiler/ir/runtime.h"
+#include "plugin/compiler/passes/suspend/suspension.h"
+
+enum { LARGEST_BRIEF_LOOP = 8192 };
+
+static uint32_t limited(uint64_t cost, uint32_t most) {
+    return cost < most ? (uint32_t)cost : most;
+}
+
+static uint64_t block_cost(const struct module *module, const struct ir_block *block) {
+    uint64_t cost = 0;
+    IR_FOR_INSTRUCTIONS (value, block)
+        cost += value->opcode == IR_INVOKE ? 1 + module->suspensions[value->callee->id].cost : 1;
+    return cost;
+}
+
+static bool is_small_constant(const struct ir_value *value) {
+    return value->opcode == IR_CONSTANT && value->bits[0] <= INT16_MAX;
+}
+
+// An upper bound, or 0 if the test gives none.
+static uint64_t trips_by_test(const struct loops *loops, const struct loop *loop, struct loop_test test) {
+    bool counts_up = test.predicate == IR_SLT || test.predicate == IR_ULT || test.predicate == IR_SLE ||
+                     test.predicate == IR_ULE || test.predicate == IR_NE;
+    IR_FOR_PHIS (phi, loop->header) {
+        struct induction counter;
+        if (!counts_up || ir_type_bits(phi->type) < 32 || !read_induction(loops, loop, phi, &counter) ||
+            (test.counter != phi && test.counter != counter.next) || counter.next->opcode != IR_ADD ||
+            !is_small_constant(counter.start) || !is_small_constant(counter.step) ||
+            !is_small_constant(test.bound))
+            continue;
+        uint64_t step = counter.step->bits[0];
+        uint64_t distance = test.bound->bits[0] - counter.start->bits[0];
+        if (step && counter.start->bits[0] < test.bound->bits[0] &&
+            (test.predicate != IR_NE || distance % step == 0))
+            return distance / step + 1;
+    }
+    return 0;
+}
+
+static uint64_t known_trips(const struct loops *loops, const struct loop *loop) {
+    uint64_t trips = 0;
+    for (uint32_t i = 0; i < loop->blocks.count && !trips; i++) {
+        struct loop_test test;
+        if (read_test(loops, loop, loop->blocks.items[i], &test))
+            trips = trips_by_test(loops, loop, test);
+    }
+    return trips;
+}
+
+static bool may_suspend(const struct module *module, const struct suspension *plan, const struct loop *loop) {
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        if (plan->trip_costs[loop->blocks.items[i]->id])
+            return true;
+        IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i])
+            if (suspension_effects(module, value) & EFFECT_SUSPENDS)
+                return true;
+    }
+    return false;
+}
+
+static bool is_fixed_address(const struct loops *loops, const struct loop *loop,
+                             const struct ir_value *address) {
+    while (address->opcode == IR_OFFSET && address->operands[1]->opcode == IR_CONSTANT)
+        address = address->operands[0];
+    return !address->block || !loop_contains(loops, loop, address->block);
+}
+
+// Whether it looks at one shared word again and again, and stores nothing else. What it waits for may be a
+// lane that has suspended.
+static bool polls(const struct module *module, const struct loops *loops, const struct loop *loop) {
+    bool looks = false;
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
+            uint32_t effects = suspension_effects(module, value);
+            bool is_exchange = value->opcode == IR_COMPARE_EXCHANGE ||
+                               (value->opcode == IR_ATOMIC_UPDATE &&
+                                (value->index == IR_UPDATE_EXCHANGE || value->index == IR_UPDATE_OR));
+            if (is_exchange || (value->opcode == IR_LOAD && effects & EFFECT_RESUMES))
+                looks |= is_fixed_address(loops, loop, value->operands[0]);
+            else if (effects & EFFECT_PUBLISHES || is_runtime(value, RUNTIME_SET_ITERATION))
+                return false;
+        }
+    }
+    return looks;
+}
+
+// A cycle that has two ways in is no loop, and pays wherever an edge goes backwards.
+static void price_other_cycles(struct suspension *plan, struct ir_function *function) {
+    enum { GUESSED_COST = 64 };
+    IR_FOR_BLOCKS (block, function)
+        for (uint32_t i = 0; i < block->predecessors.count; i++)
+            if (block->predecessors.items[i]->order > block->order &&
+                !ir_dominates(block, block->predecessors.items[i]))
+                plan->trip_costs[block->id] = GUESSED_COST;
+}
+
+void price_loops(const struct module *module, struct ir_function *function) {
+    struct suspension *plan = &module->suspensions[function->id];
+    const struct loops *loops = &plan->loops;
+    plan->trip_costs = ARENA_NEW(module->arena, uint32_t, function->block_count);
+    plan->is_polling = ARENA_NEW(module->arena, bool, function->block_count);
+    price_other_cycles(plan, function);
+
+    // By the id of a header, or of the entry: what one trip costs, with the brief loops inside it.
+    uint64_t *costs = ARENA_NEW(module->arena, uint64_t, function->block_count);
+    IR_FOR_BLOCKS (block, function) {
+        const struct loop *loop = loops->innermost[block->id];
+        costs[(loop ? loop->header : function->first)->id] += block_cost(module, block);
+    }
+    for (uint32_t i = 0; i < loops->all.count; i++) {
+        const struct loop *loop = loops->all.items[i];
+        uint64_t whole = costs[loop->header->id] * known_trips(loops, loop);
+        if (whole && whole <= LARGEST_BRIEF_LOOP && !may_suspend(module, plan, loop)) {
+            costs[(loop->parent ? loop->parent->header : function->first)->id] += whole;
+            continue;
+        }
+        plan->trip_costs[loop->header->id] = limited(costs[loop->header->id], KERNEL_DEAREST_TRIP);
+        plan->is_polling[loop->latch->id] = polls(module, loops, loop);
+    }
+    plan->cost = limited(costs[function->first->id], KERNEL_DEAREST_TRIP);
+}

@@ -1,0 +1,65 @@
+# The generic back end and the self-test, on a mock that gives only what OpenCL 1.2 promises.
+use strict;
+use warnings;
+
+use Ofl;
+use Test::More;
+
+my $mock = scratch('strict_opencl.so');
+succeeded(run([compiler('.c'), qw(-shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120),
+    'testsuite/backends/parts/strict_opencl.c', '-o', $mock, '-lOpenCL']), 'the mock builds');
+my $program = build(['testsuite/backends/parts/suspending.cpp'], flags => ['-O2', '-w'])
+    or BAIL_OUT('suspending.cpp does not build');
+my %strict = (LD_PRELOAD => $mock, OFL_DEVICE => 'Strict');
+
+sub on_mock {
+    my ($case, %env) = @_;
+    return run_program([$program, $case], env => {%strict, %env});
+}
+
+sub runs_on_device {
+    my ($case, %env) = @_;
+    my $result = on_mock($case, %env);
+    succeeded($result, "$case @{[%env]}");
+    ok($result->{stats}{launches} && $result->{stderr} eq '', 'on the device') or diag(describe($result));
+}
+
+runs_on_device($_) for qw(misses calls locks groups long);
+runs_on_device('misses', OFL_CACHE => 'assoc');
+
+like(on_mock('bad_address')->{stderr}, qr/suspending\.cpp:\d+: offload error: read of the unmapped address 0x123450/,
+    'a miss that cannot be served is located');
+
+my $result = on_mock('double');
+succeeded($result, 'a block that uses double gives its result');
+like($result->{stderr}, qr/\Aofl: \S*suspending\.cpp:\d+: this block does not run on Strict: .*double.*\n\z/,
+    'with one line that says why it ran elsewhere');
+
+$result = on_mock('loss');
+succeeded($result, "a lost device leaves the host's memory alone, and a later launch works");
+like($result->{stdout}, qr/\A\S*suspending\.cpp:\d+: .*CL_OUT_OF_RESOURCES\n\z/, 'the error is located');
+runs_on_device('long', STRICT_LARGEST_BUFFER => 100 << 20);
+like(on_mock('long', STRICT_LARGEST_BUFFER => 4 << 20)->{stderr},
+    qr/suspending\.cpp:\d+: offload error: the device is out of memory/, 'a full device is named as such');
+
+sub describe_devices {
+    my (%env) = @_;
+    return run(['build/ofl-info', '--no-test'], env => {OFL_DEVICE => undef, %env})->{stdout};
+}
+
+like(describe_devices(), qr/^  back end +(?!generic)\w+$/m, "the test's own device gets a quicker back end");
+like(describe_devices(OFL_BACKEND => 'generic'), qr/^  back end +generic, as OFL_BACKEND asks$/m, 'unless told not to');
+like(describe_devices(%strict, STRICT_POSES_AS_CPU => 1),
+    qr/^  back end +generic, because a running kernel cannot talk to the host$/m,
+    'what a device claims is not enough');
+
+my %broken = (%strict, OFL_PROGRAM_CACHE => scratch('verdicts'));
+like(describe_devices(%broken, STRICT_SKIPS_KERNELS => 1, OFL_DEVICE => undef),
+    qr/^  unusable +it failed its self-test: a kernel that .* had not run\n.*^best +(?!Strict)/ms,
+    'ofl-info says why a device is never chosen');
+$result = on_mock('double', %broken);
+succeeded($result, 'a program that names it runs on the host');
+like($result->{stderr}, qr/\Aofl: cannot use the device 'Strict': it failed its self-test.*\n\z/, 'by the stored verdict');
+like(describe_devices(%broken), qr/^  back end +generic$/m, 'until ofl-info tries the device again');
+
+done_testing();

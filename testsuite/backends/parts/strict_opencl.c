@@ -1,0 +1,117 @@
+// Preloaded over POCL, this is a small GPU that gives only what OpenCL 1.2 promises. A kernel runs wholly
+// inside the call that enqueues it, so it cannot talk to the host. No buffer is the host's memory, and a new
+// one holds rubbish. It has no 64-bit atomics and no double.
+//
+//   STRICT_POSES_AS_CPU   it claims to be a CPU that shares the host's memory
+//   STRICT_SKIPS_KERNELS  it reports kernels as done without running them
+//   STRICT_LARGEST_BUFFER a larger one cannot be made, whatever the device said
+//
+// A program can find strict_kernels and strict_kernels_until_loss with dlsym.
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+enum { LARGEST_GROUP = 64, SCRATCH_BYTES = 32768, MEMORY_BYTES = 1 << 30, MOST_RUBBISH = 16 << 20 };
+
+atomic_long strict_kernels;
+// The device is lost when this comes down to 0, and works again once it is negative.
+atomic_long strict_kernels_until_loss = -1;
+
+// The parameters are named as OpenCL's header names them.
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret) {
+    cl_int status =
+        REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
+    if (status != CL_SUCCESS || !param_value)
+        return status;
+    bool is_gpu = !getenv("STRICT_POSES_AS_CPU");
+    if (param_name == CL_DEVICE_NAME)
+        snprintf(param_value, param_value_size, "Strict");
+    else if (param_name == CL_DEVICE_EXTENSIONS)
+        *(char *)param_value = '\0';
+    else if (param_name == CL_DEVICE_TYPE && is_gpu)
+        *(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
+    else if (param_name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)param_value = !is_gpu;
+    else if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG)
+        *(cl_device_fp_config *)param_value = 0;
+    else if (param_name == CL_DEVICE_MAX_COMPUTE_UNITS)
+        *(cl_uint *)param_value = 2;
+    else if (param_name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
+        *(size_t *)param_value = LARGEST_GROUP;
+    else if (param_name == CL_DEVICE_LOCAL_MEM_SIZE)
+        *(cl_ulong *)param_value = SCRATCH_BYTES;
+    else if (param_name == CL_DEVICE_GLOBAL_MEM_SIZE)
+        *(cl_ulong *)param_value = MEMORY_BYTES;
+    else if (param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+        *(cl_ulong *)param_value = MEMORY_BYTES / 4;
+    return status;
+}
+
+// A device that poses as a CPU keeps its wide atomics, so that only its memory stands in the way.
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *errcode_ret) {
+    static const char without_extensions[] =
+        "#undef cl_khr_int64_base_atomics\n"
+        "#undef cl_khr_fp64\n"
+        "#undef atom_add\n#undef atom_inc\n#undef atom_xchg\n#undef atom_cmpxchg\n"
+        "#define atom_add no_such_function\n#define atom_inc no_such_function\n"
+        "#define atom_xchg no_such_function\n#define atom_cmpxchg no_such_function\n"
+        "#define double no_such_type\n"
+        "#define __asm__ no_such_statement\n";
+    if (count != 1 || lengths)
+        abort();
+    const char *texts[] = {getenv("STRICT_POSES_AS_CPU") ? "" : without_extensions, strings[0]};
+    return REAL(clCreateProgramWithSource)(context, 2, texts, NULL, errcode_ret);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret) {
+    const char *largest = getenv("STRICT_LARGEST_BUFFER");
+    if (size > MEMORY_BYTES / 4 || (largest && size > strtoull(largest, NULL, 10))) {
+        *errcode_ret = size > MEMORY_BYTES / 4 ? CL_INVALID_BUFFER_SIZE : CL_OUT_OF_RESOURCES;
+        return NULL;
+    }
+    void *rubbish = host_ptr || size > MOST_RUBBISH ? NULL : malloc(size);
+    if (rubbish)
+        host_ptr = memset(rubbish, 1, size);
+    flags = (flags & ~(cl_mem_flags)CL_MEM_USE_HOST_PTR) | (host_ptr ? CL_MEM_COPY_HOST_PTR : 0);
+    cl_mem buffer = REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
+    free(rubbish);
+    return buffer;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                           size_t offset, size_t size, void *ptr, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event) {
+    if (strict_kernels_until_loss == 0) {
+        memset(ptr, 1, size);
+        return CL_OUT_OF_RESOURCES;
+    }
+    return REAL(clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr,
+                                     num_events_in_wait_list, event_wait_list, event);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event) {
+    if (local_work_size && *local_work_size > LARGEST_GROUP)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    strict_kernels++;
+    if (strict_kernels_until_loss > 0)
+        strict_kernels_until_loss--;
+    if (getenv("STRICT_SKIPS_KERNELS"))
+        return clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list, event);
+    cl_int status =
+        REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size,
+                                     local_work_size, num_events_in_wait_list, event_wait_list, event);
+    return status == CL_SUCCESS ? clFinish(command_queue) : status;
+}

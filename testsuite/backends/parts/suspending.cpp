@@ -1,0 +1,251 @@
+// All the reasons for which a lane suspends, each against the same code on the host. The argument chooses
+// one.
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <mutex>
+#include <ofl.h>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "expect.h"
+
+namespace {
+
+std::atomic_long &of_mock(const char *name) {
+    return *static_cast<std::atomic_long *>(dlsym(RTLD_DEFAULT, name));
+}
+
+// Each lies in a line of its own, so that following a link misses.
+struct node {
+    node *left;
+    node *right;
+    unsigned visits;
+    unsigned key;
+    char padding[32768];
+};
+
+constexpr int node_count = 127;
+
+std::vector<node> make_tree() {
+    std::vector<node> nodes(node_count);
+    for (int i = 0; i < node_count; i++) {
+        nodes[i].key = i * 2654435761U;
+        nodes[i].left = 2 * i + 1 < node_count ? &nodes[2 * i + 1] : nullptr;
+        nodes[i].right = 2 * i + 2 < node_count ? &nodes[2 * i + 2] : nullptr;
+    }
+    return nodes;
+}
+
+unsigned sum_below(const node *top) {
+    return top ? sum_below(top->left) * 3 + top->key + sum_below(top->right) : 0;
+}
+
+// An update, and then a miss, which must not repeat it; all with a private array and wide values live.
+__attribute__((noinline)) unsigned visit(node *nodes, unsigned char *bytes, int i) {
+    unsigned seen[8] = {};
+    unsigned __int128 wide = i;
+    float mean = 0;
+    nodes[i].visits++;
+    for (const node *at = &nodes[i]; at; at = at->key & 256 ? at->left : at->right) {
+        seen[at->key % 8] += at->key;
+        wide = (wide << 40) + at->key;
+        mean = mean / 2 + static_cast<float>(at->key % 64);
+    }
+    // It straddles two lines.
+    unsigned char *edge = bytes + (2 * i + 1) * size_t{32768} - 2;
+    uint32_t word;
+    memcpy(&word, edge, sizeof word);
+    word += 0x01010101;
+    memcpy(edge, &word, sizeof word);
+    return seen[i % 8] + static_cast<unsigned>(wide >> 70) + static_cast<unsigned>(mean) +
+           sum_below(&nodes[i]);
+}
+
+void misses() {
+    constexpr size_t byte_count = size_t{2} * node_count * 32768;
+    std::vector<node> nodes[] = {make_tree(), make_tree()};
+    unsigned char *bytes[2];
+    std::vector<unsigned> text[2];
+    for (int side = 0; side < 2; side++) {
+        bytes[side] = static_cast<unsigned char *>(memset(aligned_alloc(32768, byte_count), 0, byte_count));
+        for (unsigned i = 0; i < 300000; i++)
+            text[side].push_back(i);
+    }
+    auto work = [&](int side, int i) {
+        if (i == 5)
+            memmove(text[side].data() + 3, text[side].data(), 1000000);
+        if (i == 9)
+            memset(text[side].data() + 260000, 7, 150001);
+        return visit(nodes[side].data(), bytes[side], i);
+    };
+    unsigned totals[2] = {};
+    unsigned total = 0;
+    __offload_for (int i = 0; i < node_count; i++)
+        __reduce(+ : total) total += work(0, i);
+    totals[0] = total;
+    for (int i = 0; i < node_count; i++) {
+        totals[1] += work(1, i);
+        EXPECT(nodes[0][i].visits == 1);
+    }
+    EXPECT(totals[0] == totals[1]);
+    EXPECT(text[0] == text[1]);
+    EXPECT(memcmp(bytes[0], bytes[1], byte_count) == 0);
+    free(bytes[0]);
+    free(bytes[1]);
+}
+
+OFL_OUTER_CALL void double_on_host(int *number) {
+    *number *= 2;
+}
+
+// The hash table must grow with no double.
+int allocate_and_throw(int i) {
+    std::unordered_map<int, int> squares;
+    for (int k = 0; k < 15; k++)
+        squares[k] = k * k;
+    double_on_host(&i);
+    try {
+        if (i % 3 == 0)
+            throw squares[i % 15];
+    } catch (int square) {
+        return -square;
+    }
+    return i + static_cast<int>(squares.bucket_count());
+}
+
+void calls() {
+    std::vector<int> results(100);
+    int thrown = -1;
+    try {
+        __offload_for (int i = 0; i < 100; i++) {
+            results[i] = allocate_and_throw(i);
+            if (i == 70 || i == 90)
+                throw i;
+        }
+    } catch (int iteration) {
+        thrown = iteration;
+    }
+    EXPECT(thrown == 70);
+    for (int i = 0; i <= 70; i++)
+        EXPECT(results[i] == allocate_and_throw(i));
+}
+
+// A lane that holds a lock suspends, while the others wait for it.
+void locks() {
+    constexpr int count = 200;
+    std::atomic_flag spin = ATOMIC_FLAG_INIT;
+    std::mutex mutex;
+    std::atomic<uint64_t> wide{0};
+    std::vector<int> order(count * size_t{1024});
+    int under_spin = 0;
+    int under_mutex = 0;
+    __offload_for (int i = 0; i < count; i++) {
+        while (spin.test_and_set(std::memory_order_acquire))
+            continue;
+        order[under_spin++ * size_t{1024}] = i;
+        spin.clear(std::memory_order_release);
+        wide += 0x180000001;
+        if (i % 10 == 0) {
+            std::lock_guard<std::mutex> guard(mutex);
+            under_mutex += i;
+        }
+    }
+    int sum = 0;
+    for (int i : order)
+        sum += i;
+    EXPECT(under_spin == count && sum == count * (count - 1) / 2);
+    EXPECT(wide == 0x180000001U * count);
+    EXPECT(under_mutex == 1900);
+}
+
+unsigned churn(unsigned value, unsigned rounds) {
+    for (unsigned k = 0; k < rounds; k++)
+        value = value * 1664525 + (value >> 9);
+    return value;
+}
+
+// Some lanes miss or run out of fuel, while the rest of their group is at a barrier with its scratch-pad in
+// use.
+void groups() {
+    std::vector<node> nodes = make_tree();
+    auto load = [&](int row, int k) {
+        return churn(nodes[(row * 31 + k) % node_count].key, k == 7 ? 50000 : 1);
+    };
+    unsigned results[6];
+    __offload_for (int row = 0; row < 6; row++) {
+        unsigned tile[100];
+        __offload_for (int k = 0; k < 100; k++)
+            tile[k] = load(row, k);
+        unsigned sum = 0;
+        __offload_for (int k = 0; k < 100; k++)
+            __reduce(+ : sum) sum += tile[99 - k] ^ nodes[k].key;
+        results[row] = sum;
+    }
+    for (int row = 0; row < 6; row++) {
+        unsigned sum = 0;
+        for (int k = 0; k < 100; k++)
+            sum += load(row, 99 - k) ^ nodes[k].key;
+        EXPECT(results[row] == sum);
+    }
+}
+
+void churn_on_device(unsigned *value, unsigned rounds) {
+    __blockingoffload(value, rounds) {
+        *value = churn(*value, rounds);
+    }
+}
+
+// No kernel gets more than some millions of instructions from a lane.
+void long_loop() {
+    unsigned value = 1;
+    churn_on_device(&value, 1);
+    long before = of_mock("strict_kernels");
+    churn_on_device(&value, 30000000);
+    EXPECT(value == churn(1, 30000001));
+    EXPECT(of_mock("strict_kernels") - before > 20);
+}
+
+void print_error(const ofl_error *error) {
+    printf("%s:%u: %s\n", error->file, error->line, error->message);
+}
+
+void loss() {
+    ofl_set_error_handler(print_error);
+    std::vector<unsigned> values(2048, 5);
+    of_mock("strict_kernels_until_loss") = 4;
+    churn_on_device(&values[0], 30000000);
+    EXPECT(values == std::vector<unsigned>(2048, 5));
+    of_mock("strict_kernels_until_loss") = -1;
+    churn_on_device(&values[0], 10);
+    EXPECT(values[0] == churn(5, 10));
+}
+
+void bad_address() {
+    churn_on_device(reinterpret_cast<unsigned *>(0x123450), 1);
+}
+
+void uses_double() {
+    double third = 1;
+    __blockingoffload {
+        third /= 3;
+    }
+    EXPECT(third == 1.0 / 3);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    const std::unordered_map<std::string, void (*)()> cases = {
+        {"misses", misses},  {"calls", calls}, {"locks", locks},        {"groups", groups},
+        {"long", long_loop}, {"loss", loss},   {"double", uses_double}, {"bad_address", bad_address},
+    };
+    for (int i = 1; i < argc; i++)
+        cases.at(argv[i])();
+    return 0;
+}
