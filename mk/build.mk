@@ -32,6 +32,8 @@ DEVICE_LIBRARY := $(call objects,$(call find,libofl/device_library accessors/dev
 # From the top layer down. A folder may use only those after it; mk/check-layers holds the code to that.
 RUNTIME_LAYERS := accessors $(addprefix libofl/,algorithms stream launch report build link ffi execute kernel) cache \
     $(addprefix libofl/,device base abi)
+# The same for the compiler, which is below all of those but libofl/abi. Its interface is in compile.h.
+COMPILER_LAYERS := $(addprefix plugin/compiler/,compile.c dry_run emit passes emit/library utilities analysis compile.h ir)
 RUNTIME := $(filter-out $(DEVICE_LIBRARY),$(call objects,$(call find,$(RUNTIME_LAYERS),*.c) \
     $(call find,$(RUNTIME_LAYERS),*.cl) $(call find,libofl/abi,*layout.h)))
 TOOLS := $(patsubst tools/%.c,build/%,$(wildcard tools/*.c))

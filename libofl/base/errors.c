@@ -2,7 +2,6 @@
 #include "libofl/abi/public.h"
 
 #include "libofl/base/errors.h"
-#include "libofl/report/at_exit.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -17,6 +16,12 @@ static _Atomic(error_handler *) user_handler;
 
 void ofl_set_error_handler(error_handler *handler) {
     user_handler = handler;
+}
+
+static void (*before_fatal_exit)(void);
+
+void call_before_fatal_exit(void (*function)(void)) {
+    before_fatal_exit = function;
 }
 
 bool fail(struct failure *failure, int code, const char *format, ...) {
@@ -82,7 +87,8 @@ static _Noreturn void end_process(const struct failure *failure) {
     while (atomic_flag_test_and_set(&ending))
         pause();
     print(failure);
-    write_reports();
+    if (before_fatal_exit)
+        before_fatal_exit();
     // Unlike fflush(NULL), this does not wait for a thread that is blocked in reading a stream.
     fcloseall();
     _exit(EXIT_FAILURE);

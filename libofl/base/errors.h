@@ -49,6 +49,8 @@ int report_fatal(const struct failure *failure);
 int report_refusal(const struct failure *failure);
 // Ends the process as report_fatal does, unless there is a handler.
 void end_if_unhandled(const struct failure *failure);
+// Such an end runs no destructor, but this one function.
+void call_before_fatal_exit(void (*function)(void));
 
 // One line on standard error about something that is not a failure.
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -6,7 +6,6 @@
 #include "libofl/base/files.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/settings.h"
-#include "libofl/link/blocks.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -89,7 +88,7 @@ static bool begin_event(const char *category, const char *name, int64_t start) {
     return true;
 }
 
-static void end_event(const struct block *block) {
+static void end_event(const struct ir_location *block) {
     if (block) {
         fputs("\"file\": ", file);
         write_json_string(file, block->file);
@@ -103,7 +102,7 @@ int64_t trace_start(void) {
     return trace_path() ? clock_now() : 0;
 }
 
-void trace_span(const char *category, const char *name, int64_t start, const struct block *block) {
+void trace_span(const char *category, const char *name, int64_t start, const struct ir_location *block) {
     if (begin_event(category, name, start))
         end_event(block);
 }
@@ -116,7 +115,7 @@ void trace_counted_span(const char *category, const char *name, int64_t start, c
     end_event(NULL);
 }
 
-void trace_block(const char *what, int64_t start, const struct block *block) {
+void trace_block(const char *what, int64_t start, const struct ir_location *block) {
     if (!trace_path())
         return;
     char name[256];
@@ -125,7 +124,7 @@ void trace_block(const char *what, int64_t start, const struct block *block) {
 }
 
 // A viewer colours spans by their names, so the devices of a shared loop can be told apart.
-void trace_slice(const char *processor, int64_t start, const struct block *block, uint64_t begin,
+void trace_slice(const char *processor, int64_t start, const struct ir_location *block, uint64_t begin,
                  uint64_t end) {
     if (!trace_path())
         return;

@@ -121,7 +121,8 @@ static void make(struct build *build, bool is_background, struct failure *failur
     int64_t start = clock_now();
     build_kernel(build, is_background, failure);
     build->nanoseconds = clock_now() - start;
-    trace_span("build", build->was_stored ? "load kernel" : "build kernel", start, build->block);
+    trace_span("build", build->was_stored ? "load kernel" : "build kernel", start,
+               &(struct ir_location){.file = build->block->file, .line = build->block->line});
     end(build, failure, is_background);
 }
 

@@ -129,7 +129,7 @@ void allocator_flush(struct allocator *allocator, struct execution *execution) {
         const struct put_off *call = &allocator->put_off[k];
         struct area area = {{{0}, {call->values[0]}, {call->values[1]}}};
         struct host_call_state state = {0};
-        serve_host_call(execution->run, call->call, (void *)call->target, &area, &state);
+        execution->run->serve_host_call(execution->run, call->call, (void *)call->target, &area, &state);
     }
     allocator->put_off_count = 0;
     allocator->put_off_bytes = 0;

@@ -55,8 +55,12 @@ struct run {
     const uint32_t *reductions; // clause words
     uint32_t reduction_count;
     const atomic_bool *cancelled;
-    bool is_blocking;      // so only a failure can cancel it
-    struct launch *launch; // for serve_host_call
+    bool is_blocking; // so only a failure can cancel it
+    // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the
+    // _Unwind_Exception that the function threw, or null.
+    void *(*serve_host_call)(struct run *run, uint32_t call, void *target, void *area,
+                             struct host_call_state *state);
+    struct launch *launch; // for that
 
     // Results. `partials` has a 16-byte cell for each reduction, and the run's share is combined into it.
     void *partials;
@@ -81,10 +85,3 @@ void executor_set_calling_execution(struct execution *execution);
 
 // The run whose host call this thread is making, or null.
 extern _Thread_local const struct run *run_being_served;
-
-// Provided by libofl/.
-
-// Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the _Unwind_Exception
-// that the function threw, or null.
-void *serve_host_call(struct run *run, uint32_t call, void *target, void *area,
-                      struct host_call_state *state);

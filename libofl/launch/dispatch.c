@@ -80,7 +80,7 @@ bool run_share(struct launch *launch, struct processors *processors, uint32_t nu
         launch->has_run_on_device = true;
     if (launch->closure && (iterations > 0 || !is_declined)) {
         launch->closure->block->totals.iterations += iterations;
-        trace_slice(processor->name, start, launch->closure->block, share->begin, share->end);
+        trace_slice(processor->name, start, &launch->closure->location, share->begin, share->end);
     }
     if (is_declined) {
         launch->declined_by |= UINT32_C(1) << number;

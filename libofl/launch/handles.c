@@ -179,7 +179,7 @@ static void finish(void *argument) {
     pool_finish(&launch->job);
     store_thread_locals(launch);
     if (launch->closure)
-        trace_block("join", start, launch->closure->block);
+        trace_block("join", start, &launch->closure->location);
 }
 
 EXPORT int __offload_join(void *handle) {

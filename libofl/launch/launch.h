@@ -142,3 +142,7 @@ bool needs_guard_stand_ins(const struct launch *launch);
 // The launch's places for one run of its kernel. Fails the launch if it returns null.
 uint64_t *places_with_guard_stand_ins(struct launch *launch);
 void free_guard_stand_ins(const struct launch *launch, uint64_t *places);
+
+// For struct run.
+void *serve_host_call(struct run *run, uint32_t call, void *target, void *area,
+                      struct host_call_state *state);

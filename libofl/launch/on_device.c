@@ -136,6 +136,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .reduction_count = launch->shape.reduction_count,
         .cancelled = &launch->is_stopped,
         .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,
+        .serve_host_call = serve_host_call,
         .launch = launch,
         .partials = share.cells,
     };

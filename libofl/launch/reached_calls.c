@@ -68,7 +68,7 @@ static struct closure *learn(struct lesson *lesson, bool (*work)(void *)) {
     with_arenas(&lesson->arena, NULL, work, lesson, &ignored);
     arena_release(&lesson->arena);
     if (work == run_dry)
-        trace_span("build", "dry run", start, lesson->closure->block);
+        trace_span("build", "dry run", start, &lesson->closure->location);
     return lesson->result;
 }
 

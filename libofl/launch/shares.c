@@ -132,7 +132,7 @@ static void run_together(struct launch *launch, struct processors *processors, c
     }
     int64_t start = trace_start();
     run_members(loop);
-    trace_block("share", start, launch->closure->block);
+    trace_block("share", start, &launch->closure->location);
     const struct member *member = loop->members;
     for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
         if (!(plan->members >> way & 1))

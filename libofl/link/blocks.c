@@ -81,7 +81,7 @@ struct closure *block_closure(const struct closure_request *request, struct fail
         fail_for_memory(failure);
         return NULL;
     }
-    trace_span("build", "link", start, closure->block);
+    trace_span("build", "link", start, &closure->location);
     return closure;
 }
 

@@ -1,6 +1,4 @@
 // The reports are written by a destructor, after the program's own exit functions have made their launches.
-#include "libofl/report/at_exit.h"
-
 #include "libofl/base/files.h"
 #include "libofl/base/trace.h"
 #include "libofl/build/builds.h"
@@ -18,7 +16,7 @@ static void write_statistics(const char *path) {
         note("OFL_STATS: cannot write %s: %s", path, strerror(errno));
 }
 
-__attribute__((destructor(101))) void write_reports(void) {
+__attribute__((destructor(101))) static void write_reports(void) {
     static atomic_flag is_written = ATOMIC_FLAG_INIT;
     const struct settings *settings = settings_for_reports();
     if (!settings || atomic_flag_test_and_set(&is_written))
@@ -32,4 +30,8 @@ __attribute__((destructor(101))) void write_reports(void) {
     if (settings->profile)
         profile_print(stderr);
     trace_finish();
+}
+
+__attribute__((constructor(101))) static void report_at_fatal_exit(void) {
+    call_before_fatal_exit(write_reports);
 }

@@ -43,6 +43,7 @@ my @bad = (
     [OFL_STACK      => '12 K',       qr/is '12 K', but takes a number of bytes/],
     [OFL_HOST_THREADS => '2000',     qr/takes a number from 1 to 1000/],
     [OFL_STACK      => '0',          qr/is '0'/],
+    [OFL_DISABLE    => 'hoist,link', qr/has 'link', which is none of: .* hoist .* register_caps/],
     [OFL_CHECK      => 'all',        qr/takes races, dma/],
     [OFL_PROFILE    => 'yes',        qr/takes 0 or 1/],
 );

@@ -1,8 +1,6 @@
 #include "plugin/compiler/analysis/aliases.h"
 
 #include "plugin/compiler/analysis/loops.h"
-#include "plugin/compiler/passes/optimise/fold.h"
-#include "plugin/compiler/utilities/module.h"
 
 // Bounds the work on one address.
 enum { EXPANSION_LIMIT = 32 };
@@ -45,6 +43,14 @@ static bool expand_term(struct address *address, struct address_term *term) {
     }
     term->value = value->operands[0];
     return true;
+}
+
+struct ir_value *strip_offsets(struct ir_value *pointer, int64_t *offset) {
+    uint64_t sum = 0;
+    for (; pointer->opcode == IR_OFFSET && has_constant_right(pointer); pointer = pointer->operands[0])
+        sum += pointer->operands[1]->bits[0];
+    *offset = (int64_t)sum;
+    return pointer;
 }
 
 struct address split_address(struct ir_value *pointer) {

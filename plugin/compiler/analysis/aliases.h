@@ -16,6 +16,8 @@ struct address {
     int64_t constant;
 };
 
+// Follows constant offsets back to the pointer that they start from, and adds them up.
+struct ir_value *strip_offsets(struct ir_value *pointer, int64_t *offset);
 struct address split_address(struct ir_value *pointer);
 bool differ_by_constant(const struct address *one, const struct address *other);
 bool are_in_different_objects(const struct address *one, const struct address *other);

@@ -104,17 +104,6 @@ static void apply(struct module *module, const struct pass *pass) {
     }
 }
 
-bool run_named_pass(struct module *module, const char *name) {
-    for (uint32_t i = 0; i < PASS_COUNT; i++) {
-        if (strcmp(compiling[i].name, name) == 0) {
-            apply(module, &compiling[i]);
-            verify(module, &compiling[i]);
-            return true;
-        }
-    }
-    return false;
-}
-
 static void run_passes(struct module *module, const struct pass *passes, size_t count) {
     uint32_t optional = 0;
     for (size_t i = 0; i < count && !module->result->problems.count; i++) {

@@ -3,8 +3,8 @@
 //
 // A function that always returns one constant counts as that constant, so a wrapper of ofl_on_device() hides
 // host code as well as the real thing does.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 
 static struct ir_value *constant_result(struct ir_function *function) {
     struct ir_value *result = NULL;

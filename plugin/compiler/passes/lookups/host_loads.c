@@ -5,7 +5,7 @@
 // They are captured variables and global pointers. On a device with its own memory each would cost a miss at
 // the start of every launch, and a chain of them several in a row. Needs those loads flagged IR_PURE by
 // hoist_invariants.
-#include "plugin/compiler/passes/optimise/fold.h"
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/passes.h"
 
 // Each step along a chain of pointers is a chance for the host to fail.

@@ -8,7 +8,6 @@
 // as that of an object on the heap is, several loads are made as one of sixteen bytes. Within a block, loads
 // move up to the first of their kind, and stores down to the last. Needs spaces inferred.
 #include "plugin/compiler/analysis/aliases.h"
-#include "plugin/compiler/passes/optimise/fold.h"
 #include "plugin/compiler/passes/passes.h"
 
 enum {

@@ -7,8 +7,8 @@
 // It copies the outermost loops that it can: as a rule the kernel's own loop over iterations, and in a
 // work-group those between the barriers. Needs the root to be the kernel.
 #include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/lookups/loop_versioning.h"
 #include "plugin/compiler/passes/passes.h"
-#include "plugin/compiler/utilities/loop_versioning.h"
 
 // Each copy costs build time, and its lookups most of all. So it may keep only a few for each that it drops.
 enum { MOST_INSTRUCTIONS_COPIED = 2000, MOST_LOOKUPS_COPIED = 64, LOOKUPS_A_DROPPED = 3 };

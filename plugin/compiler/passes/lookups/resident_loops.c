@@ -9,8 +9,8 @@
 // other cases.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/analysis/induction.h"
+#include "plugin/compiler/passes/lookups/loop_versioning.h"
 #include "plugin/compiler/passes/passes.h"
-#include "plugin/compiler/utilities/loop_versioning.h"
 
 // In instructions. Each copy costs build time, which a large program has too much of already.
 enum { LARGEST_LOOP = 400, MOST_COPIED = 1600, LARGEST_PROGRAM = 8000 };

@@ -7,10 +7,10 @@
 // value, so neither the number of trips nor the address of another access may depend on one.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/analysis/induction.h"
+#include "plugin/compiler/passes/lookups/loop_versioning.h"
 #include "plugin/compiler/passes/optimise/hoist.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/demote.h"
-#include "plugin/compiler/utilities/loop_versioning.h"
 
 enum {
     // In instructions.

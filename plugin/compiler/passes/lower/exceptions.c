@@ -2,8 +2,8 @@
 //
 // Only a host call throws: __cxa_throw is one. Its exception is then *in flight* for the lane, and each
 // function tests for that after a call and goes to its landing pad or returns.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 
 static bool may_throw(const struct ir_value *value, const bool *throws) {
     if (!ir_is_call(value) || value->flags & IR_NO_THROW)

@@ -6,8 +6,8 @@
 //
 // Every function that can reach a use of the variable takes its address as one more parameter. Needs the root
 // to be `iteration`, which passes the real address.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 
 static bool is_place(const struct ir_value *value, uint32_t place) {
     return value->opcode == IR_PLACE && value->index == place;

@@ -10,8 +10,8 @@
 //
 // Needs frames laid out. The arguments, the result and the saved values are variables until the end promotes
 // them.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 #include "plugin/compiler/utilities/demote.h"
 
 enum { CELL_BYTES = 8, FRAME_ALIGNMENT = 16 };

@@ -10,8 +10,8 @@
 //
 // Needs frames laid out and no recursion. Where the device shares the host's memory the spaces do not differ,
 // so nothing is duplicated.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 
 #include <string.h>
 

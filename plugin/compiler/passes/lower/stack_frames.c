@@ -8,10 +8,10 @@
 //
 // A work-group's slots are arrays in its scratch-pad, or else on its first lane's stack.
 // With recursion or alloca the depth has no bound, so each frame is checked against the limit.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/analysis/escape.h"
 #include "plugin/compiler/passes/optimise/copies.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 #include "plugin/compiler/utilities/demote.h"
 
 #include <inttypes.h>

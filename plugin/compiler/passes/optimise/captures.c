@@ -8,7 +8,6 @@
 // can be reached only at a constant offset from the slot's own address, so it can leave as soon as that
 // address goes nowhere else. Needs the function simplified.
 #include "plugin/compiler/analysis/aliases.h"
-#include "plugin/compiler/passes/optimise/fold.h"
 #include "plugin/compiler/passes/passes.h"
 
 struct capture {

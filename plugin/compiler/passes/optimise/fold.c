@@ -1,6 +1,7 @@
 // Constant folding and identities for integers and pointers. Floating point is left as the user wrote it.
 #include "plugin/compiler/passes/optimise/fold.h"
 
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/ir/builder.h"
 
 static bool is_constant(const struct ir_value *value) {
@@ -24,14 +25,6 @@ static struct ir_value *rewrite(struct ir_value *instruction, enum ir_opcode opc
     if (right)
         instruction->operands[1] = right;
     return instruction;
-}
-
-struct ir_value *strip_offsets(struct ir_value *pointer, int64_t *offset) {
-    uint64_t sum = 0;
-    for (; pointer->opcode == IR_OFFSET && is_constant(pointer->operands[1]); pointer = pointer->operands[0])
-        sum += pointer->operands[1]->bits[0];
-    *offset = (int64_t)sum;
-    return pointer;
 }
 
 static struct ir_value *evaluate(const struct ir_value *instruction) {

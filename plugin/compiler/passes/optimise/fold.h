@@ -6,6 +6,3 @@
 // Returns a value that is equal to the instruction and dominates it, or null. It may instead rewrite the
 // instruction in place, and then returns the instruction itself.
 struct ir_value *fold(struct ir_value *instruction);
-
-// Follows constant offsets back to the pointer that they start from, and adds them up.
-struct ir_value *strip_offsets(struct ir_value *pointer, int64_t *offset);

@@ -2,7 +2,7 @@
 //
 // The driver's compiler cannot do this through a software cache, where each load is a lookup. What is known
 // flows from a block to the successors that have no other predecessor. Needs the function simplified.
-#include "plugin/compiler/passes/optimise/fold.h"
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/passes.h"
 
 enum { REMEMBERED = 24 };

@@ -14,7 +14,6 @@
 #include "plugin/compiler/passes/optimise/hoist.h"
 
 #include "plugin/compiler/analysis/aliases.h"
-#include "plugin/compiler/passes/optimise/fold.h"
 #include "plugin/compiler/passes/passes.h"
 
 enum {

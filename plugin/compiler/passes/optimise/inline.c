@@ -3,8 +3,8 @@
 // Inlining turns the structs that callees are given into scalars, and lets loops be widened, but it decides
 // how long the driver takes to build a kernel. So a first round inlines only what cannot grow the program
 // much, and a second takes the largest callees that keep it under the budget. Needs unwinding explicit.
-#include "plugin/compiler/analysis/call_graph.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/call_graph.h"
 
 enum {
     TINY_CALLEE = 14,    // instructions; about the cost of the call

@@ -6,8 +6,8 @@
 // A slot is cut into pieces wherever an access starts or ends, and each piece is a variable. An access that
 // covers several, as through a union or a bit-field, joins or splits them with shifts. Needs the function
 // simplified.
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/optimise/copies.h"
-#include "plugin/compiler/passes/optimise/fold.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/ssa.h"
 

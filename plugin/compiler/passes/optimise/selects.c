@@ -5,7 +5,6 @@
 //
 //   %p = phi %a, %b; %r = load %p   =>   %r = phi (load %a), (load %b)   =>   %r = select %c, %x, %y
 #include "plugin/compiler/analysis/aliases.h"
-#include "plugin/compiler/passes/optimise/fold.h"
 #include "plugin/compiler/passes/optimise/hoist.h"
 #include "plugin/compiler/passes/passes.h"
 

@@ -1,7 +1,6 @@
 #include "plugin/compiler/passes/widen/access_groups.h"
 
 #include "plugin/compiler/analysis/aliases.h"
-#include "plugin/compiler/passes/optimise/fold.h"
 
 enum { MOST_FIELDS = 16, FARTHEST_MEMBER = 256 };
 

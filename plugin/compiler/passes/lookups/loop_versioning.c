@@ -1,4 +1,4 @@
-#include "plugin/compiler/utilities/loop_versioning.h"
+#include "plugin/compiler/passes/lookups/loop_versioning.h"
 
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/demote.h"

@@ -1,5 +1,5 @@
 // Tarjan's strongly connected components, with an explicit stack.
-#include "plugin/compiler/analysis/call_graph.h"
+#include "plugin/compiler/utilities/call_graph.h"
 
 struct visit {
     uint32_t number; // in order of discovery, from 1
