@@ -12,6 +12,11 @@
 #define OFL_LOAD_local(bits, to, address, site) (to) = ofl_read(cx.locals + (ulong)(address), bits / 8)
 #define OFL_STORE_local(bits, address, value, site) ofl_write(cx.locals + (ulong)(address), bits / 8, value)
 
+#define OFL_LOAD_aligned(bits, to, address, site) \
+    OFL_LOAD_mapped(bits, to, cx.locals + (ulong)(address), site)
+#define OFL_STORE_aligned(bits, address, value, site) \
+    OFL_STORE_mapped(bits, cx.locals + (ulong)(address), value, site)
+
 OFL_INLINE ulong ofl_read(__global char *place, uint bytes) {
     if (!OFL_UNLIKELY(OFL_GPU && !ofl_is_aligned((ulong)place, bytes)))
         return OFL_READ_SIZED(__global, place, bytes);

@@ -69,6 +69,13 @@ static bool prepare_program(struct program *program, struct failure *failure) {
     return program->executor;
 }
 
+bool plan_ahead(struct run *run, struct plan *plan) {
+    if (!prepare_program(run->program, &run->failure))
+        return false;
+    *plan = plan_run(run);
+    return true;
+}
+
 uint32_t cell_count(const struct execution *execution) {
     return OFL_MISS_CELLS +
            (execution->run->program->kernel.host_calls.count ? plan_lanes(&execution->plan) : 0);

@@ -13,7 +13,10 @@ struct plan {
     uint64_t lane_stack_bytes;
 };
 
+// The run's program must have been prepared.
 struct plan plan_run(const struct run *run);
+// The same before executor_run, which will choose this plan. On a failure the run has it.
+bool plan_ahead(struct run *run, struct plan *plan);
 
 static inline uint32_t plan_lanes(const struct plan *plan) {
     return plan->groups * plan->group_size;

@@ -160,7 +160,9 @@ static bool place_arrays(struct lane_set *set, const struct closure *closure) {
 }
 
 struct lane_set *lane_set_take(const struct launch *launch, struct run *run) {
-    struct plan plan = plan_run(run);
+    struct plan plan;
+    if (!plan_ahead(run, &plan))
+        return NULL;
     size_t bytes = launch->closure->places.count * sizeof *run->places;
     struct lane_set *set = find_set(launch->lane_storage, run->program->device, plan_lanes(&plan));
     if (set && (set->places = malloc(bytes))) {
