@@ -15,6 +15,14 @@ extern "C" {
 // loop; those that are not used are 0. A C entry is a nested function, and may take a static chain too.
 typedef void offload_entry(void *parameters, void *partials, uint64_t x, uint64_t y, uint64_t z);
 
+// libofl gives an entry's host code a pointer to this as a sixth argument. An entry that knows of it runs
+// the iterations from `x` to `last`, which may not differ above their low 31 bits, and sets `is_done`. Any
+// other runs one.
+struct offload_row {
+    uint64_t last;
+    uint64_t is_done;
+};
+
 enum offload_flag {
     OFFLOAD_LOOP = 1 << 0,
     OFFLOAD_BLOCKING = 1 << 1,      // joins before it returns, and returns null

@@ -46,23 +46,19 @@ uint32_t builds_ended(void) {
     return ended_count;
 }
 
-// The build and its arrays are one allocation.
+// The build and its list of reductions are one allocation.
 static struct build *create(const struct recipe *recipe) {
     const struct launch_shape *shape = &recipe->request.shape;
     struct closure *closure = recipe->request.closure;
     size_t reduction_bytes = shape->reduction_count * sizeof *shape->reductions;
-    struct build *build = calloc(1, sizeof *build + reduction_bytes + 2 * (size_t)closure->functions.count);
+    struct build *build = calloc(1, sizeof *build + reduction_bytes);
     if (!build)
         return NULL;
-    char *arrays = (char *)(build + 1);
     build->recipe = *recipe;
-    build->recipe.request.shape.reductions = (void *)arrays;
+    build->recipe.request.shape.reductions = (void *)(build + 1);
     if (reduction_bytes > 0)
-        memcpy(arrays, shape->reductions, reduction_bytes);
-    build->reached = (bool *)arrays + reduction_bytes;
-    build->wanted = (atomic_bool *)(build->reached + closure->functions.count);
+        memcpy(build + 1, shape->reductions, reduction_bytes);
     build->block = closure->block;
-    build->original = build;
     closure->references++;
     return build;
 }
@@ -104,11 +100,6 @@ static void end(struct build *build, const struct failure *failure, bool is_back
     if (build->state == BUILD_READY) {
         build->next = newest;
         newest = build;
-    }
-    // After a renewal that failed, the kernel that there is has to do for good.
-    if (build->state == BUILD_READY && build->original != build) {
-        build->original->renewal = build;
-        build->original->is_being_renewed = false;
     }
     running_count -= is_background;
     pending_count -= is_background;
@@ -219,50 +210,16 @@ struct build *build_for(const struct build_request *request, enum build_patience
         await(build, failure);
     if (build && build->state == BUILD_DECLINED)
         fail(failure, FAILURE_DECLINED, "%s", build->refusal);
-    build = build && build->state == BUILD_READY && !failure->code ? build->renewal ?: build : NULL;
+    build = build && build->state == BUILD_READY && !failure->code ? build : NULL;
     unlock(LOCK_BUILDS);
     if (is_new)
         start_queued();
     return build;
 }
 
-void build_note_reached(struct build *build, uint32_t function) {
-    struct build *original = build->original;
-    if (build->reached[function] || original->wanted[function])
-        return;
-    original->wanted[function] = true;
-    original->wants_more = true;
-}
-
-void build_renew(struct build *build) {
-    struct build *original = build->original;
-    if (!original->wants_more)
-        return;
-    lock(LOCK_BUILDS);
-    struct build *renewal = original->is_being_renewed ? NULL : create(&original->recipe);
-    if (renewal) {
-        original->is_being_renewed = true;
-        original->wants_more = false;
-        renewal->original = original;
-        for (uint32_t i = 0; i < original->recipe.request.closure->functions.count; i++)
-            renewal->reached[i] = original->reached[i] || original->wanted[i];
-        enqueue(renewal);
-    }
-    unlock(LOCK_BUILDS);
-    if (renewal)
-        start_queued();
-}
-
-static void wait_for_pending(void) {
+void builds_finish(void) {
     lock(LOCK_BUILDS);
     while (pending_count > 0)
         lock_wait(LOCK_BUILDS, &build_ended, NEVER);
     unlock(LOCK_BUILDS);
-}
-
-void builds_finish(void) {
-    wait_for_pending();
-    for (struct build *build = newest; build; build = build->next)
-        build_renew(build);
-    wait_for_pending();
 }

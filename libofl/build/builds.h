@@ -40,7 +40,6 @@ struct build {
     struct recipe recipe; // which holds a reference to the closure
     struct block *block;
     struct host_call_site *host_calls;
-    bool *reached;       // for each function of the closure: whether a call was known to reach it
     int64_t nanoseconds; // that making it took
     bool was_stored;     // it came from the program cache
     struct build *next;
@@ -50,11 +49,6 @@ struct build {
     char *refusal; // if it is declined
     struct job job;
     struct build *next_queued;
-    struct build *original; // itself, unless it is a renewal
-    struct build *renewal;  // of an original: the latest that is ready, or null
-    atomic_bool *wanted;    // of an original: as `reached`, but up to date
-    atomic_bool wants_more; // than the latest renewal has
-    bool is_being_renewed;
 };
 
 // What to do about a kernel that is not built yet.
@@ -70,12 +64,6 @@ struct build *build_for(const struct build_request *request, enum build_patience
 uint32_t build_rule_out(uint32_t ruled_out, uint32_t broken);
 // Whether the closure is more like an engine than like one loop.
 bool closure_is_large(const struct closure *closure);
-
-// Says that a call has reached this function of the closure. It takes no lock.
-void build_note_reached(struct build *build, uint32_t function);
-// If such a function was new, builds the kernel again in the background, with all of them in `reached`. The
-// result then answers the same request, in this process and from the program cache.
-void build_renew(struct build *build);
 
 // Returns when nothing is left to build in the background.
 void builds_finish(void);

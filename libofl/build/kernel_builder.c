@@ -107,28 +107,18 @@ static bool load_binary(struct builder *builder, const unsigned char *binary, si
     return program->built;
 }
 
-// What is stored beside the binary starts with the build's `reached`.
-static size_t reached_bytes(const struct builder *builder) {
-    return builder->recipe->request.closure->functions.count * sizeof *builder->build->reached;
-}
-
 static bool read_kernel(struct builder *builder, const char *bytes, size_t size) {
-    struct build *build = builder->build;
-    size_t skipped = reached_bytes(builder);
-    return size >= skipped &&
-           kernel_from_bytes(&build->arena, bytes + skipped, size - skipped, &build->program.kernel);
+    return kernel_from_bytes(&builder->build->arena, bytes, size, &builder->build->program.kernel);
 }
 
 static bool load_stored(struct builder *builder) {
     const struct settings *settings = builder->settings;
-    struct build *build = builder->build;
     struct stored_program stored;
-    if (!settings->program_cache || settings->dump_after || build->original != build ||
+    if (!settings->program_cache || settings->dump_after ||
         !program_cache_load(&builder->scratch, settings->program_cache, builder->recipe->key, &stored) ||
         !read_kernel(builder, stored.kernel, stored.kernel_size) ||
         !load_binary(builder, stored.binary, stored.binary_size))
         return false;
-    memcpy(build->reached, stored.kernel, reached_bytes(builder));
     if (settings->dump_folder)
         whole_source(builder);
     return true;
@@ -162,7 +152,6 @@ static bool compile(struct builder *builder, struct text *kernel_bytes) {
         return fail_with_problem(builder, &result.problems.items[0]);
     if (result.kernel.traits.needs_double && !builder->facts->has_double)
         return fail(builder->failure, FAILURE_DECLINED, "it uses double, which the device does not have");
-    text_append(&builder->scratch, kernel_bytes, (char *)builder->build->reached, reached_bytes(builder));
     kernel_to_bytes(&builder->scratch, kernel_bytes, &result.kernel);
     return read_kernel(builder, kernel_bytes->bytes, kernel_bytes->length);
 }

@@ -17,6 +17,7 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *l
 extern void *__dso_handle;
 
 static atomic_bool is_exiting;
+static atomic_bool is_demanded;
 static atomic_uint inside;
 static atomic_uint entered_at_depth;
 static _Thread_local bool is_inside;
@@ -50,4 +51,23 @@ bool background_enter(void) {
 void background_leave(void) {
     is_inside = false;
     inside--;
+}
+
+void background_pause(void) {
+    inside -= is_inside;
+}
+
+void background_resume(void) {
+    inside += is_inside;
+    if (!is_inside || !is_exiting)
+        return;
+    inside--;
+    while (!is_demanded)
+        nanosleep(&(struct timespec){.tv_nsec = POLL}, NULL);
+    inside++;
+}
+
+void background_demand(void) {
+    if (!is_inside)
+        is_demanded = true;
 }

@@ -7,3 +7,10 @@
 // Returns false, and needs no background_leave, once the process is exiting.
 bool background_enter(void);
 void background_leave(void);
+
+// These go around a wait for a compiler process, which exit does not share. If exit has begun, the second
+// returns only after background_demand. On a thread that has not entered, they do nothing.
+void background_pause(void);
+void background_resume(void);
+// Says that this thread is about to wait for such work.
+void background_demand(void);

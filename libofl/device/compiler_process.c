@@ -2,6 +2,7 @@
 #include "libofl/device/compiler_process.h"
 
 #include "libofl/base/locks.h"
+#include "libofl/device/background.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -191,8 +192,8 @@ static void read_last_words(const struct compiler_process *process, struct drive
     output->size = count > 0 ? (size_t)count : 0;
 }
 
-enum compiler_verdict compiler_process_build(struct compiler_process **process, const char *source,
-                                             const char *options, struct driver_output *output) {
+static enum compiler_verdict ask(struct compiler_process **process, const char *source, const char *options,
+                                 struct driver_output *output) {
     *output = (struct driver_output){0};
     // One that has worked before may have ended from idleness.
     while (*process && !hand_over(*process, source, options)) {
@@ -208,4 +209,12 @@ enum compiler_verdict compiler_process_build(struct compiler_process **process, 
     end(*process);
     *process = NULL;
     return COMPILER_CRASHED;
+}
+
+enum compiler_verdict compiler_process_build(struct compiler_process **process, const char *source,
+                                             const char *options, struct driver_output *output) {
+    background_pause();
+    enum compiler_verdict verdict = ask(process, source, options, output);
+    background_resume();
+    return verdict;
 }

@@ -239,6 +239,7 @@ struct processors *processors_open(const struct settings *settings, struct failu
         started_at_depth = fork_depth();
         has_started_opencl = true;
     }
+    background_demand();
     pthread_mutex_lock(&opening);
     if (!opened && choose(settings, failure)) {
         find_or_reserve_host(&chosen);

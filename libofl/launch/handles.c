@@ -86,7 +86,7 @@ static void *handle_of(uint32_t number) {
 // A driver that is compiling would crash under its own destructors, so the time that it takes does not count.
 static void wait_at_exit(struct launch *launch, int64_t *deadline) {
     while (!pool_wait(&launch->job, clock_now() + POLL_AT_EXIT)) {
-        if (driver_is_busy() || builds_are_awaited())
+        if (launch->waits_for_builds && (driver_is_busy() || builds_are_awaited()))
             *deadline = clock_now() + PATIENCE_AT_EXIT;
         if (clock_now() < *deadline)
             continue;

@@ -57,7 +57,7 @@ struct launch {
     struct home *home;  // while that thread is making them
     struct mutex_claim *mutex_claims;
 
-    bool waits_for_builds; // if not, a device that has no kernel yet declines
+    atomic_bool waits_for_builds; // if not, a device that has no kernel yet declines
     struct placement *placement;
     uint32_t spared_cores;   // that host threads leave to those which serve devices
     atomic_uint declined_by; // a bit for each device

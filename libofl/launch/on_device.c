@@ -149,7 +149,6 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     run_for_thread(launch, build, &run);
     if (own_places)
         free_guard_stand_ins(launch, own_places);
-    build_renew(build);
     statistics_count_traffic(build->block, &run.counters);
     if (run.failure.fault == KERNEL_FAULT_EXCEPTION)
         launch_throw(launch, (void *)run.failure.detail, run.failure.iteration);

@@ -1,14 +1,21 @@
 // Runs a share as the host code that GCC made of its body: on the pool's threads, or in order on this one.
 #include "libofl/abi/public.h"
 
+#include "libofl/base/clock.h"
 #include "libofl/base/exceptions.h"
+#include "libofl/base/fan_out.h"
+#include "libofl/base/sizes.h"
 #include "libofl/launch/thread_locals.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // The chunks depend on the share alone, so reductions give the same bits on any number of threads.
-enum { MOST_CHUNKS = 512 };
+enum { MOST_CHUNKS = 512, TAKEN_DIVISOR = 8 };
+
+#define LONGEST_ROW (UINT64_C(1) << 31)
+// A launch that can be cancelled lengthens its rows only while they take less than this.
+#define SHORT_ROW (10 * MICROSECOND)
 
 // A private variable as it was before this thread's iterations overwrote it.
 struct saved_variable {
@@ -18,25 +25,42 @@ struct saved_variable {
     unsigned char bytes[];
 };
 
+// Consecutive chunks, which one thread starts on and any may finish. A thread has the same part in each
+// launch if it can, so that its data is in its own caches.
+struct part {
+    _Alignas(64) _Atomic uint64_t next_chunk;
+    uint64_t end_chunk;
+    atomic_bool is_taken;
+    // Of the thread that took it.
+    uint64_t finished;
+    uint64_t iteration;
+    void *exception;
+};
+
 struct chunks {
     struct launch *launch;
     struct share share;
-    uint64_t count;
+    uint64_t length; // of each; the first few have one more
+    uint64_t longer_count;
     struct cell *cells; // a row for each chunk
-    _Atomic uint64_t next;
-    // Lowered to an iteration that throws. Those before it still run, so the exception is the loop's first.
+    struct part *parts;
+    uint32_t part_count;
+    // Lowered to where an exception came from. Iterations before that still run, so it is the loop's first.
     _Atomic uint64_t limit;
 };
 
-// One thread's part.
+// One thread's work.
 struct worker {
-    struct job job;
     struct chunks *chunks;
-    uint64_t iteration;
+    uint32_t part;
+    uint64_t row_length; // the most iterations for one call of the entry
+    uint64_t iteration;  // the first of that call
     uint64_t finished;
-    void *exception;
     struct saved_variable *saved;
 };
+
+typedef void row_entry(void *parameters, void *partials, uint64_t x, uint64_t y, uint64_t z,
+                       struct offload_row *row);
 
 static _Thread_local struct worker *current_worker;
 
@@ -78,17 +102,39 @@ static bool may_start(const struct chunks *chunks, uint64_t iteration) {
            !atomic_load_explicit(&chunks->launch->is_stopped, memory_order_relaxed);
 }
 
-static void run_iterations(struct worker *worker, uint64_t begin, uint64_t end, struct cell *cells) {
+// Returns how many iterations ran, of at most `most`.
+static uint64_t run_row(struct worker *worker, uint64_t x, uint64_t y, uint64_t z, uint64_t most,
+                        struct cell *cells) {
     const struct launch *launch = worker->chunks->launch;
-    const uint64_t *counts = launch->counts;
-    uint64_t x = begin % counts[0];
-    uint64_t y = begin / counts[0] % counts[1];
-    uint64_t z = begin / counts[0] / counts[1];
-    for (uint64_t i = begin; i < end && may_start(worker->chunks, i); i++) {
+    uint64_t length = smaller(smaller(most, worker->row_length), LONGEST_ROW - x % LONGEST_ROW);
+    struct offload_row row = {.last = x + length - 1};
+    int64_t start = length == worker->row_length && length < most ? clock_now() : 0;
+    row_entry *entry = (row_entry *)(void (*)(void))launch->entry;
+    __builtin_call_with_static_chain(entry(launch->parameters, cells, x, y, z, &row), launch->chain);
+    if (start)
+        worker->row_length = !row.is_done                      ? LONGEST_ROW
+                             : clock_now() - start < SHORT_ROW ? 2 * length
+                                                               : divide_up(length, 2);
+    return row.is_done ? length : 1;
+}
+
+static void run_iterations(struct worker *worker, uint64_t begin, uint64_t end, struct cell *cells) {
+    const uint64_t *counts = worker->chunks->launch->counts;
+    uint64_t x = begin;
+    uint64_t y = 0;
+    uint64_t z = 0;
+    if (begin >= counts[0]) {
+        x = begin % counts[0];
+        y = begin / counts[0] % counts[1];
+        z = begin / counts[0] / counts[1];
+    }
+    for (uint64_t i = begin; i < end && may_start(worker->chunks, i);) {
         worker->iteration = i;
-        __builtin_call_with_static_chain(launch->entry(launch->parameters, cells, x, y, z), launch->chain);
-        worker->finished++;
-        if (++x < counts[0])
+        uint64_t count = run_row(worker, x, y, z, smaller(end - i, counts[0] - x), cells);
+        worker->finished += count;
+        i += count;
+        x += count;
+        if (x < counts[0])
             continue;
         x = 0;
         if (++y < counts[1])
@@ -99,17 +145,30 @@ static void run_iterations(struct worker *worker, uint64_t begin, uint64_t end, 
 }
 
 static uint64_t chunk_start(const struct chunks *chunks, uint64_t chunk) {
-    unsigned __int128 length = chunks->share.end - chunks->share.begin;
-    return chunks->share.begin + (uint64_t)(length * chunk / chunks->count);
+    return chunks->share.begin + chunk * chunks->length + smaller(chunk, chunks->longer_count);
 }
 
+// Chunks with no cells to keep apart are taken several at once, and fewer as the part runs out.
+static void run_part(struct worker *worker, struct part *part) {
+    const struct chunks *chunks = worker->chunks;
+    uint32_t row = chunks->launch->shape.reduction_count;
+    for (uint64_t next = part->next_chunk; next < part->end_chunk; next = part->next_chunk) {
+        uint64_t count = row ? 1 : divide_up(part->end_chunk - next, TAKEN_DIVISOR);
+        uint64_t chunk = atomic_fetch_add(&part->next_chunk, count);
+        if (chunk < part->end_chunk)
+            run_iterations(worker, chunk_start(chunks, chunk),
+                           chunk_start(chunks, smaller(chunk + count, part->end_chunk)),
+                           chunks->cells + chunk * row);
+    }
+}
+
+// The thread with the first part goes through all of them in order, so an iteration may wait for an earlier
+// one.
 static void run_chunks(void *argument) {
     struct worker *worker = argument;
-    struct chunks *chunks = worker->chunks;
-    uint32_t row = chunks->launch->shape.reduction_count;
-    for (uint64_t chunk = chunks->next++; chunk < chunks->count; chunk = chunks->next++)
-        run_iterations(worker, chunk_start(chunks, chunk), chunk_start(chunks, chunk + 1),
-                       chunks->cells + chunk * row);
+    uint32_t count = worker->chunks->part_count;
+    for (uint32_t i = 0; i < count; i++)
+        run_part(worker, &worker->chunks->parts[(worker->part + i) % count]);
 }
 
 static void lower_limit(struct chunks *chunks, uint64_t iteration) {
@@ -118,47 +177,66 @@ static void lower_limit(struct chunks *chunks, uint64_t iteration) {
         continue;
 }
 
-// Works on a copy, because neighbouring workers share a line of the processor's cache.
-static void work(struct job *job) {
-    struct worker *shared = (struct worker *)job;
-    struct worker worker = {.chunks = shared->chunks};
+// There is a part for each thread, and the first is the launch's own.
+static uint32_t take_part(struct chunks *chunks) {
+    static _Thread_local uint32_t usual;
+    uint32_t helpers = chunks->part_count - 1;
+    while (atomic_exchange(&chunks->parts[1 + usual % helpers].is_taken, true))
+        usual++;
+    return 1 + usual % helpers;
+}
+
+static void work(void *argument, bool is_caller) {
+    struct chunks *chunks = argument;
+    struct launch *launch = chunks->launch;
+    struct worker worker = {
+        .chunks = chunks,
+        .part = is_caller ? 0 : take_part(chunks),
+        .row_length = launch->shape.flags & OFFLOAD_BLOCKING ? LONGEST_ROW : 1,
+    };
     struct worker *outer = current_worker;
     current_worker = &worker;
-    struct launch *launch = worker.chunks->launch;
     struct acting_thread own;
     void *exception = act_for_launcher(launch, &own) ? call_taking_exception(run_chunks, &worker) : NULL;
     current_worker = outer;
     restore(&worker);
     stop_acting(launch, &own);
-    shared->finished = worker.finished;
-    shared->iteration = worker.iteration;
-    shared->exception = exception;
+    struct part *part = &chunks->parts[worker.part];
+    part->finished = worker.finished;
+    part->iteration = worker.iteration;
+    part->exception = exception;
     if (exception)
-        lower_limit(worker.chunks, worker.iteration);
+        lower_limit(chunks, worker.iteration);
 }
 
-static uint64_t run_workers(struct chunks *chunks, struct worker *workers, uint32_t count) {
+static uint64_t run_parts(struct chunks *chunks, uint64_t chunk_count) {
     atomic_init(&chunks->limit, chunks->share.end);
-    for (uint32_t i = 0; i < count; i++)
-        workers[i].chunks = chunks;
-    for (uint32_t i = 1; i < count; i++)
-        pool_start(&workers[i].job, work);
-    work(&workers[0].job);
-    for (uint32_t i = 1; i < count; i++)
-        pool_finish(&workers[i].job);
+    chunks->length = (chunks->share.end - chunks->share.begin) / chunk_count;
+    chunks->longer_count = (chunks->share.end - chunks->share.begin) % chunk_count;
+    for (uint32_t i = 0; i < chunks->part_count; i++)
+        chunks->parts[i] = (struct part){.next_chunk = chunk_count * i / chunks->part_count,
+                                         .end_chunk = chunk_count * (i + 1) / chunks->part_count};
+    fan_out(chunks->part_count - 1, work, chunks);
     uint64_t finished = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        finished += workers[i].finished;
-        if (workers[i].exception)
-            launch_throw(chunks->launch, workers[i].exception, workers[i].iteration);
+    for (const struct part *part = chunks->parts; part < chunks->parts + chunks->part_count; part++) {
+        finished += part->finished;
+        if (part->exception)
+            launch_throw(chunks->launch, part->exception, part->iteration);
     }
     return finished;
 }
 
 uint64_t run_in_order(struct launch *launch, struct share share) {
-    struct chunks chunks = {.launch = launch, .share = share, .count = 1, .cells = share.cells};
-    struct worker worker = {0};
-    return share.begin < share.end ? run_workers(&chunks, &worker, 1) : 0;
+    struct part part;
+    struct chunks chunks = {
+        .launch = launch, .share = share, .cells = share.cells, .parts = &part, .part_count = 1};
+    return share.begin < share.end ? run_parts(&chunks, 1) : 0;
+}
+
+static uint32_t thread_count(const struct launch *launch) {
+    if (launch->settings->host_threads)
+        return (uint32_t)smaller(launch->settings->host_threads, core_count());
+    return core_count() - (core_count() > 2 * launch->spared_cores ? launch->spared_cores : 0);
 }
 
 uint64_t run_on_host_threads(struct launch *launch, struct share share) {
@@ -166,25 +244,22 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
     if (length <= 1)
         return run_in_order(launch, share);
     const struct launch_shape *shape = &launch->shape;
+    uint64_t count = smaller(length, MOST_CHUNKS);
     struct chunks chunks = {
-        .launch = launch, .share = share, .count = length < MOST_CHUNKS ? length : MOST_CHUNKS};
-    uint64_t wanted = launch->settings->host_threads;
-    uint32_t threads = wanted && wanted < core_count() ? (uint32_t)wanted : core_count();
-    threads -= !wanted && threads > 2 * launch->spared_cores ? launch->spared_cores : 0;
-    uint32_t worker_count = chunks.count < threads ? (uint32_t)chunks.count : threads;
-    chunks.cells = calloc(chunks.count * shape->reduction_count + 1, sizeof *chunks.cells);
-    struct worker *workers = calloc(worker_count, sizeof *workers);
+        .launch = launch, .share = share, .part_count = (uint32_t)smaller(count, thread_count(launch))};
+    chunks.cells = calloc(count * shape->reduction_count + 1, sizeof *chunks.cells);
+    chunks.parts = aligned_alloc(_Alignof(struct part), chunks.part_count * sizeof *chunks.parts);
     uint64_t finished = 0;
-    if (chunks.cells && workers) {
-        for (uint64_t chunk = 0; chunk < chunks.count; chunk++)
+    if (chunks.cells && chunks.parts) {
+        for (uint64_t chunk = 0; chunk < count && shape->reduction_count; chunk++)
             cells_set_identity(shape, chunks.cells + chunk * shape->reduction_count);
-        finished = run_workers(&chunks, workers, worker_count);
-        for (uint64_t chunk = 0; chunk < chunks.count; chunk++)
+        finished = run_parts(&chunks, count);
+        for (uint64_t chunk = 0; chunk < count && shape->reduction_count; chunk++)
             cells_combine(shape, share.cells, chunks.cells + chunk * shape->reduction_count);
     } else {
         launch_fail_for_memory(launch);
     }
     free(chunks.cells);
-    free(workers);
+    free(chunks.parts);
     return finished;
 }

@@ -185,19 +185,12 @@ bool placement_may_use(const struct closure *closure, const struct launch_shape 
            is_candidate(closure, shape, settings_fix(&ignored), processors, device);
 }
 
-// A renewed kernel has to prove itself again.
 static void adopt_kernel(struct placement *placement, uint32_t device, const struct build *build) {
-    const struct build *before = atomic_exchange(&placement->kernels[device], build);
-    if (before == build)
+    if (placement->kernels[device] == build)
         return;
-    const struct closure *closure = build->recipe.request.closure;
-    if (build->program.kernel.traits.has_atomics && survey_atomics(closure))
+    if (build->program.kernel.traits.has_atomics && survey_atomics(build->recipe.request.closure))
         placement->with_atomics |= bit(device);
-    lock(LOCK_BLOCKS);
-    for (uint32_t i = 0; before && i < SIZE_CLASSES; i++)
-        if (placement->classes[i])
-            history_forget(&placement->classes[i]->history, device, true);
-    unlock(LOCK_BLOCKS);
+    placement->kernels[device] = build;
 }
 
 static void look_for_kernel(struct launch *launch, const struct processors *processors, uint32_t device,

@@ -58,6 +58,7 @@ PLUGIN_EXPORT int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version 
     register_export(options);
     register_thread_facts(options);
     register_host_folding(options);
+    register_host_rows(options);
     register_allocation_guards(options);
     return 0;
 }

@@ -32,6 +32,7 @@ void register_checks(const Options &options);
 void register_portable_math(const Options &options);
 void register_export(const Options &options);
 void register_host_folding(const Options &options);
+void register_host_rows(const Options &options);
 void register_allocation_guards(const Options &options);
 
 // The only part in lto1.

@@ -24,13 +24,8 @@ unlike(play('brief', LD_DEBUG => 'files')->{stderr}, qr/dynamically loaded by \S
     'a program whose blocks take no time loads no driver');
 
 my $result = play('impatient', LD_PRELOAD => $shim, BUILD_SECONDS => 100000);
-is($result->{stats}{launches}, 0, 'neither a launch nor exit waits for a build');
+is($result->{stats}{launches}, 0, 'neither a launch nor exit waits for the device to open');
 like($result->{stderr}, qr/runs on host: .*still being (built|opened)/, 'the profile says why the host runs it');
-
-$result = play('slow-host', LD_PRELOAD => $shim, BUILD_ABORTS => 1);
-is($result->{stats}{launches}, 0, 'the program outlives a compiler that aborts');
-is(scalar(() = $result->{stderr} =~ /^ofl: \S+ this block does not run on .*crashed: .*no room/mg), 1,
-    'and one line has its last words');
 
 is(play('unprepared')->{stdout}, "1024\n", 'a loop starts on the host, and moves to a quicker device');
 $result = play('slow-host');
@@ -38,6 +33,14 @@ is($result->{stdout}, "1024\n", 'it does so in the next run too');
 is($result->{stats}{kernels_loaded}, 1, 'with the kernel that was stored');
 like($result->{stderr}, qr/with 1024 iterations, runs on (?!host).*, the quickest at .* ms on host$/m,
     'the profile gives both times');
+
+# The device has passed its own test by now, and these need a new kernel.
+$result = play('impatient', LD_PRELOAD => $shim, BUILD_SECONDS => 100000, OFL_CACHE => 'paged');
+is($result->{stats}{launches}, 0, 'neither a launch nor exit waits for a build');
+$result = play('slow-host', LD_PRELOAD => $shim, BUILD_ABORTS => 1, OFL_CACHE => 'paged');
+is($result->{stats}{launches}, 0, 'the program outlives a compiler that aborts');
+is(scalar(() = $result->{stderr} =~ /^ofl: \S+ this block does not run on .*crashed: .*no room/mg), 1,
+    'and one line has its last words');
 
 my $other_kernels = scratch('other kernels');
 $result = play('slow-device', OFL_PROGRAM_CACHE => $other_kernels);
