@@ -17,6 +17,9 @@ __sanitizer_start_switch_fiber(void **saved, const void *bottom, size_t size);
 extern __attribute__((weak, visibility("default"))) void
 __sanitizer_finish_switch_fiber(void *saved, const void **old_bottom, size_t *old_size);
 
+// Present under ThreadSanitizer, which loses its record of each setjmp when the stack changes.
+extern __attribute__((weak, visibility("default"))) void __tsan_init(void);
+
 struct call {
     void (*function)(void *argument);
     void *argument;
@@ -88,7 +91,7 @@ static void make_call(struct call *call) {
 void call_on_large_stack(void (*function)(void *argument), void *argument) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
-    char *stack = take_stack();
+    char *stack = __tsan_init ? NULL : take_stack();
     if (!stack) {
         function(argument);
         return;

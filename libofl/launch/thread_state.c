@@ -73,6 +73,7 @@ void bind_thread_state(struct launch *launch) {
     if (needs->has_host_calls) {
         const struct exception_globals *globals = exception_globals();
         launch->state.signal_mask = swap_signal_mask(NULL);
+        launch->state.has_signal_mask = true;
         launch->state.caught_exceptions = globals ? globals->caught : NULL;
         uncaught_exceptions = globals ? globals->uncaught_count : 0;
     }
@@ -95,10 +96,6 @@ static bool is_own_thread(const struct launch *launch) {
     return launch->shape.flags & OFFLOAD_BLOCKING && pthread_equal(launch->thread, pthread_self());
 }
 
-static bool has_signal_mask(const struct launch *launch) {
-    return launch->closure && launch->closure->needs.has_host_calls;
-}
-
 void take_thread_state(struct launch *launch, struct thread_state *own) {
     if (is_own_thread(launch)) {
         own->float_control = float_control_swap(launch->last_float_control);
@@ -106,7 +103,7 @@ void take_thread_state(struct launch *launch, struct thread_state *own) {
     }
     own->float_control = float_control_swap(launch->state.float_control);
     own->locale = uselocale(launch->state.locale);
-    if (has_signal_mask(launch))
+    if (launch->state.has_signal_mask)
         own->signal_mask = swap_signal_mask(&launch->state.signal_mask);
 }
 
@@ -117,7 +114,7 @@ void return_thread_state(struct launch *launch, const struct thread_state *own) 
         return;
     }
     uselocale(own->locale);
-    if (has_signal_mask(launch))
+    if (launch->state.has_signal_mask)
         swap_signal_mask(&own->signal_mask);
 }
 

@@ -12,7 +12,8 @@ struct thread_state {
     struct float_control float_control;
     int error_number;
     locale_t locale;
-    uint64_t signal_mask; // the kernel's; only if the launch has host calls
+    uint64_t signal_mask; // the kernel's
+    bool has_signal_mask; // only a launch with host calls has
     void *caught_exceptions;
 };
 

@@ -2,22 +2,33 @@
 #include "libofl/stream/stage.h"
 
 #include "libofl/base/pool.h"
+#include "libofl/launch/thread_locals.h"
 
 #include <stdlib.h>
 
-static void *serve(void *argument) {
-    struct stage *stage = argument;
-    pthread_setname_np(pthread_self(), stage->name);
+static void work_until_end(struct stage *stage) {
     for (uint64_t served = 0;; served++) {
         uint64_t position = stage->is_replicated ? stage->next_position++ : served;
         void *value = queue_take(stage->input, position);
         if (!value) {
             queue_end(stage->output, position);
-            return NULL;
+            return;
         }
         stage->work(stage->context, value);
         queue_put(stage->output, position, value);
     }
+}
+
+static void *serve(void *argument) {
+    struct stage *stage = argument;
+    pthread_setname_np(pthread_self(), stage->name);
+    struct acting_thread own;
+    if (stage->launcher)
+        act_for_launcher(stage->launcher, &own);
+    work_until_end(stage);
+    if (stage->launcher)
+        stop_acting(stage->launcher, &own);
+    return NULL;
 }
 
 bool stage_start(struct stage *stage, uint32_t replicas) {

@@ -13,6 +13,7 @@ struct stage {
     void (*work)(void *context, void *value);
     char name[16]; // of its threads
     void *context;
+    struct launch *launcher; // whose state its threads take; may be null
 
     // The rest is the stage's own, and starts as zeros.
     pthread_t *threads;

@@ -9,10 +9,12 @@
 
 #include "libofl/base/clock.h"
 #include "libofl/base/exceptions.h"
+#include "libofl/base/large_stack.h"
 #include "libofl/base/pool.h"
 #include "libofl/base/settings.h"
 #include "libofl/base/sizes.h"
 #include "libofl/base/trace.h"
+#include "libofl/launch/stand_in.h"
 #include "libofl/stream/stage.h"
 #include "libofl/stream/visit.h"
 
@@ -32,6 +34,7 @@ struct stream_stage {
     struct stage threads;
     struct stream *stream;
     struct stage_code code;
+    struct launch *launcher;
     uint32_t replicas;
 };
 
@@ -167,6 +170,7 @@ static void finish_stream(struct stream *stream) {
     for (uint32_t index = 0; index < stream->stage_count; index++) {
         queue_destroy(stream->stages[index].threads.output);
         free(stream->stages[index].code.closure);
+        stand_in_close(stream->stages[index].launcher);
     }
     for (struct batch *batch = stream->source.spare, *next = NULL; batch; batch = next) {
         next = batch->next_spare;
@@ -206,6 +210,23 @@ static bool read_stage(struct stream *stream, struct stream_stage *stage, va_lis
     return true;
 }
 
+// A stage reads this thread's thread-local variables. If a copy of one will not do, this thread runs it.
+static void bind_stages(void *argument) {
+    static atomic_flag has_said = ATOMIC_FLAG_INIT;
+    struct stream *stream = argument;
+    for (uint32_t index = 0; index < stream->stage_count && !stream->is_serial; index++) {
+        struct stream_stage *stage = &stream->stages[index];
+        stage->launcher = stand_in_open(stage->code.run);
+        stream->is_serial = !stage->launcher || stage->launcher->is_tied_to_thread;
+        if (stream->is_serial && !atomic_flag_test_and_set(&has_said))
+            note("%s:%u: this stream runs on its own thread: a stage uses a thread-local object of that "
+                 "thread's",
+                 stream->file, stream->line);
+    }
+    for (uint32_t index = 0; index < stream->stage_count && stream->is_serial; index++)
+        stream->stages[index].code.gathers = false;
+}
+
 static bool start_stages(struct stream *stream, struct failure *failure) {
     // Each thread has one batch to work on and one waiting.
     uint32_t window = 2;
@@ -223,7 +244,8 @@ static bool start_stages(struct stream *stream, struct failure *failure) {
         stage->threads = (struct stage){.input = stream->last_queue,
                                         .output = queue_create(capacity),
                                         .work = work_on_batch,
-                                        .context = stage};
+                                        .context = stage,
+                                        .launcher = stage->launcher};
         snprintf(stage->threads.name, sizeof stage->threads.name, "ofl stage %hu", (uint16_t)(index + 1));
         stream->last_queue = stage->threads.output;
         if (!stage->threads.input || !stage->threads.output)
@@ -244,6 +266,7 @@ static bool build_stream(struct stream *stream, va_list *stages, struct failure 
     for (uint32_t index = 0; index < stream->stage_count; index++)
         if (!read_stage(stream, &stream->stages[index], stages, failure))
             return false;
+    call_on_large_stack(bind_stages, stream);
     return start_stages(stream, failure);
 }
 

@@ -5,12 +5,11 @@ use warnings;
 use Ofl;
 use Test::More;
 
-my $source = 'testsuite/streams/parts/dependent.cpp';
-my $warnings = run(['testsuite/run', $source]);
-succeeded($warnings, 'each warning says why');
-
-my $program = build([$source], flags => [qw(-O1 -fsanitize=address -Werror -fplugin-arg-ofl-no-warn-serial-stream)])
-    or BAIL_OUT('no program');
-succeeded(run_program([$program], env => {OFL_DEVICE => 'host'}), 'the results are right');
+for my $source (map {"testsuite/streams/parts/$_.cpp"} qw(dependent shared_objects)) {
+    succeeded(run(['testsuite/run', $source]), "each warning in $source says why");
+    my $program = build([$source], flags => [qw(-O1 -fsanitize=address -Werror -fplugin-arg-ofl-no-warn-serial-stream)])
+        or BAIL_OUT('no program');
+    succeeded(run_program([$program], env => {OFL_DEVICE => 'host'}), 'the results are right');
+}
 
 done_testing();

@@ -103,3 +103,122 @@ bool only_looks(tree function, unsigned index, tree argument_type) {
                             "upper_bound", "binary_search"}) ||
            (index < 2 && is_one_of(name, {"copy", "copy_n", "copy_if", "transform", "partial_sum"}));
 }
+
+bool refers_elsewhere(tree type) {
+    return is_pointer_like(type) || has_one_of(class_name(type), {"shared_ptr", "initializer_list"});
+}
+
+bool may_hold_pointers(tree type) {
+    type = strip_array_types(type);
+    if (refers_elsewhere(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type)))
+        return true;
+    if (!CLASS_TYPE_P(type) || !TYPE_NAME(TYPE_MAIN_VARIANT(type)) ||
+        (DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) && class_name(type) != "pair"))
+        return false;
+    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
+        if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && may_hold_pointers(TREE_TYPE(field)))
+            return true;
+    return false;
+}
+
+tree pointee_of(tree type) {
+    if (POINTER_TYPE_P(type))
+        return TREE_TYPE(type);
+    if (!refers_elsewhere(type) || !CLASSTYPE_TEMPLATE_INFO(type))
+        return NULL_TREE;
+    tree first = TREE_VEC_ELT(INNERMOST_TEMPLATE_ARGS(CLASSTYPE_TI_ARGS(type)), 0);
+    if (!TYPE_P(first))
+        return NULL_TREE;
+    if (has_one_of(class_name(type), {"string_view", "const_iterator"}))
+        return cp_build_qualified_type(first, TYPE_QUAL_CONST);
+    return has_one_of(class_name(type), {"iterator"}) && refers_elsewhere(first) ? pointee_of(first) : first;
+}
+
+MethodKind kind_of_pointer_method(tree method) {
+    const std::string_view name = text_of(DECL_NAME(method));
+    if (DECL_CONSTRUCTOR_P(method) || DECL_DESTRUCTOR_P(method) || is_one_of(name, {"operator=", "reset"}))
+        return MethodKind::SETS;
+    if (is_one_of(name, {"operator++", "operator--", "operator+=", "operator-=", "remove_prefix"}))
+        return MethodKind::STEPS;
+    const bool looks =
+        has_one_of(class_name(DECL_CONTEXT(method)), {"string_view"}) &&
+        !is_one_of(name, {"size", "length", "empty", "data", "begin", "end", "substr", "operator[]"});
+    return looks ? MethodKind::OTHER : MethodKind::GIVES_FIRST;
+}
+
+MethodKind kind_of_container_method(tree method) {
+    const std::string_view name = text_of(DECL_NAME(method));
+    if (is_one_of(name, {"size", "length", "empty", "capacity", "begin", "cbegin", "data", "c_str", "front",
+                         "value", "operator*", "operator->"}) ||
+        (name == "get" && has_one_of(class_name(DECL_CONTEXT(method)), {"_ptr"})) ||
+        (DECL_CONV_FN_P(method) && refers_elsewhere(DECL_CONV_FN_TYPE(method))))
+        return MethodKind::GIVES_FIRST;
+    return method_only_looks(method) || name == "cend" ? MethodKind::GIVES_ANY : MethodKind::OTHER;
+}
+
+bool reaches_through(tree function, tree type) {
+    const std::string_view name = text_of(DECL_NAME(function));
+    if (has_one_of(name, {"__atomic_", "__sync_", "__builtin_launder", "__builtin_prefetch"}) ||
+        (name.substr(0, 12) == "operator new"))
+        return false;
+    if (!TYPE_REF_P(type) && !is_iterator(type))
+        return true;
+    tree value = non_reference(type);
+    if (POINTER_TYPE_P(value))
+        return name == "swap";
+    return !has_one_of(class_name(value), {"iterator"}) ||
+           (name.substr(0, 8) != "operator" && !is_one_of(name, {"next", "prev", "distance"}));
+}
+
+bool keeps(tree method, tree type) {
+    return !method || !is_from_library(method)
+               ? method && DECL_CONSTRUCTOR_P(method)
+               : TYPE_REF_P(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type));
+}
+
+bool is_placement_new(tree function) {
+    tree second = TREE_CHAIN(TYPE_ARG_TYPES(TREE_TYPE(function)));
+    return DECL_IS_OPERATOR_NEW_P(function) && second && TYPE_PTR_P(TREE_VALUE(second));
+}
+
+bool allocates(tree function) {
+    return DECL_IS_MALLOC(function) || (DECL_IS_OPERATOR_NEW_P(function) && !is_placement_new(function)) ||
+           is_one_of(text_of(DECL_NAME(function)), {"make_shared", "fopen", "mmap"});
+}
+
+bool frees(tree function) {
+    return DECL_IS_OPERATOR_DELETE_P(function) ||
+           has_one_of(text_of(DECL_NAME(function)), {"free", "destroy", "delete", "release", "close"});
+}
+
+bool is_runtime_call(tree function) {
+    return has_one_of(text_of(DECL_NAME(function)),
+                      {"__offload_", "__cxa_", "__dynamic_cast", "__builtin_eh_"});
+}
+
+tree hidden_state_of(tree function) {
+    const std::string_view name = text_of(DECL_NAME(function));
+    if (DECL_CLASS_SCOPE_P(function))
+        return NULL_TREE;
+    if (is_one_of(name, {"printf", "vprintf", "puts", "putchar", "__printf_chk"}))
+        return get_identifier("stdout");
+    if (is_one_of(name, {"scanf", "getchar"}))
+        return get_identifier("stdin");
+    if (is_one_of(name, {"rand", "srand", "random", "srandom"}) || has_one_of(name, {"rand48"}))
+        return get_identifier("rand");
+    const bool has_buffer = is_one_of(
+        name, {"strtok", "localtime", "gmtime", "ctime", "asctime", "readdir", "inet_ntoa", "getpwent"});
+    return has_buffer ? DECL_NAME(function) : NULL_TREE;
+}
+
+tree standard_stream_of(tree variable) {
+    const std::string_view name = DECL_IN_SYSTEM_HEADER(variable) ? text_of(DECL_NAME(variable)) : "";
+    if (is_one_of(name, {"stdout", "cout"}))
+        return get_identifier("stdout");
+    return is_one_of(name, {"stdin", "cin"}) ? get_identifier("stdin") : variable;
+}
+
+bool is_for_diagnostics(tree declaration) {
+    return DECL_IN_SYSTEM_HEADER(declaration) &&
+           is_one_of(text_of(DECL_NAME(declaration)), {"stderr", "cerr", "clog"});
+}

@@ -20,3 +20,32 @@ bool only_looks(tree function, unsigned index, tree argument_type);
 bool calls_back(tree function);
 // Whether it gives back its argument, as std::move does.
 bool is_identity(tree function);
+
+// A pointer or a class that stands for one, and does not own what it leads to alone.
+bool refers_elsewhere(tree type);
+// Whether a value of the type may lead outside itself. A container's elements count as its own.
+bool may_hold_pointers(tree type);
+// What such a value leads to, or null if that is unknown.
+tree pointee_of(tree type);
+
+enum class MethodKind { SETS, STEPS, GIVES_FIRST, GIVES_ANY, OTHER };
+// For a class that refers elsewhere. GIVES_FIRST touches no element.
+MethodKind kind_of_pointer_method(tree method);
+// For any other class. Only GIVES_FIRST and GIVES_ANY leave it as it is; they may give nothing but its size.
+MethodKind kind_of_container_method(tree method);
+
+// Whether a function of the library touches what an argument of this type leads to, or only keeps or compares
+// it.
+bool reaches_through(tree function, tree type);
+// Whether a method, which may be null or the user's, may keep such an argument in its object.
+bool keeps(tree method, tree type);
+bool is_placement_new(tree function);
+bool allocates(tree function);
+bool frees(tree function);
+bool is_runtime_call(tree function);
+// A name for what a function of the library changes besides its arguments, or null.
+tree hidden_state_of(tree function);
+// That name if the variable is `stdout`, `std::cin` or the like, and else the variable.
+tree standard_stream_of(tree variable);
+// `stderr` and its kin, whose lines are expected in any order.
+bool is_for_diagnostics(tree declaration);

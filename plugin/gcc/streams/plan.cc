@@ -7,6 +7,7 @@
 #include "plugin/gcc/streams/effects.h"
 #include "plugin/gcc/streams/library.h"
 #include "plugin/gcc/streams/plan.h"
+#include "plugin/gcc/streams/reaches.h"
 
 namespace {
 
@@ -100,6 +101,8 @@ public:
         // Those of a stream in the source come earlier.
         tree sending = find_declared(loop, "place").back().first;
         travelling_ = behaviour_of(sending, find_declared(sending, "stage").front().first).named;
+        trees_.loop = loop;
+        trees_.sending = sending;
         add_part(loop, sending, false);
         for (const auto &[block, closure] : find_declared(sending, "stage"))
             add_part(DECL_SAVED_TREE(lambda_function(TREE_TYPE(closure))), NULL_TREE,
@@ -163,7 +166,92 @@ public:
         }
     }
 
+    void note_way(const Variable &variable, Way way) {
+        if (way != Way::IN_PLACE)
+            trees_.copies[variable.slot_pointer] = variable.owner + (way == Way::COPY);
+    }
+
+    // What the parts share by any route, once the ways are known.
+    void check_reaches() {
+        if (is_serial_)
+            return;
+        for (size_t part = 1; part < parts_.size(); part++)
+            trees_.stages.push_back(parts_[part].statements);
+        const Reaches reaches = find_reaches(trees_);
+        for (size_t part = 0; part < parts_.size(); part++)
+            for (const Reach &reach : reaches.of_part[part])
+                if (reach.writes && !is_serial_ && !parts_[part].behaviour.locks)
+                    check_write(reaches, part, reach);
+    }
+
+    // Whether the stream is serial, for the program to work out.
+    tree serial_condition() const {
+        tree condition = build_int_cst(integer_type_node, is_serial_);
+        for (const auto &[one, other] : is_serial_ ? decltype(distinct_)() : distinct_)
+            condition = build2(BIT_IOR_EXPR, integer_type_node, condition,
+                               build2(EQ_EXPR, integer_type_node, build1(NOP_EXPR, ptr_type_node, one),
+                                      build1(NOP_EXPR, ptr_type_node, other)));
+        return condition;
+    }
+
 private:
+    static tree name_of(const Reaches &reaches, const Path &path) {
+        for (auto step = path.steps.rbegin(); step != path.steps.rend(); ++step)
+            if (step->field && DECL_NAME(step->field))
+                return DECL_NAME(step->field);
+        const auto holder = reaches.names.find(path.root);
+        tree root =
+            DECL_P(path.root.first) || holder == reaches.names.end() ? path.root.first : holder->second;
+        if (identifier_p(path.root.first))
+            return path.root.first;
+        return DECL_P(root) && DECL_NAME(root) ? DECL_NAME(root) : get_identifier("a call's result");
+    }
+
+    // Each thread has its own scratch, and a stage starts with the launching thread's values.
+    void check_thread_local(const Reaches &reaches, size_t part, const Reach &write) {
+        tree variable = write.path.root.first;
+        for (size_t other = 0; other < parts_.size(); other++) {
+            bool reads = false;
+            bool writes = false;
+            bool names = false;
+            for (const Reach &reach : reaches.of_part[other]) {
+                if (reach.path.root.first != variable)
+                    continue;
+                (reach.writes ? writes : reads) = true;
+                names |= reach.is_named && !has(parts_[other].behaviour.declared, variable);
+            }
+            if ((other != part && reads && !writes) || (other > 0 && names))
+                make_serial(write.location, "the loop changes the thread-local %qE", DECL_NAME(variable));
+        }
+    }
+
+    void check_write(const Reaches &reaches, size_t part, const Reach &write) {
+        tree root = write.path.root.first;
+        if (VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root))
+            return check_thread_local(reaches, part, write);
+        tree name = name_of(reaches, write.path);
+        if (parts_[part].has_items_at_once && !identifier_p(root) &&
+            !reaches.counters.may_differ_between_items(write.path))
+            make_serial(write.location, "what %qE holds or leads to would be changed for several at once",
+                        name);
+        for (size_t other = 0; other < parts_.size(); other++)
+            for (const Reach &reach : reaches.of_part[other]) {
+                const Meeting meeting =
+                    other == part ? Meeting::NEVER : find_meeting(write, reach, reaches.counters);
+                if (meeting == Meeting::IF_SAME_PARAMETERS)
+                    distinct_.insert({root, reach.path.root.first});
+                else if (meeting != Meeting::NEVER && make_serial(write.location,
+                                                                  "this changes what %qE holds or leads to, "
+                                                                  "which another part of the loop may reach",
+                                                                  name))
+                    inform(located(reach.location),
+                           meeting == Meeting::MAYBE
+                               ? "it is reached here, through %qE"
+                               : "%qE may lead there; if not, declare a pointer %<__restrict%>",
+                           name_of(reaches, reach.path));
+            }
+    }
+
     void add_part(tree statements, tree skipped, bool has_items_at_once) {
         parts_.push_back({statements, skipped, has_items_at_once, behaviour_of(statements, skipped)});
     }
@@ -265,6 +353,8 @@ private:
     std::vector<Part> parts_;
     std::vector<tree> travelling_; // of the variables that the loop declares
     std::set<tree> seen_;
+    StreamTrees trees_;
+    std::set<std::pair<tree, tree>> distinct_; // parameters that have to differ
     bool is_serial_ = false;
 };
 
@@ -297,11 +387,15 @@ tree resolve_plan(const BuiltinCall &call) {
         at_once.push_back(number_of(call[2 + stage * arguments_of_stage]));
     Plan plan(cur_stmt_list, at_once, call.location);
     std::vector<std::pair<tree, Way>> ways;
-    for (unsigned first = first_variable; first < call.arguments.length(); first += arguments_of_variable)
-        ways.emplace_back(call[first + 2], plan.choose_way(read_variable(call, first)));
+    for (unsigned first = first_variable; first < call.arguments.length(); first += arguments_of_variable) {
+        const Variable variable = read_variable(call, first);
+        ways.emplace_back(call[first + 2], plan.choose_way(variable));
+        plan.note_way(variable, ways.back().second);
+    }
     plan.check_unlisted();
     plan.check_lifetimes();
-    set_initial_value(call[0], plan.is_serial());
+    plan.check_reaches();
+    DECL_INITIAL(variable_named_by(call[0])) = plan.serial_condition();
     for (unsigned stage = 0; stage < stage_count; stage++)
         set_initial_value(call[3 + stage * arguments_of_stage], plan.may_gather(stage));
     for (const auto &[argument, way] : ways)

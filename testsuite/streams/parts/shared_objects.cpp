@@ -1,0 +1,248 @@
+// Streams whose parts meet behind a pointer, a view or `this`, and similar ones that can be shown not to. Each
+// has batches, so that a stage which overlapped its source would always be late.
+// test-run: -O0
+#include "expect.h"
+#include <cstring>
+#include <memory>
+#include <numeric>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct Node {
+    int value;
+    Node *next;
+};
+
+// These are out of view.
+static const char *next_word();
+static int *make_number(int value);
+
+// NOLINTBEGIN(misc-unused-parameters): the attributes use them
+// clang-format off
+static void behind_pointers() {
+    char text[] = "1\n2\n3\n";
+    FILE *file = fmemopen(text, strlen(text), "r");
+    char *line = nullptr;
+    size_t room = 0;
+    long sum = 0;
+    [[spar::ToStream, spar::Batch(4)]]
+    while (getline(&line, &room, file) > 0) {                    // expect-warning: changes what 'line'
+        [[spar::Stage, spar::Input(line)]] sum += strtol(line, nullptr, 10);
+    }
+    free(line);
+    fclose(file);
+    EXPECT(sum == 6);
+
+    int *buffer = new int[2];
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        buffer[i % 2] = i;                                       // expect-warning: changes what 'buffer'
+        [[spar::Stage, spar::Input(i, buffer)]] sum += buffer[i % 2];
+    }
+    delete[] buffer;
+    EXPECT(sum == 6 + 28);
+
+    int current = 0;
+    const int *alias = &current;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        current = i;                                             // expect-warning: changes what 'current'
+        [[spar::Stage]] sum += *alias;
+    }
+    EXPECT(sum == 6 + 28 + 6);
+
+    const auto shared = std::make_shared<Node>();
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        [[spar::Stage, spar::Input(i)]] shared->value = i;       // expect-warning: changes what 'value'
+        [[spar::Stage]] sum -= shared->value;
+    }
+    int *total = &current;
+    [[spar::ToStream]] for (int i = 0; i < 4; i++) {
+        [[spar::Stage, spar::Input(i), spar::Replicate(2)]] *total += i; // expect-warning: several at once
+    }
+    EXPECT(sum == 6 + 28 && current == 9);
+
+    std::string log;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 3; i++) {
+        const char *word = next_word();                          // expect-warning: changes what 'word'
+        [[spar::Stage, spar::Input(word)]] log += word;
+    }
+    EXPECT(log == "abc");
+}
+
+struct Job {
+    const char *bytes;
+    size_t count;
+};
+
+static void behind_views() {
+    char bytes[2];
+    std::string log;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 2; i++) {
+        for (char &byte : bytes) byte = static_cast<char>('a' + i); // expect-warning: changes what 'bytes'
+        const std::string_view view(bytes, 2);
+        [[spar::Stage, spar::Input(view)]] log += view;
+    }
+    std::vector<char> block(1);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 2; i++) {
+        block[0] = static_cast<char>('x' + i);                   // expect-warning: changes what 'block'
+        const Job job = {block.data(), 1};
+        [[spar::Stage, spar::Input(job)]] log.append(job.bytes, job.count);
+    }
+    EXPECT(log == "aabbxy");
+
+    int cells[5] = {};
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        const int before = cells[i];
+        [[spar::Stage, spar::Input(i, before)]] cells[i + 1] = before + 1; // expect-warning: changes what 'cells'
+    }
+    EXPECT(cells[4] == 4);
+}
+
+static int last_seen;
+static void see(int value) { last_seen = value; }
+static int recall() { return last_seen; }
+
+struct Reader {
+    int frame = 0;
+    int sum = 0;
+    int others = 0;
+
+    void read() { frame++; }
+    void add() { sum += frame; }
+    void count() { others++; }
+    void read_elsewhere();
+
+    void run() {
+        [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+            read();                                              // expect-warning: changes what 'frame'
+            [[spar::Stage]] add();
+        }
+        [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+            read_elsewhere();                                    // expect-warning: changes what 'this'
+            [[spar::Stage]] add();
+        }
+        [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+            see(i);                                              // expect-warning: changes what 'last_seen'
+            [[spar::Stage]] sum += recall();
+        }
+        [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+            read();
+            [[spar::Stage]] count();
+        }
+    }
+};
+
+void Reader::read_elsewhere() { frame++; }
+
+static void shift(const int *from, int *to) {
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        const int value = from[i];
+        [[spar::Stage, spar::Input(i, value)]] to[i] = value + 1; // expect-warning: changes what 'to'
+    }
+}
+
+static void copy_apart(const int *__restrict from, int *to) {
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        const int value = from[i];
+        [[spar::Stage, spar::Input(i, value)]] to[i] = value;
+    }
+}
+
+// This one finds out when it runs.
+static void append_doubles(const std::vector<int> &from, std::vector<int> &to) {
+    [[spar::ToStream, spar::Batch(4)]] for (size_t i = 0; i < 3; i++) {
+        const int value = from.back();
+        [[spar::Stage, spar::Input(value)]] to.push_back(2 * value);
+    }
+}
+
+static void through_parameters() {
+    int cells[5] = {};
+    int copies[4];
+    shift(cells, cells + 1);
+    copy_apart(cells + 1, copies);
+    std::vector<int> values = {1};
+    std::vector<int> others;
+    append_doubles(values, values);
+    append_doubles(values, others);
+    EXPECT(copies[3] == 4 && values.back() == 8 && others == std::vector<int>(3, 16));
+}
+
+static void apart(int width) {
+    const std::unique_ptr<int[]> owner(new int[4UL * width]);
+    int *image = owner.get();
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(2)]] for (int row = 0; row < 4; row++) {
+        int *line = image + row * static_cast<long>(width);
+        int *number = make_number(row);
+        [[spar::Stage, spar::Input(line, number), spar::Replicate(2)]]
+        for (int column = 0; column < width; column++) line[column] = ++*number;
+        [[spar::Stage, spar::Input(row, number)]] {
+            sum += std::accumulate(image + row * static_cast<long>(width), image + (row + 1L) * width, 0);
+            delete number;
+        }
+    }
+    EXPECT(sum == 42);
+
+    Node second = {2, nullptr};
+    Node first = {1, &second};
+    [[spar::ToStream]] for (Node *node = &first; node; node = node->next) {
+        [[spar::Stage, spar::Input(node), spar::Replicate(2)]] node->value *= 2;
+        [[spar::Stage, spar::Input(node)]] sum += node->value;
+    }
+    const std::vector<Node *> nodes = {&first, &second};
+    [[spar::ToStream]] for (Node *node : nodes) {
+        [[spar::Stage, spar::Input(node), spar::Replicate(2)]] node->value *= 2;
+        [[spar::Stage, spar::Input(node)]] sum += node->value;
+    }
+    EXPECT(sum == 42 + 6 + 12);
+}
+
+static thread_local int scale = 1;
+static thread_local int calls;
+static thread_local std::string prefix;
+
+static int scaled(int value) { return calls++, value * scale; }
+static char initial() { return prefix[0]; }
+
+static void thread_locals() {
+    scale = 10;
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(2)]] for (int i = 0; i < 4; i++) {
+        [[spar::Stage, spar::Input(i)]] sum += scaled(i) + scale;
+    }
+    EXPECT(sum == 100 && calls == 4);
+    [[spar::ToStream, spar::Batch(2)]] for (int i = 0; i < 4; i++) {
+        scale = i;                                               // expect-warning: the thread-local 'scale'
+        [[spar::Stage]] sum += scaled(1);
+    }
+    prefix = "p";
+    std::string log;
+    [[spar::ToStream]] for (int i = 0; i < 2; i++) {
+        [[spar::Stage]] log += initial();
+    }
+    EXPECT(sum == 106 && log == "pp");
+}
+// clang-format on
+// NOLINTEND(misc-unused-parameters)
+
+static const char *next_word() {
+    static char word[2] = {'a' - 1};
+    word[0]++;
+    return word;
+}
+
+static int *make_number(int value) {
+    return new int(value);
+}
+
+int main() {
+    behind_pointers();
+    behind_views();
+    Reader reader;
+    reader.run();
+    EXPECT(reader.sum == 36 + 6 && reader.others == 4);
+    through_parameters();
+    apart(3);
+    thread_locals();
+}
