@@ -10,6 +10,7 @@
 #include "libofl/build/kernel_builder.h"
 #include "libofl/build/recipe.h"
 #include "libofl/link/blocks.h"
+#include "plugin/compiler/ir/forms.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -215,6 +216,25 @@ struct build *build_for(const struct build_request *request, enum build_patience
     if (is_new)
         start_queued();
     return build;
+}
+
+struct build *build_with_registers(struct build *build, uint32_t most_registers) {
+    struct recipe recipe = build->recipe;
+    recipe.most_registers = most_registers;
+    recipe.key = ir_hash(recipe.key, &most_registers, sizeof most_registers);
+    lock(LOCK_BUILDS);
+    struct build *variant = find_or_add(&recipe);
+    bool is_new = variant && variant->state == BUILD_ABSENT;
+    if (is_new)
+        enqueue(variant);
+    if (!variant || variant->state == BUILD_DECLINED)
+        variant = build;
+    else if (variant->state != BUILD_READY)
+        variant = NULL;
+    unlock(LOCK_BUILDS);
+    if (is_new)
+        start_queued();
+    return variant;
 }
 
 void builds_finish(void) {

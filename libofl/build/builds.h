@@ -23,6 +23,7 @@ struct recipe {
     struct build_request request;
     enum offload_cache cache;
     struct compile_options options;
+    uint32_t most_registers; // 0 for the back end's usual number
     uint64_t key; // for the program cache
 };
 
@@ -42,6 +43,7 @@ struct build {
     struct host_call_site *host_calls;
     int64_t nanoseconds; // that making it took
     bool was_stored;     // it came from the program cache
+    struct tuning *_Atomic tuning; // made at the first run that could be a trial
     struct build *next;
 
     // The rest belongs to builds.c.
@@ -58,6 +60,10 @@ enum build_patience { BUILD_NOTHING, BUILD_IN_BACKGROUND, BUILD_AND_WAIT };
 // unless that was FAILURE_DECLINED.
 struct build *build_for(const struct build_request *request, enum build_patience patience,
                         struct failure *failure);
+
+// The same kernel with another limit on a lane's registers, which is built in the background. Returns null until
+// that ends, and `build` itself if it fails.
+struct build *build_with_registers(struct build *build, uint32_t most_registers);
 
 // What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a
 // device: with all assumptions, with lookups, and with none.

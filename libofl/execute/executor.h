@@ -101,7 +101,7 @@ bool reserve_buffers(struct execution *execution);
 
 // executor.c
 static inline int64_t profile_clock(const struct run *run) {
-    return run->settings->is_profiled ? clock_now() : 0;
+    return run->settings->is_profiled || run->is_timed ? clock_now() : 0;
 }
 
 uint32_t cell_count(const struct execution *execution);

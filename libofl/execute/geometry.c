@@ -90,6 +90,8 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
         size = tuning->lone_group;
     if (program->executor->largest_group)
         size = smaller(size, power_of_two_below(program->executor->largest_group));
+    if (run->layout == LAYOUT_HALF_GROUPS)
+        size = divide_up(size, 2);
     uint64_t iterations_a_round = traits->is_grouped ? 1 : size;
     uint64_t groups = units * smaller(tuning->lanes_a_unit / size, tuning->groups_a_unit);
     groups = smaller(groups, divide_up(count, iterations_a_round));
@@ -105,9 +107,10 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     uint64_t most_rounds = traits->size == KERNEL_SMALL ? MOST_SMALL_ROUNDS : MOST_ROUNDS;
     if (suspends_lanes(program->device))
         rounds = divide_up(rounds, divide_up(rounds, MOST_REDUCED_ROUNDS));
+    else if (run->reduction_count || run->layout == LAYOUT_ONE_CHUNK)
+        rounds = smaller(rounds, MOST_REDUCED_ROUNDS);
     else
-        rounds =
-            run->reduction_count ? smaller(rounds, MOST_REDUCED_ROUNDS) : clamp(rounds / 8, 1, most_rounds);
+        rounds = clamp(rounds / (run->layout == LAYOUT_SHORT_CHUNKS ? 64 : 8), 1, most_rounds);
     plan.chunk_size = iterations_a_round * (run->settings->cache_bytes ? 1 : rounds);
     return plan;
 }

@@ -1,4 +1,4 @@
-// How a run is spread over a device. The plan depends only on the device, the kernel, the settings and the
+// How a run is spread over a device. The plan depends only on the device, the kernel, the settings, the layout and the
 // count, so that a reduction is grouped alike on every run.
 #pragma once
 

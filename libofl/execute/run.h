@@ -27,6 +27,7 @@ struct samples {
 struct program {
     struct device *device;
     enum offload_cache cache;
+    uint32_t most_registers; // as in kernel_variant
     cl_program built;
     struct kernel kernel;
     struct samples *samples;                   // by site
@@ -39,6 +40,15 @@ struct host_call_state {
     uint32_t uncaught_exceptions;
     uint64_t caught_exceptions;
     uint32_t mutex_claims; // see lane_mutexes.c
+};
+
+// How a device with work-groups deals a run out.
+enum run_layout {
+    LAYOUT_USUAL,
+    LAYOUT_ONE_CHUNK, // for each group, so that none has to draw
+    LAYOUT_SHORT_CHUNKS,
+    LAYOUT_HALF_GROUPS,
+    LAYOUT_COUNT
 };
 
 // Some iterations of a launch on one device.
@@ -55,6 +65,8 @@ struct run {
     const uint32_t *reductions; // clause words
     uint32_t reduction_count;
     const atomic_bool *cancelled;
+    enum run_layout layout;
+    bool is_timed; // its counters need times, even with no profile
     bool is_blocking; // so only a failure can cancel it
     // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the
     // _Unwind_Exception that the function threw, or null.
@@ -71,7 +83,7 @@ struct run {
 
 static inline struct kernel_variant variant_of(const struct program *program,
                                                const struct run_settings *settings) {
-    return (struct kernel_variant){program->device, program->cache, &program->kernel, settings};
+    return (struct kernel_variant){program->device, program->cache, &program->kernel, settings, program->most_registers};
 }
 
 // Runs to the end, a failure or cancellation, and writes back. Any number of threads may call it at once.

@@ -11,6 +11,7 @@ struct kernel_variant {
     enum offload_cache cache;
     const struct kernel *kernel;
     const struct run_settings *settings;
+    uint32_t most_registers; // one of the back end's register_choices, or 0 for its usual number
 };
 
 // The text to put before the kernel's source, in `arena`.

@@ -1,4 +1,5 @@
 // Hands a share to the executor, and puts what stopped it into the user's terms.
+#include "libofl/build/tuning.h"
 #include "libofl/launch/home_thread.h"
 #include "libofl/launch/host_calls.h"
 #include "libofl/launch/lane_storage.h"
@@ -122,6 +123,8 @@ static void run_for_thread(struct launch *launch, struct build *build, struct ru
 
 static struct attempt execute(struct launch *launch, struct build *build, struct share share,
                               const void *parameters, size_t parameter_bytes) {
+    struct tuned_run tuned = tuning_choose(build, share.end - share.begin);
+    build = tuned.build;
     struct run run = {
         .program = &build->program,
         .settings = &launch->settings->run,
@@ -135,6 +138,8 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .reductions = launch->shape.reductions,
         .reduction_count = launch->shape.reduction_count,
         .cancelled = &launch->is_stopped,
+        .layout = tuned.layout,
+        .is_timed = tuned.tuning,
         .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,
         .serve_host_call = serve_host_call,
         .launch = launch,
@@ -149,6 +154,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     run_for_thread(launch, build, &run);
     if (own_places)
         free_guard_stand_ins(launch, own_places);
+    tuning_record(&tuned, &run);
     statistics_count_traffic(build->block, &run.counters);
     if (run.failure.fault == KERNEL_FAULT_EXCEPTION)
         launch_throw(launch, (void *)run.failure.detail, run.failure.iteration);

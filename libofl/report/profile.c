@@ -5,7 +5,7 @@
 #include "libofl/base/clock.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/symbols.h"
-#include "libofl/build/builds.h"
+#include "libofl/build/tuning.h"
 #include "libofl/link/blocks.h"
 #include "libofl/report/figures.h"
 #include "libofl/report/hot_spots.h"
@@ -146,6 +146,9 @@ static void print_row(FILE *file, const struct row *row) {
     print_host_calls(file, block);
     if (row->build)
         print_indented(file, row->build->program.kernel.report);
+    for (const struct build *build = builds_newest(); build; build = build->next)
+        if (build->block == block)
+            tuning_describe(file, build);
     print_placement(file, block);
     if (advice(row))
         fprintf(file, "    try %s\n", advice(row));

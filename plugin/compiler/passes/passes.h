@@ -37,6 +37,7 @@ void set_native_float_mode(struct module *module);
 void finish_serial_reductions(struct ir_function *function);
 void seal_kernel(struct module *module);
 void version_preloaded_loops(struct module *module);
+void overlap_iterations(struct module *module);
 void version_resident_loops(struct module *module);
 void speculate_lookups(struct module *module);
 void prevent_unrolling(struct module *module);

@@ -48,6 +48,7 @@ static const struct pass compiling[] = {
     {"nested_launch", .on_function = finish_serial_reductions},
     {"lookup_free", .on_module = seal_kernel},
     {"preloaded_loops", .on_module = version_preloaded_loops, .is_optional = true},
+    {"overlap_iterations", .on_module = overlap_iterations, .is_optional = true},
     {"resident_loops", .on_module = version_resident_loops, .is_optional = true},
     {"speculate_lookups", .on_module = speculate_lookups, .is_optional = true},
     {"no_unroll", .on_module = prevent_unrolling, .is_optional = true},

@@ -1,0 +1,18 @@
+// Finds the quickest of a few ways to run one kernel, by giving each some of its launches in turn.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MOST_ENTRANTS = 6 };
+
+// Zeroed, it has not begun. Entrant 0 is the usual way, and another has to beat it clearly.
+struct contest {
+    bool is_over;
+    uint8_t entrant; // whose turn it is, or the winner
+    uint8_t round;
+    float least_costs[MOST_ENTRANTS];
+};
+
+// Takes what the present entrant's turn cost, and moves on.
+void contest_record(struct contest *contest, uint32_t entrant_count, double cost);
