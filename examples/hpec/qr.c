@@ -41,12 +41,6 @@ static inline void rotate(struct rotation rotation, cfloat *upper, cfloat *lower
     *lower = minus(other, times(rotation.alpha, pivot));
 }
 
-// No index is ever outside its bounds. Saying so shows that the kernel stays within its arrays, and so needs
-// no cache.
-static inline int within(int index, int first, int end) {
-    return min(max(index, first), end - 1);
-}
-
 // One launch of the pipeline. weights[k * m + i] is that of row i once k columns are done with it.
 static void advance(int m, int n, int wave, cfloat *work, float *weights, struct rotation *rotations) {
     int width = n + m;
@@ -56,9 +50,8 @@ static void advance(int m, int n, int wave, cfloat *work, float *weights, struct
         for (int step = max(start, 0); step < min(start + STEPS, m + n - 2); step++) {
             int first = max(step - m + 2, 0);
             int end = min(min(step / 2 + 1, n), left + PANEL);
-            __offload_for (int column = max(first, left); column < end; column++) {
-                int k = within(column, 0, n);
-                int i = within(m - 1 - step + 2 * k, 1, m);
+            __offload_for (int k = max(first, left); k < end; k++) {
+                int i = m - 1 - step + 2 * k;
                 float before[2] = {weights[k * m + i - 1], weights[(i == m - 1 ? k : k + 1) * m + i]};
                 rotations[step * n + k] = find_rotation(work[(i - 1) * width + k], work[i * width + k],
                                                         before, &weights[(k + 1) * m + i - 1]);
@@ -67,8 +60,8 @@ static void advance(int m, int n, int wave, cfloat *work, float *weights, struct
                 __offload_for (int x = 0; x < PANEL; x++) {
                     if (left + x >= width)
                         continue;
-                    cfloat *lower = &work[within(m - 1 - step + 2 * k, 1, m) * width + (left + x)];
-                    rotate(rotations[step * n + within(k, 0, n)], lower - width, lower);
+                    cfloat *lower = &work[(m - 1 - step + 2 * k) * width + (left + x)];
+                    rotate(rotations[step * n + k], lower - width, lower);
                 }
             }
         }
