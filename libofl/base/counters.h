@@ -12,8 +12,8 @@ struct run_counters {
     uint64_t hits[OFFLOAD_CACHE_STREAM + 1];
     uint64_t misses[OFFLOAD_CACHE_STREAM + 1];
     uint64_t cache_peak_bytes;
-    // Only for the profile and for trials. The time that the host spends on misses counts as transfers, and not as the
-    // kernel's.
+    // Only for the profile and for trials. The time that the host spends on misses counts as transfers, and
+    // not as the kernel's.
     uint64_t kernel_nanoseconds;
     uint64_t transfer_nanoseconds;
 };

@@ -24,7 +24,7 @@ struct recipe {
     enum offload_cache cache;
     struct compile_options options;
     uint32_t most_registers; // 0 for the back end's usual number
-    uint64_t key; // for the program cache
+    uint64_t key;            // for the program cache
 };
 
 // One of a kernel's host calls, ready to be made.
@@ -41,8 +41,8 @@ struct build {
     struct recipe recipe; // which holds a reference to the closure
     struct block *block;
     struct host_call_site *host_calls;
-    int64_t nanoseconds; // that making it took
-    bool was_stored;     // it came from the program cache
+    int64_t nanoseconds;           // that making it took
+    bool was_stored;               // it came from the program cache
     struct tuning *_Atomic tuning; // made at the first run that could be a trial
     struct build *next;
 
@@ -61,8 +61,8 @@ enum build_patience { BUILD_NOTHING, BUILD_IN_BACKGROUND, BUILD_AND_WAIT };
 struct build *build_for(const struct build_request *request, enum build_patience patience,
                         struct failure *failure);
 
-// The same kernel with another limit on a lane's registers, which is built in the background. Returns null until
-// that ends, and `build` itself if it fails.
+// The same kernel with another limit on a lane's registers, which is built in the background. Returns null
+// until that ends, and `build` itself if it fails.
 struct build *build_with_registers(struct build *build, uint32_t most_registers);
 
 // What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a

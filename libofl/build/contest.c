@@ -1,5 +1,5 @@
-// Noise only adds time, so an entrant's cost is the least of its turns. The rounds are interleaved, so that work
-// which grows or shrinks from launch to launch favours nobody by much.
+// Noise only adds time, so an entrant's cost is the least of its turns. The rounds are interleaved, so that
+// work which grows or shrinks from launch to launch favours nobody by much.
 #include "libofl/build/contest.h"
 
 enum { ROUNDS = 2 };

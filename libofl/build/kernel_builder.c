@@ -223,7 +223,9 @@ static bool load_or_build(void *argument) {
 
 bool build_kernel(struct build *build, bool is_background, struct failure *failure) {
     const struct build_request *request = &build->recipe.request;
-    build->program = (struct program){.device = &request->facts->device, .cache = build->recipe.cache, .most_registers = build->recipe.most_registers};
+    build->program = (struct program){.device = &request->facts->device,
+                                      .cache = build->recipe.cache,
+                                      .most_registers = build->recipe.most_registers};
     struct builder builder = {
         .build = build,
         .recipe = &build->recipe,

@@ -1,6 +1,7 @@
-// A kernel first tries each layout, for each size of loop, which costs nothing but the slower turns. Once it has
-// run for long enough to repay some builds, those for other numbers of registers are made in the background, and
-// tried in the same way. What wins is kept in the program cache, so a later run starts with it.
+// A kernel first tries each layout, for each size of loop, which costs nothing but the slower turns. Once it
+// has run for long enough to repay some builds, those for other numbers of registers are made in the
+// background, and tried in the same way. What wins is kept in the program cache, so a later run starts with
+// it.
 #include "libofl/build/tuning.h"
 
 #include "libofl/base/clock.h"
@@ -54,7 +55,8 @@ static bool suits_trials(const struct build *build) {
 // A reduction's bits depend on its chunks, and thread-local objects belong to lanes.
 static bool can_change_layout(const struct build *build) {
     const struct launch_shape *shape = &build->recipe.request.shape;
-    return shape->flags & OFFLOAD_LOOP && shape->reduction_count == 0 && !build->program.kernel.traits.lasting_bytes;
+    return shape->flags & OFFLOAD_LOOP && shape->reduction_count == 0 &&
+           !build->program.kernel.traits.lasting_bytes;
 }
 
 // A large kernel takes too long to build.
@@ -180,7 +182,8 @@ void tuning_record(const struct tuned_run *tuned, const struct run *run) {
     bool has_missed = run->counters.misses[OFFLOAD_CACHE_PAGED] > 0;
     bool is_steady = !has_missed && nanoseconds <= LONGEST_TRIED_RUN;
     lock(LOCK_BUILDS);
-    tuning->steady_classes = (tuning->steady_classes & ~(UINT32_C(1) << size_class)) | (uint32_t)is_steady << size_class;
+    tuning->steady_classes = (tuning->steady_classes & ~(UINT32_C(1) << size_class)) | (uint32_t)is_steady
+                                                                                           << size_class;
     tuning->nanoseconds[size_class] += is_steady ? nanoseconds : 0;
     // Another thread's run may have had the same turn.
     bool counts = contest && !has_missed && !contest->is_over && contest->entrant == tuned->entrant;
@@ -201,8 +204,9 @@ static double gain_of(const struct contest *contest) {
 }
 
 void tuning_describe(FILE *file, const struct build *build) {
-    static const char *const layouts[LAYOUT_COUNT] = {"the usual chunks are quickest", "one chunk for each group",
-                                                      "short chunks", "groups of half the size"};
+    static const char *const layouts[LAYOUT_COUNT] = {"the usual chunks are quickest",
+                                                      "one chunk for each group", "short chunks",
+                                                      "groups of half the size"};
     const struct tuning *tuning = build->tuning;
     if (!tuning)
         return;
@@ -215,5 +219,6 @@ void tuning_describe(FILE *file, const struct build *build) {
     const struct contest *registers = &tuning->contests.registers;
     if (registers->is_over && registers->entrant > 0)
         fprintf(file, "    by trial: at most %u registers (%.2f times the speed)\n",
-                build->program.device->backend->tuning.register_choices[registers->entrant - 1], gain_of(registers));
+                build->program.device->backend->tuning.register_choices[registers->entrant - 1],
+                gain_of(registers));
 }

@@ -39,14 +39,14 @@ enum { MOST_REGISTER_CHOICES = 4 };
 
 // What geometry.c and run_resources.c fit a run to.
 struct backend_tuning {
-    uint32_t usual_group;      // lanes; a power of two, as all of these sizes are
-    uint32_t lone_group;       // for a group that has a compute unit to itself
-    uint32_t uneven_group;     // where iterations differ in length
-    uint32_t warp_lanes;       // that run in step
-    uint32_t warps_at_once;    // on a compute unit
-    uint32_t lanes_a_unit;     // that it can hold
-    uint32_t groups_a_unit;    // likewise
-    uint32_t most_active_runs; // before another should wait; 0 for no limit
+    uint32_t usual_group;                             // lanes; a power of two, as all of these sizes are
+    uint32_t lone_group;                              // for a group that has a compute unit to itself
+    uint32_t uneven_group;                            // where iterations differ in length
+    uint32_t warp_lanes;                              // that run in step
+    uint32_t warps_at_once;                           // on a compute unit
+    uint32_t lanes_a_unit;                            // that it can hold
+    uint32_t groups_a_unit;                           // likewise
+    uint32_t most_active_runs;                        // before another should wait; 0 for no limit
     uint32_t register_choices[MOST_REGISTER_CHOICES]; // limits for a lane that are worth a trial; then zeros
 };
 

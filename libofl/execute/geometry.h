@@ -1,5 +1,5 @@
-// How a run is spread over a device. The plan depends only on the device, the kernel, the settings, the layout and the
-// count, so that a reduction is grouped alike on every run.
+// How a run is spread over a device. The plan depends only on the device, the kernel, the settings, the
+// layout and the count, so that a reduction is grouped alike on every run.
 #pragma once
 
 #include "cache/caches.h"

@@ -66,7 +66,7 @@ struct run {
     uint32_t reduction_count;
     const atomic_bool *cancelled;
     enum run_layout layout;
-    bool is_timed; // its counters need times, even with no profile
+    bool is_timed;    // its counters need times, even with no profile
     bool is_blocking; // so only a failure can cancel it
     // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the
     // _Unwind_Exception that the function threw, or null.
@@ -83,7 +83,8 @@ struct run {
 
 static inline struct kernel_variant variant_of(const struct program *program,
                                                const struct run_settings *settings) {
-    return (struct kernel_variant){program->device, program->cache, &program->kernel, settings, program->most_registers};
+    return (struct kernel_variant){program->device, program->cache, &program->kernel, settings,
+                                   program->most_registers};
 }
 
 // Runs to the end, a failure or cancellation, and writes back. Any number of threads may call it at once.

@@ -50,9 +50,10 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
 #define ofl_scratch_and atomic_and
 #define ofl_scratch_or atomic_or
 #define ofl_scratch_xor atomic_xor
-#define ofl_scratch_compare atomic_cmpxchg
-#define OFL_SCRATCH_ATOMIC(update, may_wait, old, address, ...) \
-    OFL_MAY_WAIT(may_wait, (old) = ofl_scratch_##update((volatile __local uint *)(address), __VA_ARGS__))
+#define OFL_SCRATCH_ATOMIC(update, may_wait, old, address, value) \
+    OFL_MAY_WAIT(may_wait, (old) = ofl_scratch_##update((volatile __local uint *)(address), value))
+#define OFL_SCRATCH_COMPARE_EXCHANGE(old, address, expected, desired) \
+    OFL_MAY_WAIT(true, (old) = atomic_cmpxchg((volatile __local uint *)(address), expected, desired))
 #define OFL_GROUP_FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define ofl_type_i8 char

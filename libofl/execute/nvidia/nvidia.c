@@ -82,7 +82,9 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
 
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     prelude_define(arena, to, "INDEPENDENT_LANES", has_independent_lanes(variant->device));
-    prelude_define(arena, to, "RECURSIVE_MISSES", variant->kernel->traits.size == KERNEL_SMALL && most_registers(variant) == SMALL_KERNEL_REGISTERS);
+    prelude_define(arena, to, "RECURSIVE_MISSES",
+                   variant->kernel->traits.size == KERNEL_SMALL &&
+                       most_registers(variant) == SMALL_KERNEL_REGISTERS);
     text_format(arena, to, "%s", embedded_libofl_execute_nvidia_primitives_cl);
 }
 
@@ -180,7 +182,7 @@ const struct backend nvidia_backend = {
                // There are about eight hardware queues, and a transfer must not share one with a kernel that
                // waits for it.
                .most_active_runs = 5,
- .register_choices = {32, 48, 64, 128}},
+               .register_choices = {32, 48, 64, 128}},
     .create_buffer = create_buffer,
     .write_primitives = write_primitives,
     .write_entries = write_entries,

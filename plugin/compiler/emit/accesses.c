@@ -136,7 +136,7 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
         emit_line(emitter, "OFL_SCRATCH_ATOMIC(%s, %d, %s, %s, %s);", updates[atomic->index], may_wait, old,
                   address, value);
     else if (is_array(atomic->operands[0]))
-        emit_line(emitter, "OFL_SCRATCH_ATOMIC(compare, 1, %s, %s, %s, %s);", old, address, value,
+        emit_line(emitter, "OFL_SCRATCH_COMPARE_EXCHANGE(%s, %s, %s, %s);", old, address, value,
                   bits_of(emitter, atomic->operands[2]));
     else if (atomic->opcode == IR_ATOMIC_UPDATE)
         emit_line(emitter, "OFL_ATOMIC(%s, %d, %u, %s, %s, %s, %u);", updates[atomic->index], may_wait, bits,

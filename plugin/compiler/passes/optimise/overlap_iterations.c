@@ -1,11 +1,12 @@
 // Has a lane make the loads of several short iterations before it uses any of them.
 //
-//   for (; i < n; i += step)   =>   for (; i + step < n; i += 2 * step) { a = x[i]; b = x[i + step]; y[i] = a; y[i + step] = b; }
+//   for (; i < n; i += step)   =>   for (; i + step < n; i += 2 * step) { a = x[i]; b = x[i + step]; y[i] =
+//   a; y[i + step] = b; }
 //       y[i] = x[i]                 for (; i < n; i += step) y[i] = x[i]
 //
-// A GPU's lane waits for a load where it first uses it, so with a few bytes an iteration the memory stands idle.
-// The driver cannot move a load above a store, but the iterations of a parallel loop are independent. Needs the
-// root to be the kernel, with its ranges mapped.
+// A GPU's lane waits for a load where it first uses it, so with a few bytes an iteration the memory stands
+// idle. The driver cannot move a load above a store, but the iterations of a parallel loop are independent.
+// Needs the root to be the kernel, with its ranges mapped.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/optimise/hoist.h"
 #include "plugin/compiler/passes/passes.h"
@@ -69,7 +70,8 @@ static uint32_t find_early_values(struct overlap *work) {
         bool is_mapped = is_plain_access(value) && value->flags & IR_MAPPED;
         bool is_local = value->opcode >= IR_LOAD && value->opcode <= IR_ATOMIC_UPDATE &&
                         split_address(value->operands[0]).root->opcode == IR_SLOT;
-        bool is_harmless = ir_is_pure(value) || ir_is_terminator(value) || is_runtime(value, RUNTIME_SET_ITERATION);
+        bool is_harmless =
+            ir_is_pure(value) || ir_is_terminator(value) || is_runtime(value, RUNTIME_SET_ITERATION);
         if (++length > LONGEST_BODY || !(is_mapped || is_local || is_harmless || value->flags & IR_DEFERRED))
             return 0;
         bool can_move = can_speculate(value) || (value->opcode == IR_RUNTIME && ir_is_pure(value)) ||
@@ -96,7 +98,8 @@ static struct ir_value *copy_of(const struct overlap *work, uint32_t number, str
     return work->copies[number][value->id] ? work->copies[number][value->id] : value;
 }
 
-static void copy_part(const struct overlap *work, const struct ir_builder *at, uint32_t number, bool is_early) {
+static void copy_part(const struct overlap *work, const struct ir_builder *at, uint32_t number,
+                      bool is_early) {
     IR_FOR_INSTRUCTIONS (value, work->loop->latch) {
         if (ir_is_terminator(value) || work->is_early[value->id] != is_early)
             continue;
@@ -137,7 +140,8 @@ static void add_overlapped_loop(struct overlap *work) {
 
     IR_FOR_PHIS (phi, loop->header) {
         struct ir_value *carried = work->copies[0][phi->id];
-        ir_add_incoming(carried, body.block, copy_of(work, work->copy_count - 1, ir_incoming(phi, loop->latch)));
+        ir_add_incoming(carried, body.block,
+                        copy_of(work, work->copy_count - 1, ir_incoming(phi, loop->latch)));
         ir_add_incoming(phi, header.block, carried);
     }
     ir_forget_predecessor(loop->header, loop->preheader);
