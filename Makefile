@@ -1,12 +1,13 @@
 # make            the plugin, the runtime, ofl-info and build/ofl-uninstalled.pc   (mk/build.mk)
 # make demo       a game frame, offloaded; also examples and picture               (mk/examples.mk)
+# make dataflow   three SystemC models; also bench-dataflow                        (mk/dataflow.mk)
 # make bench      ten workloads beside their peers; also hpec                      (mk/benchmarks.mk)
 # make test       the test suite; also quick-test, lint                            (mk/check.mk)
 # make install    with PREFIX and DESTDIR; also uninstall and deb                  (mk/install.mk)
 #
 # CC and CXX name the GCC that will load the plugin. docs/building.md has the other variables.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 ABI_VERSION := 0
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
@@ -20,6 +21,7 @@ endef
 
 include mk/build.mk
 include mk/kernel_compiler.mk
+include mk/dataflow.mk
 include mk/examples.mk
 include mk/benchmarks.mk
 include mk/check.mk

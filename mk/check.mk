@@ -10,8 +10,8 @@ QUICK_TESTS := $(addprefix testsuite/,ir unit keywords/statements.c programs/cal
 quick-test: all
 	testsuite/run $(QUICK_TESTS)
 
-LINTED := $(sort $(shell find accessors cache examples libofl mk plugin testsuite tools -regextype posix-extended \
-    -regex '.*\.(c|cc|cpp|cu|cl|h|hpp)' 2>/dev/null) $(wildcard accessors/include/liboffload))
+LINTED := $(sort $(shell find accessors cache dataflow examples libofl mk plugin testsuite tools -regextype posix-extended \
+    -regex '.*\.(c|cc|cpp|cu|cl|h|hpp)' 2>/dev/null) $(wildcard accessors/include/liboffload dataflow/include/systemc))
 
 lint:
 	$(call set_up_and_build,lint,--keep-going --output-sync lint-files)
@@ -20,7 +20,7 @@ lint-files: lint-layers $(LINTED:%=build/lint/%.passed)
 	@echo 'lint: $(words $(LINTED)) files are clean'
 
 lint-layers: all
-	@mk/check-layers plugin/gcc $(filter-out libofl/abi,$(RUNTIME_LAYERS)) $(COMPILER_LAYERS) libofl/abi
+	@mk/check-layers $(DATAFLOW_LAYERS) plugin/gcc $(filter-out libofl/abi,$(RUNTIME_LAYERS)) $(COMPILER_LAYERS) libofl/abi
 
 build/lint/%.passed: % $(filter %.h %.hpp,$(LINTED)) .clang-format .clang-tidy mk/lint | all
 	@mk/lint $<

@@ -285,6 +285,14 @@ static const struct option *find_option(const char *name) {
     return NULL;
 }
 
+const char *setting_text(const char *variable) {
+    const struct option *option = find_option(variable);
+    lock(LOCK_SETTINGS);
+    const char *text = overrides[option - options] ? overrides[option - options] : secure_getenv(variable);
+    unlock(LOCK_SETTINGS);
+    return text && *text ? text : NULL;
+}
+
 static bool set_option(const char *name, const char *value, struct failure *failure) {
     const struct option *option = name ? find_option(name) : NULL;
     if (!option)

@@ -47,5 +47,8 @@ const struct settings *settings_fix(struct failure *failure);
 // them itself.
 const struct settings *settings_for_reports(void);
 
+// The text of a setting as it stands, or null. This does not fix the settings.
+const char *setting_text(const char *variable);
+
 // "direct", "paged" and so on.
 const char *cache_name(enum offload_cache cache);

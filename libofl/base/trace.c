@@ -138,6 +138,20 @@ void trace_slice(const char *processor, int64_t start, const struct ir_location 
     end_event(block);
 }
 
+void trace_level(const char *name, uint64_t level) {
+    const char *path = trace_path();
+    if (!path)
+        return;
+    lock(LOCK_TRACE);
+    if (open_file(path)) {
+        fprintf(file, ",\n{\"ph\": \"C\", \"pid\": %d, \"name\": ", getpid());
+        write_json_string(file, name);
+        write_time("ts", clock_now());
+        fprintf(file, ", \"args\": {\"items\": %" PRIu64 "}}", level);
+    }
+    unlock(LOCK_TRACE);
+}
+
 void trace_finish(void) {
     const char *path = trace_path();
     if (!path)

@@ -15,6 +15,8 @@ void trace_block(const char *what, int64_t start, const struct ir_location *bloc
 // Likewise, for iterations of a block on a processor.
 void trace_slice(const char *processor, int64_t start, const struct ir_location *block, uint64_t begin,
                  uint64_t end);
+// A point on the graph of that name.
+void trace_level(const char *name, uint64_t level);
 
 // Completes the file. Later spans are dropped.
 void trace_finish(void);

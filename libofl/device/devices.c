@@ -142,6 +142,30 @@ static void describe_as_known(struct device_facts *facts, cl_platform_id platfor
         apply_verdict(facts, &verdict);
 }
 
+static uint32_t preferred_gpu;
+
+void devices_prefer_gpu(uint32_t index) {
+    preferred_gpu = index;
+}
+
+// GPUs with their own memory change places, so that each rank on a machine finds another one first.
+static void rotate_gpus(struct device_list *list) {
+    uint32_t places[MOST_DEVICES];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->items[i].device.is_gpu && !list->items[i].is_integrated && !list->items[i].unfit)
+            places[count++] = i;
+    for (uint32_t turn = 0; count > 0 && turn < preferred_gpu % count; turn++) {
+        for (uint32_t i = 0; i + 1 < count; i++) {
+            struct device_facts *earlier = &list->items[places[i]];
+            struct device_facts *later = &list->items[places[i + 1]];
+            struct device first = earlier->device;
+            describe_as_known(earlier, later->device.platform, later->device.id);
+            describe_as_known(later, first.platform, first.id);
+        }
+    }
+}
+
 void devices_find(struct device_list *list) {
     list->count = 0;
     cl_platform_id platforms[MOST_PLATFORMS];
@@ -156,6 +180,9 @@ void devices_find(struct device_list *list) {
         for (cl_uint d = 0; d < count && list->count < MOST_DEVICES; d++)
             describe_as_known(&list->items[list->count++], platforms[p], ids[d]);
     }
+    const char *named = fixed_settings()->device;
+    if (!named || !strchr(named, ':'))
+        rotate_gpus(list);
 }
 
 bool create_queue(const struct device *device, cl_command_queue *queue, struct failure *failure) {

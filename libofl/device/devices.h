@@ -35,6 +35,9 @@ struct device_list {
     uint32_t count;
 };
 
+// See __offload_prefer_gpu.
+void devices_prefer_gpu(uint32_t index);
+
 // These must be called between driver_enter and driver_leave, with the settings fixed.
 
 void devices_find(struct device_list *list);

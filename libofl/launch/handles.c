@@ -8,6 +8,7 @@
 #include "libofl/base/trace.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/launch/handles.h"
+#include "libofl/launch/model.h"
 #include "libofl/launch/thread_locals.h"
 #include "libofl/link/blocks.h"
 
@@ -189,7 +190,9 @@ EXPORT int __offload_join(void *handle) {
         return report_fatal(&failure);
     int error_number = errno;
     struct float_control control = float_control_reset();
+    model_see_launch(true);
     call_on_large_stack(finish, launch);
+    model_see_launch(false);
     float_control_swap(control);
     errno = error_number;
     return launch_conclude(launch);

@@ -3,6 +3,7 @@
 
 #include "libofl/base/exceptions.h"
 #include "libofl/launch/launch.h"
+#include "libofl/launch/model.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -30,9 +31,11 @@ void enter_launch(struct launch *launch) {
     launch->error_number = launch->state.error_number = errno;
     launch->last_float_control = launch->state.float_control = float_control_reset();
     launch->state.locale = uselocale(NULL);
+    model_see_launch(true);
 }
 
 void leave_launch(const struct launch *launch) {
+    model_see_launch(false);
     bool is_blocking = launch->shape.flags & OFFLOAD_BLOCKING;
     float_control_swap(is_blocking ? launch->last_float_control : launch->state.float_control);
     errno = is_blocking ? launch->error_number : launch->state.error_number;

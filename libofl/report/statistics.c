@@ -27,8 +27,13 @@ struct named_count {
 static struct totals process;
 static _Atomic uint64_t opencl_launches;
 static _Atomic uint64_t host_launches;
+static const uint64_t *activations;
 static struct table targets_by_address;
 static _Atomic(struct indirect_target *) targets;
+
+void statistics_count_activations(const uint64_t *count) {
+    activations = count;
+}
 
 void statistics_count_launch(struct block *block, bool is_on_opencl) {
     ++*(is_on_opencl ? &opencl_launches : &host_launches);
@@ -204,6 +209,7 @@ void statistics_write(FILE *file) {
         {"bytes_to_device", stats.bytes_to_device},
         {"bytes_to_host", stats.bytes_to_host},
         {"cache_peak_bytes", stats.cache_peak_bytes},
+        {"activations", activations ? *activations : 0},
     };
     fputs("{\n  \"device\": ", file);
     write_json_string(file, stats.device);

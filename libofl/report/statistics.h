@@ -15,5 +15,7 @@ void statistics_move_launch_to_host(void);
 void statistics_count_traffic(struct block *block, const struct run_counters *counters);
 // Counts a host call through a pointer, and returns its target's name.
 const char *statistics_count_indirect_call(const void *address);
+// Where a SystemC model counts them.
+void statistics_count_activations(const uint64_t *count);
 
 void statistics_write(FILE *file);
