@@ -197,9 +197,9 @@ static enum compiler_verdict ask(struct compiler_process **process, const char *
     *output = (struct driver_output){0};
     // One that has worked before may have ended from idleness.
     while (*process && !hand_over(*process, source, options)) {
-        struct compiler_process *gone = *process;
-        *process = gone->has_worked ? start(gone->facts, gone->is_background) : NULL;
-        end(gone);
+        struct compiler_process gone = **process;
+        end(*process);
+        *process = gone.has_worked ? start(gone.facts, gone.is_background) : NULL;
     }
     if (!*process)
         return COMPILER_UNAVAILABLE;

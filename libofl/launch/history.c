@@ -46,8 +46,10 @@ enum {
 // Iterations may differ in cost, so a full step towards balance could swing for ever.
 #define BALANCING_STEP 0.8
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `way` is a name being declared
 #define FOR_EACH_WAY(way, set) \
     for (uint32_t rest = (set), way; rest && (way = (uint32_t)__builtin_ctz(rest), true); rest &= rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static uint32_t bit(uint32_t way) {
     return UINT32_C(1) << way;

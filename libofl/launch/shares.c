@@ -126,8 +126,8 @@ static void run_together(struct launch *launch, struct processors *processors, c
         if (plan->kind == PLAN_DEALT) {
             deal(member);
         } else {
-            member->share.begin = loop->undealt;
-            member->share.end = loop->undealt += plan->counts[way];
+            member->share.begin = atomic_fetch_add(&loop->undealt, plan->counts[way]);
+            member->share.end = member->share.begin + plan->counts[way];
         }
     }
     int64_t start = trace_start();

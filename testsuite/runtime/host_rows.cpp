@@ -60,7 +60,7 @@ static void exceptions_from_nested_loops() {
             try {
                 __offload_for (int k = 0; k < 10; k++)
                     if (k == i % 20)
-                        throw k;
+                        throw int{k};
             } catch (int k) {
                 caught += i < 1000 && k == i % 20 && text[k] == 'x';
             }
@@ -101,9 +101,9 @@ int main() {
     nested_loops<8>(5);
     exceptions_from_nested_loops();
     stack_is_given_back();
-    std::vector<std::thread> threads;
-    for (int i = 0; i < 4; i++)
-        threads.emplace_back(iterations_wait_for_earlier_ones);
+    std::vector<std::thread> threads(4);
+    for (std::thread &thread : threads)
+        thread = std::thread(iterations_wait_for_earlier_ones);
     for (std::thread &thread : threads)
         thread.join();
 }
