@@ -6,20 +6,23 @@ extern const char embedded_cache_direct_cl[];
 extern const char embedded_cache_paged_frames_cl[];
 extern const char embedded_cache_paged_lookup_cl[];
 extern const char embedded_cache_paged_paged_cl[];
+extern const char embedded_cache_paged_shared_words_cl[];
 extern const char embedded_cache_scratch_pad_scratch_pad_cl[];
 
 static const struct cache_kind kinds[] = {
     [OFFLOAD_CACHE_DIRECT] = {.sources = {embedded_cache_direct_cl}},
     [OFFLOAD_CACHE_PAGED] = {.sources = {embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_cl,
-                                         embedded_cache_paged_paged_cl},
+                                         embedded_cache_paged_shared_words_cl, embedded_cache_paged_paged_cl},
                              .is_paged = true},
     [OFFLOAD_CACHE_ASSOC] = {.sources = {embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_cl,
+                                         embedded_cache_paged_shared_words_cl,
                                          embedded_cache_scratch_pad_scratch_pad_cl},
                              .is_paged = true,
                              .scratch_lines = 32,
                              .scratch_ways = 4,
                              .scratch_line_bytes = 128},
     [OFFLOAD_CACHE_STREAM] = {.sources = {embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_cl,
+                                          embedded_cache_paged_shared_words_cl,
                                           embedded_cache_scratch_pad_scratch_pad_cl},
                               .is_paged = true,
                               .scratch_lines = 8,

@@ -4,7 +4,7 @@
 #include "cache/request.h"
 
 struct cache_kind {
-    const char *sources[4]; // its device half; the list ends with a null
+    const char *sources[5]; // its device half; the list ends with a null
     bool is_paged;          // the pager stands behind it
 
     // The lines that each lane keeps in the scratch-pad, if any.

@@ -10,6 +10,7 @@ typedef ulong __attribute__((may_alias, aligned(1))) ofl_unit_64;
 #define OFL_CACHE_SYNCHRONIZE() (void)0
 #define ofl_prefetch(cx, address, bytes) 1u
 #define OFL_FENCE() ofl_fence()
+#define OFL_THREAD_FENCE OFL_FENCE
 
 #define OFL_LOAD(space, bits, to, address, site) ((to) = *(__global ofl_unit_##bits *)(address))
 #define OFL_STORE(space, bits, address, value, site) (*(__global ofl_unit_##bits *)(address) = (value))

@@ -6,6 +6,8 @@
 #include "libofl/device/device.h"
 #include "plugin/compiler/compile.h"
 
+#include <sys/types.h>
+
 // Some iterations of a kernel.
 struct cache_request {
     struct device *device;
@@ -18,7 +20,8 @@ struct cache_request {
     const uint64_t *counts; // of x, y and z
     uint64_t begin;         // over all dimensions, x fastest
     uint64_t end;
-    bool is_blocking; // so only a failure can cancel it
+    pid_t home_thread; // if not 0, the launching thread, which only makes host calls meanwhile
+    bool is_blocking;  // so only a failure can cancel it
 
     struct failure *failure;
     struct run_counters *counters;

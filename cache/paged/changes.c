@@ -4,6 +4,7 @@
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/driver_lock.h"
+#include "libofl/device/own_programs.h"
 
 #include <string.h>
 
@@ -26,14 +27,12 @@ static cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, const struct 
 }
 
 static bool build_kernels(struct changes *changes, const struct device *device) {
-    const char *source = embedded_cache_paged_changes_cl;
-    cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, NULL);
+    struct failure ignored = {0};
+    cl_program program = build_own_program(device, embedded_cache_paged_changes_cl, &ignored);
     if (!program)
         return false;
-    if (clBuildProgram(program, 1, &device->id, "-w", NULL, NULL) == CL_SUCCESS) {
-        changes->compare = clCreateKernel(program, "compare", NULL);
-        changes->pack = clCreateKernel(program, "pack", NULL);
-    }
+    changes->compare = clCreateKernel(program, "compare", NULL);
+    changes->pack = clCreateKernel(program, "pack", NULL);
     clReleaseProgram(program);
     return changes->compare && changes->pack;
 }

@@ -19,10 +19,6 @@ enum {
     // Fewer are as quick to compare.
     LEAST_TRACKED_PAGES = 16,
     SCANS_A_COMPARISON = 8, // of one page, in effort
-    // Input that the host has rewritten so often in a row is sent with no comparison and no twin, until the
-    // count reaches the second number.
-    LEAST_REWRITES = 2,
-    MOST_REWRITES = 10,
 };
 
 void add_want(struct pager *pager, struct want want) {
@@ -74,7 +70,7 @@ static void find_permissions(struct pager *pager) {
     struct mapping mapping = {0};
     bool is_aliased = false;
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
-        want->readable = want->writable = want->plain = want->unsure = 0;
+        want->readable = want->writable = want->plain = want->shared = want->unsure = 0;
         for (page_set left = want->pages; left;) {
             uint64_t address = address_of(want->number) + (uint64_t)__builtin_ctz(left) * OFL_PAGE_BYTES;
             if (address >= mapping.end) {
@@ -88,6 +84,7 @@ static void find_permissions(struct pager *pager) {
             want->readable |= mapping.can_read ? pages : 0;
             want->writable |= mapping.can_write ? pages : 0;
             want->plain |= is_plain(&mapping) ? pages : 0;
+            want->shared |= mapping.is_shared ? pages : 0;
         }
     }
 }
@@ -96,10 +93,9 @@ static struct frame *frame_of(const struct pager *pager, const struct want *want
     return &pager->frames[want->frame];
 }
 
-// The host's changes to input like this would be found at every launch, and at more cost than sending it.
-static bool is_always_new(const struct pager *pager, const struct want *want) {
-    const struct frame *frame = frame_of(pager, want);
-    return want->is_read_only && frame->rewrites >= LEAST_REWRITES && frame->rewrites < MOST_REWRITES &&
+// The host's changes to a line like this would be found at every launch, and at more cost than sending it.
+static bool is_always_new(const struct pager *pager, const struct frame *frame) {
+    return frame->rewrites >= LEAST_REWRITES && frame->rewrites < MOST_REWRITES &&
            !(frame->dirty | frame->resident | frame->bordering | frame->blank) && !is_in_use(pager, frame);
 }
 
@@ -110,8 +106,8 @@ static uint64_t find_unsure(struct pager *pager, enum scope scope) {
         struct frame *frame = frame_of(pager, want);
         frame->used_at = pager->clock;
         frame->tracked &= ~(want->pages & ~(want->plain & want->readable));
-        want->is_read_only = is_always_new(pager, want);
-        if (want->is_read_only)
+        want->is_new = is_always_new(pager, frame);
+        if (want->is_new)
             frame->present = frame->tracked = frame->shadowed = 0;
         want->unsure = want->readable & frame->present & ~want->blank & ~frame->blank;
         if (scope == SCOPE_ORDINARY)
@@ -291,14 +287,16 @@ static void fetch_absent(struct pager *pager) {
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         struct frame *frame = frame_of(pager, want);
         page_set absent = want->readable & ~frame->present & ~want->blank & ~frame->blank;
+        frame->shadowed &= ~absent;
         frame->is_unread &= !(want->pages & ~want->blank);
         if (!absent)
             continue;
-        add_spans(pager, (struct span){.frame = want->frame, .skips_twin = want->is_read_only}, absent,
-                  SCOPE_ALL);
+        add_spans(pager,
+                  (struct span){.frame = want->frame, .skips_twin = want->is_new && want->is_read_only},
+                  absent, SCOPE_ALL);
         for (uint32_t k = 0; k < QUIET_CHECKS && !frame->rewrites; k++)
             frame->quiet[k] |= absent;
-        frame->rewrites = want->is_read_only ? frame->rewrites + 1 : frame->rewrites != 0;
+        frame->rewrites = want->is_new ? frame->rewrites + 1 : frame->rewrites != 0;
     }
     move_spans(pager, MOTION_FETCH);
     struct want *want = pager->wants.items;

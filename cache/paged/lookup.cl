@@ -183,13 +183,6 @@ OFL_OUTLINE void ofl_store(ofl_lane_handle handle, ulong address, ulong value, u
     }
 }
 
-OFL_OUTLINE __global char *ofl_atomic_place(ofl_lane_handle handle, ulong address, uint bytes, uint site) {
-    ofl_lane lane = ofl_lane_of(handle);
-    if ((uint)address & (bytes - 1))
-        ofl_fail(lane, OFL_FAULT_MISALIGNED_ATOMIC, site, address);
-    return ofl_is_stopped(lane) ? 0 : ofl_place(lane, address, 1, bytes, site);
-}
-
 // Tells the host of a range that will be wanted. A later hint may overwrite it unread.
 OFL_INLINE void ofl_hint(ofl_lane lane, ulong address, ulong bytes) {
     ulong lines = min(ofl_line_number(address + bytes - 1) - ofl_line_number(address) + 1ul, 256ul);
@@ -286,66 +279,6 @@ OFL_OUTLINE void ofl_fill(ofl_lane_handle handle, ulong to, uchar byte, ulong by
         OFL_CHECK();             \
     } while (0)
 #define OFL_FENCE() OFL_BYPASS(ofl_fence())
-
-// Declares `ofl_word`: the place of an aligned access that hits, if lookups are inline, or else null.
-#if OFL_INLINE_LOOKUPS
-#define OFL_TRY_PLACE(bits, address, is_write)      \
-    __global char *ofl_word =                       \
-        ofl_is_aligned_local(cx, address, bits / 8) \
-            ? cx.locals + (address)                 \
-            : (__global char *)ofl_map_bytes(cx, address, bits / 8, bits / 8, is_write)
-#else
-#define OFL_TRY_PLACE(bits, address, is_write) __global char *ofl_word = 0
-#endif
-
-// For a volatile load that is not atomic. Most are no wait for anybody, and one in so many is enough to end a
-// poll.
-#if OFL_LEAN
-#define OFL_WEAK_LOADS 1024
-#define OFL_LOAD_POLLED(space, bits, to, address, site)                                       \
-    do {                                                                                      \
-        OFL_TRY_PLACE(bits, address, 0);                                                      \
-        if (OFL_UNLIKELY(++cx.lane.state->volatile_loads % OFL_WEAK_LOADS == 0 || !ofl_word)) \
-            OFL_BYPASS((to) = ofl_poll(ofl_handle_of(cx.lane), address, bits / 8, site));     \
-        else                                                                                  \
-            OFL_LOAD_WEAKLY(bits, to, ofl_word);                                              \
-    } while (0)
-
-OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, uint site) {
-    ofl_lane lane = ofl_lane_of(handle);
-    if (ofl_is_halted(lane.group->launch))
-        ofl_stop(lane);
-    ofl_fence();
-    return ofl_is_stopped(lane) ? 0 : ofl_load(handle, address, bytes | OFL_VOLATILE, site);
-}
-#else
-#define OFL_LOAD_POLLED OFL_LOAD_VOLATILE
-#endif
-
-#define OFL_LOAD_VOLATILE(space, bits, to, address, site)                                              \
-    do {                                                                                               \
-        OFL_TRY_PLACE(bits, address, 0);                                                               \
-        OFL_MAY_WAIT(true, OFL_BYPASS((to) = ofl_word ? *(volatile __global ofl_unit_##bits *)ofl_word \
-                                                      : ofl_load(ofl_handle_of(cx.lane), address,      \
-                                                                 bits / 8 | OFL_VOLATILE, site)));     \
-    } while (0)
-#define OFL_STORE_VOLATILE(space, bits, address, value, site)                                             \
-    do {                                                                                                  \
-        OFL_TRY_PLACE(bits, address, 1);                                                                  \
-        if (ofl_word)                                                                                     \
-            *(volatile __global ofl_unit_##bits *)ofl_word = (value);                                     \
-        else                                                                                              \
-            OFL_BYPASS(ofl_store(ofl_handle_of(cx.lane), address, value, bits / 8 | OFL_VOLATILE, site)); \
-    } while (0)
-#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site)                       \
-    do {                                                                                              \
-        OFL_TRY_PLACE(bits, address, 1);                                                              \
-        if (!ofl_word)                                                                                \
-            OFL_BYPASS(ofl_word = ofl_atomic_place(ofl_handle_of(cx.lane), address, bits / 8, site)); \
-        OFL_MAY_WAIT(may_wait, (old) = ofl_update_for(cx, ofl_word, update, bits, value, expected));  \
-        if (!OFL_WIDE_ATOMICS && bits == 64)                                                          \
-            OFL_CHECK();                                                                              \
-    } while (0)
 
 // Each cache has OFL_LOAD_outer and OFL_LOAD_either, and the same for stores. Only a GPU minds if
 // a local access is not aligned.

@@ -104,6 +104,10 @@ static uint32_t answer_for(struct view *view, struct ofl_request *miss) {
         return OFL_ANSWER_ELSEWHERE;
     if (!line)
         return OFL_FAULT_CACHE_FULL;
+    if (mapping.is_shared && shares_words(view->request->kernel)) {
+        view->has_shared_pages = true;
+        close_gates(pager);
+    }
     if (is_write || !pager->checks_races || !(stale_pages(pager, line->frame) & page))
         return OFL_ANSWER_DONE;
     if (is_stale(pager, line->frame, miss->address, miss->extent))

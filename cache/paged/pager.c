@@ -92,6 +92,7 @@ static struct pager *create_pager(struct device *device, const struct run_settin
         tracker_open(&pager->tracker);
         pager->changes.is_unavailable = settings->check_races;
         pthread_mutex_init(&pager->lock, NULL);
+        pthread_cond_init(&pager->merged, NULL);
         return pager;
     }
     for (uint32_t k = 0; k < MOST_COPY_THREADS; k++)
@@ -113,13 +114,17 @@ struct pager *pager_of(struct device *device, const struct run_settings *setting
     return device->pager;
 }
 
-void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters) {
-    pthread_mutex_lock(&pager->lock);
+static void serve_for(struct pager *pager, struct failure *failure, struct run_counters *counters) {
     pager->failure = failure;
     pager->counters = counters;
     pager->wants.count = 0;
     pager->spans.count = 0;
     pager->clock++;
+}
+
+void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters) {
+    pthread_mutex_lock(&pager->lock);
+    serve_for(pager, failure, counters);
 }
 
 void pager_unlock(struct pager *pager) {
@@ -145,7 +150,10 @@ struct pager *pager_enter(struct cache_request *request) {
     struct pager *pager = pager_of(request->device, request->settings, request->failure);
     if (!pager)
         return NULL;
-    pager_lock(pager, request->failure, request->counters);
+    pthread_mutex_lock(&pager->lock);
+    while (pager->merged_bytes)
+        pthread_cond_wait(&pager->merged, &pager->lock);
+    serve_for(pager, request->failure, request->counters);
     if (pager->is_unsound && !pager_has_runs(pager))
         recover(pager);
     mappings_may_have_changed(&pager->mappings);

@@ -1,4 +1,5 @@
-// The host half of the `paged` cache. docs/caches.md describes the protocol, and paged/state.h the parts.
+// The host half of the `paged` cache. docs/internals/paged.md describes the protocol, and paged/state.h the
+// parts.
 //
 // A device has one pager, which owns the frames. Each run has a view: the tables through which its lanes
 // reach frames. Only the run's own thread uses it. A function that fails records why in the run.
@@ -18,6 +19,15 @@ uint32_t pager_table_entries(const struct device *device, const struct run_setti
 // For before and after a run that does not go through the pager, but straight to host memory.
 void pager_step_aside(struct cache_request *request);
 
+// For the start and the end of each run, on any device and under any cache.
+void cache_count_runs(int change);
+
+// Whether a kernel's lanes may ask the host to perform an atomic or volatile access; whether that holds for
+// their locals too; and whether they count themselves in and out of their own.
+bool shares_words(const struct kernel *kernel);
+bool shares_locals(const struct kernel *kernel);
+bool counts_lanes_in_gate(const struct device *device, const struct kernel *kernel);
+
 // Null on failure.
 struct view *view_open(struct cache_request *request, uint32_t lanes);
 // Writes back. The kernel must have ended.
@@ -32,6 +42,12 @@ uint32_t view_windows(struct view *view, struct ofl_window *windows);
 
 // Gives an answer for each miss. They should be in order of address.
 void view_serve(struct view *view, struct ofl_request *const *misses, uint32_t *answers, uint32_t count);
+// Performs OFL_REQUEST_WORDs, which should be in order of address. Returns false, having done nothing, if the
+// lanes may now do that themselves.
+bool view_serve_words(struct view *view, struct ofl_request *const *requests, size_t count);
+// On a device with LIVE_HOST_MEMORY the run's thread must call this every few milliseconds, for signals and
+// polls.
+void view_attend(struct view *view, int64_t now);
 // Fetches what the last misses suggest, while their lanes run on.
 void view_read_ahead(struct view *view);
 
@@ -43,10 +59,11 @@ bool view_is_crowded(const struct view *view);
 // Returns whether it did.
 bool view_make_room(struct view *view);
 
-// Brings the host the writes of every lane that is waiting for an answer.
-void view_release(struct view *view);
-// Brings the lanes the host's writes. A lane on its own must not have run since view_release.
-void view_acquire(struct view *view);
+// Brings the host the writes of every lane that is waiting for an answer. So many host calls are to follow.
+void view_release(struct view *view, uint32_t calls);
+// Brings the lanes the host's writes, after so many have returned. A lane on its own must not have run since
+// view_release.
+void view_acquire(struct view *view, uint32_t calls);
 // The same for a block that the allocator has just given out, by the end of view_finish_renewals.
 void view_renew(struct view *view, uint64_t address, uint64_t bytes);
 void view_finish_renewals(struct view *view);

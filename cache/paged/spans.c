@@ -185,13 +185,44 @@ static void look_for_race(struct move *move, struct channel *channel, const stru
             move->raced_address = span->address + at;
 }
 
+// Adds what the device has added. That is right for its plain stores too, even to part of a word.
+#define DEFINE_MERGE(bits)                                                                                \
+    static void merge_##bits(char *host, const char *now, const char *before, size_t bytes, bool locks) { \
+        for (size_t at = 0; at < bytes; at += (bits) / 8) {                                               \
+            uint##bits##_t *word = (uint##bits##_t *)(host + at);                                         \
+            uint##bits##_t sum =                                                                          \
+                *(const uint##bits##_t *)(now + at) - *(const uint##bits##_t *)(before + at);             \
+            if (!locks)                                                                                   \
+                *word += sum;                                                                             \
+            else if (sum)                                                                                 \
+                __atomic_fetch_add(word, sum, __ATOMIC_SEQ_CST);                                          \
+        }                                                                                                 \
+    }
+DEFINE_MERGE(32)
+DEFINE_MERGE(64)
+
+// Beside a resident range, a span may start or end inside a word.
+static bool merge_sums(const struct pager *pager, char *host, const char *now, const char *before,
+                       size_t bytes) {
+    if (memcmp(now, before, bytes) == 0)
+        return false;
+    size_t first = smaller(-(uintptr_t)host % pager->merged_bytes, bytes);
+    size_t end = first + round_down(bytes - first, pager->merged_bytes);
+    store_changes(host, now, before, first);
+    store_changes(host + end, now + end, before + end, bytes - end);
+    (pager->merged_bytes == sizeof(uint32_t) ? merge_32 : merge_64)(host + first, now + first, before + first,
+                                                                    end - first, pager->merges_with_locks);
+    return true;
+}
+
 static void store_piece(const struct move *move, struct span *span, size_t at, const char *now,
                         size_t bytes) {
     char *host = (char *)span->address + at;
     char *twin = twin_of(move->pager, span->frame, span->address) + at;
     if (span->lacks_twin)
         move->copy(host, now, bytes);
-    else if (!store_changes(host, now, twin, bytes))
+    else if (!(move->pager->merged_bytes ? merge_sums(move->pager, host, now, twin, bytes)
+                                         : store_changes(host, now, twin, bytes)))
         return;
     span->changed |= page_of(span->address + at);
     if (!span->skips_twin)
@@ -234,7 +265,7 @@ static size_t write_back(struct move *move, struct channel *channel, struct span
     if (channel->status != CL_SUCCESS || pager->is_unsound)
         return 0;
     for (size_t k = 0; k < count; k++) {
-        if (pager->checks_races && !spans[k].lacks_twin)
+        if (pager->checks_races && !spans[k].lacks_twin && !pager->merged_bytes)
             look_for_race(move, channel, &spans[k], staged[k]);
         store_span(move, &spans[k], staged[k]);
     }

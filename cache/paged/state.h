@@ -6,6 +6,8 @@
 //   write_back.c   brings the host the device's writes, which changes.c finds on the device
 //   spans.c        the copying itself, shared among copy_threads.c
 //   views.c        a kernel's view from one run to the next; release and acquire
+//   gates.c        whether lanes may perform their own atomics; host_threads.c tells
+//   shared_words.c the atomics that the host performs for them
 //   table.c        a view's lines, and their entries in the device's tables
 //   misses.c       fetching on demand, and ahead of it
 //   preload.c      fetching a run's ranges before it starts
@@ -19,11 +21,13 @@
 
 #include "cache/paged/changes.h"
 #include "cache/paged/copy_threads.h"
+#include "cache/paged/host_threads.h"
 #include "cache/paged/pager.h"
 #include "cache/paged/tracking.h"
 #include "libofl/base/sizes.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 // A bit for each page of a line.
 typedef uint8_t page_set;
@@ -48,6 +52,7 @@ struct frame {
     page_set resident;            // wholly inside a resident range
     page_set bordering;           // partly so
     uint8_t rewrites;             // uses in a row before which the host had changed every page
+    uint8_t dense_runs;           // for so many more, it is taken to change all over, and is not compared
     bool is_unread;               // since it was last overwritten
 };
 
@@ -80,7 +85,9 @@ struct want {
     // Results of a fetch.
     page_set readable;
     page_set writable;
-    page_set plain;  // see is_plain
+    page_set plain; // see is_plain
+    page_set shared;
+    bool is_new;     // see is_always_new
     page_set unsure; // they had to be compared
 };
 
@@ -130,6 +137,22 @@ struct preload_memo {
     uint64_t distances[OFL_RANGES];
 };
 
+// The threads that a run keeps from the program's code.
+struct runner {
+    pid_t thread;
+    pid_t home_thread;
+    bool is_job;
+    bool blocks_signals;
+    sigset_t mask; // before that
+};
+
+// The value of a word after which the view has acquired.
+struct known_word {
+    uint64_t address;
+    uint64_t value;
+    uint64_t bytes; // 0 for none
+};
+
 struct view {
     struct pager *pager;
     struct view *next;             // in the pager's list of running or of idle views
@@ -155,6 +178,17 @@ struct view {
     struct ofl_window windows[OFL_WINDOWS]; // of the slice that is running
     uint32_t window_count;
 
+    // See gates.c.
+    struct runner runner;
+    bool has_gate; // that may close in this run
+    bool is_gate_open;
+    bool may_open;
+    bool has_shared_pages; // which other processes can reach
+    uint32_t host_calls;   // under way
+    int64_t next_attendance;
+    struct known_word known[OFL_KNOWN_WORDS];
+    uint32_t known_count;
+
     // See should_forget.
     uint64_t effort;
     uint32_t patience;
@@ -173,6 +207,10 @@ struct resident_range {
     bool is_writable; // all of it
     bool is_written;  // some run has asked to
 };
+
+// Lines that the host has rewritten so often in a row are sent with no comparison, until the count reaches
+// the second number.
+enum { LEAST_REWRITES = 2, MOST_REWRITES = 10 };
 
 struct pager {
     pthread_mutex_t lock;
@@ -202,6 +240,13 @@ struct pager {
     struct view *idle; // the most recently used first
     uint32_t view_count;
     struct seal *seals;
+
+    struct host_threads host_threads;
+    bool are_gates_open;
+    int64_t next_look;     // at whether they can be
+    uint32_t merged_bytes; // of the words to which the only run adds with no gate, or 0
+    bool merges_with_locks;
+    pthread_cond_t merged;
 
     struct resident_range *ranges; // in order of address
     size_t range_count;
@@ -348,12 +393,37 @@ void grant_wants(struct view *view);
 // Writes back, and takes all lines out of the view. No lane may be running.
 void empty_view(struct view *view);
 void destroy_idle_views(struct pager *pager);
+// These two are view_release and view_acquire for a caller that has the lock.
+void release_pages(struct view *view);
+void acquire_pages(struct view *view);
+
+// gates.c
+
+// These go before and after a run's pages are brought up to date. It is listed as running before the second.
+void choose_gate(struct view *view);
+void start_gate(struct view *view);
+void close_gates(struct pager *pager);
+// Opens them if it is time to look and the host is idle. Returns whether they are open.
+bool try_gates(struct pager *pager);
+// Keeps signal handlers off the run's thread, if it has a gate, until the second.
+void hold_signals(struct view *view);
+void release_signals(struct view *view);
+// Before the pager's wants are written back.
+void prepare_merge(struct view *view);
+
+// shared_words.c
+
+void forget_known_words(struct view *view);
+// Forgets those that the host has changed.
+void watch_known_words(struct view *view);
 
 // table.c
 
 bool create_tables(struct view *view);
 void destroy_tables(struct view *view);
+// And opens the gate.
 void clear_claims(struct view *view);
+size_t gate_offset(const struct pager *pager);
 // Null if the view lacks it.
 struct line *find_line(const struct view *view, uint32_t number);
 // The same, but it adds the line if there is a frame for it below the limit.

@@ -1,5 +1,5 @@
-// A view's lines, and the copy of them that lanes read: a table for loads, a table for stores, and the
-// claims.
+// A view's lines, and the copy of them that lanes read: a table for loads, a table for stores, the claims
+// and the gate.
 //
 // Only the host writes the tables. They are open-addressed, so a line that is evicted keeps its place until
 // all are dropped together.
@@ -13,8 +13,12 @@
 // One transfer of so many unchanged entries costs less than a second transfer.
 enum { LARGEST_GAP = 256, MOST_ENTRIES_A_TRANSFER = 8192 };
 
-static size_t table_bytes(const struct pager *pager) {
+size_t gate_offset(const struct pager *pager) {
     return 2 * (size_t)pager->table_entries * sizeof(uint64_t) + OFL_MISS_CELLS * sizeof(uint32_t);
+}
+
+static size_t table_bytes(const struct pager *pager) {
+    return gate_offset(pager) + sizeof(struct ofl_gate);
 }
 
 // For the lines and the lists of them.
@@ -34,7 +38,8 @@ static void clear_from(struct view *view, size_t offset) {
 }
 
 void clear_claims(struct view *view) {
-    clear_from(view, table_bytes(view->pager) - OFL_MISS_CELLS * sizeof(uint32_t));
+    clear_from(view, gate_offset(view->pager) - OFL_MISS_CELLS * sizeof(uint32_t));
+    view->is_gate_open = true;
 }
 
 bool create_tables(struct view *view) {

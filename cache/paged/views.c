@@ -41,11 +41,13 @@ struct view_buffers view_buffers(const struct view *view) {
 }
 
 // Under OFL_CHECK=races, a page with stale bytes stays out of the table, so that each read of it is a
-// request.
+// request. So does a shared page until a lane has missed it, if that would close the gates.
 static void apply_wants(struct view *view) {
     struct pager *pager = view->pager;
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         struct line *line = find_line(view, want->number);
+        if (!view->has_shared_pages && shares_words(view->request->kernel))
+            want->readable &= ~want->shared;
         want->to_write = (want->to_write | line->writable) & want->writable & want->readable;
         page_set readable = want->readable & ~(pager->checks_races ? stale_pages(pager, want->frame) : 0);
         set_access(view, line, (line->readable & ~want->pages) | readable,
@@ -133,22 +135,20 @@ static void withdraw_unwritten_pages(struct view *view) {
     }
 }
 
-void view_release(struct view *view) {
+void release_pages(struct view *view) {
     struct pager *pager = view->pager;
-    view_lock(view);
     mark_resident_lines(view);
     want_stored(view);
     write_back_wants(pager, SCOPE_ORDINARY);
-    if (view->is_alone)
+    if (view->is_paused)
         withdraw_unwritten_pages(view);
     want_ranges(pager, true);
     write_back_wants(pager, SCOPE_ALL);
-    view_unlock(view);
 }
 
-void view_acquire(struct view *view) {
+void acquire_pages(struct view *view) {
     struct pager *pager = view->pager;
-    view_lock(view);
+    forget_known_words(view);
     mappings_may_have_changed(&pager->mappings);
     view->has_acquired = true;
     want_ranges(pager, false);
@@ -160,6 +160,31 @@ void view_acquire(struct view *view) {
         view->effort = 0;
     }
     acquire_wants(view);
+}
+
+void view_release(struct view *view, uint32_t calls) {
+    view_lock(view);
+    view->is_paused = view->is_alone;
+    view->host_calls += calls;
+    bool is_released = view->has_gate && view->is_gate_open && calls;
+    if (calls)
+        close_gates(view->pager);
+    if (!is_released)
+        release_pages(view);
+    view->is_paused = false;
+    view_unlock(view);
+    if (calls)
+        release_signals(view);
+}
+
+void view_acquire(struct view *view, uint32_t calls) {
+    if (calls == view->host_calls)
+        hold_signals(view);
+    view_lock(view);
+    view->is_paused = view->is_alone;
+    view->host_calls -= calls;
+    acquire_pages(view);
+    view->is_paused = false;
     view_unlock(view);
 }
 
@@ -193,6 +218,7 @@ void view_finish_renewals(struct view *view) {
 void empty_view(struct view *view) {
     mark_resident_lines(view);
     want_stored(view);
+    prepare_merge(view);
     write_back_wants(view->pager, SCOPE_ORDINARY);
     drop_lines(view);
 }
@@ -216,7 +242,7 @@ static struct view *create_view(struct pager *pager) {
     struct view *view = allocate(sizeof *view, pager->failure);
     if (!view)
         return NULL;
-    *view = (struct view){.pager = pager, .epoch = 1, .patience = LEAST_PATIENCE};
+    *view = (struct view){.pager = pager, .epoch = 1, .is_gate_open = true, .patience = LEAST_PATIENCE};
     if (!create_tables(view)) {
         free(view);
         return NULL;
@@ -248,17 +274,20 @@ struct view *view_open(struct cache_request *request, uint32_t lanes) {
         pager_unlock(pager);
         return NULL;
     }
+    view->has_shared_pages &= view->kernel == request->kernel;
     view->kernel = request->kernel;
     view->request = request;
     view->is_alone = lanes == 1;
     view->has_acquired = false;
     view->window_count = 0;
+    choose_gate(view);
     if (!want_granted(view))
         drop_lines(view);
     acquire_wants(view);
     mark_resident_lines(view);
     view->next = pager->running;
     pager->running = view;
+    start_gate(view);
     view_unlock(view);
     return view;
 }
@@ -267,23 +296,31 @@ struct view *view_open(struct cache_request *request, uint32_t lanes) {
 void view_close(struct view *view) {
     struct pager *pager = view->pager;
     view_lock(view);
+    mark_resident_lines(view);
+    want_stored(view);
+    prepare_merge(view);
     unlink_view(&pager->running, view);
     view->next = pager->idle;
     pager->idle = view;
-    mark_resident_lines(view);
-    want_stored(view);
     FOR_LINES (line, view, SCOPE_ORDINARY)
         line->stored = line->writable;
     write_back_wants(pager, SCOPE_ORDINARY);
     if (view->is_alone)
         withdraw_unwritten_pages(view);
+    close_gates(pager);
+    if (pager->merged_bytes)
+        pthread_cond_broadcast(&pager->merged);
+    pager->merged_bytes = 0;
     if (pager->frames_used > pager->device_frames_used)
         evict_from(pager, pager->device_frames);
     // Lanes that gave up, or were ended, may have left their claims behind.
     if (view->request->failure->code == OFL_ERROR_DEVICE)
         clear_claims(view);
+    struct runner runner = view->runner;
     view->request = NULL;
     pager_unlock(pager);
+    if (runner.blocks_signals)
+        pthread_sigmask(SIG_SETMASK, &runner.mask, NULL);
 }
 
 // Misses evict what no run is using before it comes to this.

@@ -11,17 +11,21 @@
 
 // Fewer cross in less time than the two kernels take.
 enum { LEAST_COMPARED_PAGES = 64 };
+// A line in whose every page so many blocks have changed comes back whole for the next few times.
+enum { DENSE_BLOCKS = 28, DENSE_RUNS = 7 };
 
 // The pages of a want that the device could compare.
 static page_set comparable(const struct pager *pager, const struct want *want, page_set pages) {
     const struct frame *frame = &pager->frames[want->frame];
-    return want->frame < pager->device_frames ? pages & frame->present & ~frame->bordering & ~frame->blank
-                                              : 0;
+    return want->frame < pager->device_frames && !frame->dense_runs
+               ? pages & frame->present & ~frame->bordering & ~frame->blank
+               : 0;
 }
 
+// A lane on its own pauses inside its kernel.
 static bool can_compare(struct pager *pager, uint64_t pages) {
     for (const struct view *view = pager->running; view; view = view->next)
-        if (!view->is_paused)
+        if (!view->is_paused || view->is_alone)
             return false;
     return pages >= LEAST_COMPARED_PAGES && !pager->seals && !pager->is_unsound &&
            changes_prepare(&pager->changes, pager->device, &pager->memory);
@@ -88,7 +92,13 @@ static uint32_t add_changed_spans(struct pager *pager, uint32_t *count) {
     struct page_changes *pages = pager->changes.pages;
     uint32_t changed = 0;
     uint32_t blocks = 0;
-    for (uint32_t k = 0; k < *count; k++) {
+    for (uint32_t k = 0, dense = 0; k < *count; k++) {
+        struct frame *own = &pager->frames[pages[k].page / OFL_LINE_PAGES];
+        uint32_t page = pages[k].page % OFL_LINE_PAGES;
+        bool is_dense = own->shadowed >> page & 1 && __builtin_popcount(pages[k].blocks) >= DENSE_BLOCKS;
+        dense =
+            is_dense && (!page || (k && pages[k - 1].page + 1 == pages[k].page)) ? (page ? dense : 0) + 1 : 0;
+        own->dense_runs = dense == OFL_LINE_PAGES ? DENSE_RUNS + 1 : 0;
         if (!pages[k].blocks)
             continue;
         uint32_t frame = pages[k].page / OFL_LINE_PAGES;
@@ -139,13 +149,22 @@ void write_back_wants(struct pager *pager, enum scope scope) {
     pager->spans.count = 0;
     for (const struct want *want = pager->wants.items; want < end; want++) {
         struct frame *frame = &pager->frames[want->frame];
-        add_spans(pager, (struct span){.frame = want->frame}, want->pages & ~(compares ? want->unsure : 0),
-                  scope);
+        // The next launch will not look at the twin.
+        bool is_let_go = frame->rewrites > LEAST_REWRITES && frame->rewrites < MOST_REWRITES &&
+                         !pager_has_runs(pager) && !(frame->resident | frame->bordering);
+        add_spans(pager, (struct span){.frame = want->frame, .skips_twin = is_let_go},
+                  want->pages & ~(compares ? want->unsure : 0), scope);
         page_set cleaned = want->pages & frame->dirty & (scope == SCOPE_ALL ? ALL_PAGES : ~frame->bordering);
         cleaned &= cleaned ? ~open_pages(pager, frame) : 0;
         frame->dirty &= ~cleaned;
+        frame->present &= is_let_go ? ~want->pages : ALL_PAGES;
         pager->cleanings += (cleaned & (frame->resident | frame->bordering)) != 0;
     }
     move_spans(pager, MOTION_WRITE_BACK);
+    for (const struct span *span = pager->spans.items; span < pager->spans.items + pager->spans.count; span++)
+        if (span->changed != ALL_PAGES)
+            pager->frames[span->frame].dense_runs = 0;
+    for (const struct want *want = pager->wants.items; want < end; want++)
+        pager->frames[want->frame].dense_runs -= pager->frames[want->frame].dense_runs != 0;
     pager->wants.count = 0;
 }

@@ -177,10 +177,35 @@ struct ofl_commands {
     uint64_t more_padding[7];
 };
 
+enum ofl_update {
+    ofl_update_exchange,
+    ofl_update_add,
+    ofl_update_sub,
+    ofl_update_and,
+    ofl_update_or,
+    ofl_update_xor,
+    ofl_update_nand,
+    ofl_update_compare, // an exchange, if the old value is the expected one
+    ofl_update_load,    // only in a request; with no bytes, it is a fence
+};
+enum { OFL_RESULT_IS_UNUSED = 16, OFL_GATE_COUNTS = 32, OFL_KNOWN_WORDS = 64 };
+
+// After a view's tables and claims: see cache/paged/shared_words.cl.
+struct ofl_gate {
+    uint32_t is_closed[16];               // only the first counts
+    uint32_t inside[OFL_GATE_COUNTS][16]; // likewise, of each row
+    uint64_t known[OFL_KNOWN_WORDS];
+};
+
+#define OFL_KNOWN_PLACE(address) (OFL_DOMAIN_HASH(address) % OFL_KNOWN_WORDS)
+// For one address, each value has a mark of its own.
+#define OFL_KNOWN_MARK(address, value) ((address)*0x9e3779b97f4a7c15ul ^ (value))
+
 enum ofl_request_kind {
     OFL_REQUEST_READ,
     OFL_REQUEST_WRITE,
     OFL_REQUEST_AHEAD,  // from a lane that suspends: `extent` lines will be wanted
+    OFL_REQUEST_WORD,   // `target` is the update, `values` its operand and the expected value
     OFL_REQUEST_THROWN, // never posted: the exception left iteration values[0]
     OFL_REQUEST_CALL,   // plus the call's number
 };

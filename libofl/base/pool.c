@@ -27,6 +27,7 @@ struct pool {
     uint32_t busy_threads;
     uint32_t tasks; // queued or running
     uint32_t queued_tasks;
+    uint32_t program_jobs;
     uint32_t marked_threads;
     uint32_t retirements;
     uint32_t fork_depth;
@@ -47,6 +48,7 @@ struct task {
 static struct pool pool = {EMPTY_POOL};
 
 static _Thread_local bool is_in_pool;
+static _Thread_local uint32_t own_program_jobs;
 static _Thread_local bool is_marked;
 static _Thread_local uint32_t retirements_at_mark;
 
@@ -58,12 +60,16 @@ uint32_t core_count(void) {
     return known;
 }
 
-void block_process_signals(sigset_t *before) {
+void process_signals(sigset_t *signals) {
     static const int of_one_thread[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPIPE, SIGPROF};
-    sigset_t blocked;
-    sigfillset(&blocked);
+    sigfillset(signals);
     for (size_t i = 0; i < sizeof of_one_thread / sizeof *of_one_thread; i++)
-        sigdelset(&blocked, of_one_thread[i]);
+        sigdelset(signals, of_one_thread[i]);
+}
+
+void block_process_signals(sigset_t *before) {
+    sigset_t blocked;
+    process_signals(&blocked);
     pthread_sigmask(SIG_BLOCK, &blocked, before);
 }
 
@@ -79,9 +85,13 @@ static void take_and_work(struct job *job) {
     take(job);
     bool is_task = job->is_task;
     pool.queued_tasks -= is_task;
+    bool is_programs = !is_task && !job->is_internal;
+    own_program_jobs += is_programs;
     unlock(LOCK_POOL);
     job->work(job);
     lock(LOCK_POOL);
+    own_program_jobs -= is_programs;
+    pool.program_jobs -= is_programs;
     pool.tasks -= is_task;
     if (is_task)
         return;
@@ -156,6 +166,7 @@ static void queue(struct job *job, void (*work)(struct job *job), bool can_wait)
     lock_pool();
     job->work = work;
     job->is_task = false;
+    pool.program_jobs += !job->is_internal;
     enqueue(job, pool.last, NULL);
     if (pool.queued > idle_threads() && pool.threads < core_count() + SPARE_THREADS + pool.tasks)
         add_thread();
@@ -168,10 +179,17 @@ static void queue(struct job *job, void (*work)(struct job *job), bool can_wait)
 }
 
 void pool_start(struct job *job, void (*work)(struct job *job)) {
+    job->is_internal = false;
+    queue(job, work, false);
+}
+
+void pool_start_internal(struct job *job, void (*work)(struct job *job)) {
+    job->is_internal = true;
     queue(job, work, false);
 }
 
 void pool_start_soon(struct job *job, void (*work)(struct job *job)) {
+    job->is_internal = false;
     queue(job, work, true);
 }
 
@@ -201,6 +219,17 @@ void pool_finish(struct job *job) {
     unlock(LOCK_POOL);
     if (!is_done)
         pool_wait(job, NEVER);
+}
+
+uint32_t pool_program_jobs(void) {
+    lock_pool();
+    uint32_t count = pool.program_jobs;
+    unlock(LOCK_POOL);
+    return count;
+}
+
+bool pool_is_in_job(void) {
+    return own_program_jobs;
 }
 
 static void run_task(struct job *job) {

@@ -14,11 +14,14 @@ struct job {
     void (*work)(struct job *job);
     _Atomic enum job_state state;
     bool is_task;
+    bool is_internal;
     struct job *previous;
     struct job *next;
 };
 
 void pool_start(struct job *job, void (*work)(struct job *job));
+// For a job that runs none of the program's code.
+void pool_start_internal(struct job *job, void (*work)(struct job *job));
 // Cheaper, but just after pool_finish has done a job itself, this one may start some 150 microseconds late.
 void pool_start_soon(struct job *job, void (*work)(struct job *job));
 // Returns whether the job was done by `deadline`.
@@ -30,6 +33,10 @@ void pool_finish(struct job *job);
 // false if there is no thread.
 bool start_task(void (*task)(void *), void *argument);
 
+// How many jobs that are not internal are queued or running, and whether this thread is doing one.
+uint32_t pool_program_jobs(void);
+bool pool_is_in_job(void);
+
 // Notes that this thread, if it is the pool's, may hold thread-local objects of the program's.
 void pool_mark_thread(void);
 // Ends the marked threads, which destroys those objects. One that stays busy ends after its job.
@@ -38,6 +45,8 @@ void pool_retire_marked(void);
 // The cores that this process may run on.
 uint32_t core_count(void);
 
-// Blocks the signals that are sent to the whole process. Threads started meanwhile inherit the mask, and so
+// The signals that are sent to the whole process.
+void process_signals(sigset_t *signals);
+// Blocks them. Threads started meanwhile inherit the mask, and so
 // leave those signals to the program's own threads.
 void block_process_signals(sigset_t *before);

@@ -140,7 +140,7 @@ static void start_queued(void) {
         unlock(LOCK_BUILDS);
         if (!build)
             return;
-        pool_start(&build->job, make_in_background);
+        pool_start_internal(&build->job, make_in_background);
     }
 }
 
@@ -171,7 +171,7 @@ static void make_here(struct build *build, struct failure *failure) {
     struct slow_build_watch watch = {
         .build = build, .deadline = clock_now() + SILENT_BUILD_TIME, .builder = pthread_self()};
     if (isatty(STDERR_FILENO))
-        pool_start(&watch.job, watch_build);
+        pool_start_internal(&watch.job, watch_build);
     make(build, false, failure);
     pool_finish(&watch.job);
 }

@@ -268,7 +268,7 @@ void processors_open_in_background(const struct settings *settings) {
     if (opened || has_started || atomic_exchange(&has_started, true))
         return;
     opener.settings = settings;
-    pool_start(&opener.job, open_unasked);
+    pool_start_internal(&opener.job, open_unasked);
 }
 
 bool processors_are_open(void) {

@@ -9,6 +9,7 @@
 #include "cache/paged/pager.h"
 #include "libofl/base/exceptions.h"
 #include "libofl/base/pool.h"
+#include "libofl/execute/host_atomics.h"
 #include "libofl/execute/malloc_shortcut.h"
 #include "libofl/execute/stack_copies.h"
 
@@ -28,6 +29,7 @@ struct calls {
     struct call *of_lane; // made at the first call, since most kernels have only an assert
     struct allocator allocator;
     struct call_list added;
+    struct host_atomics atomics;
 
     pthread_mutex_t lock;
     pthread_cond_t thread_left;
@@ -45,6 +47,13 @@ static void push(struct call_list *list, struct call *call) {
     call->next = NULL;
     *(list->first ? &list->last->next : &list->first) = call;
     list->last = call;
+}
+
+static uint32_t length_of(const struct call_list *list) {
+    uint32_t length = 0;
+    for (const struct call *call = list->first; call; call = call->next)
+        length++;
+    return length;
 }
 
 static struct call *pop(struct call_list *list) {
@@ -106,6 +115,7 @@ void calls_destroy(struct calls *calls) {
     allocator_finish(&calls->allocator, calls->execution);
     pthread_cond_destroy(&calls->thread_left);
     pthread_mutex_destroy(&calls->lock);
+    free(calls->atomics.requests);
     free(calls->of_lane);
     free(calls);
 }
@@ -195,7 +205,9 @@ bool calls_are_waiting(struct calls *calls) {
 }
 
 void calls_add(struct calls *calls, struct ofl_request *request) {
-    if (reserve_lanes(calls))
+    if (request->kind == OFL_REQUEST_WORD)
+        host_atomics_add(&calls->atomics, calls->execution, request);
+    else if (reserve_lanes(calls))
         push(&calls->added, call_of(calls, request));
     else
         answer_request(calls->execution, request, OFL_ANSWER_HALT);
@@ -221,7 +233,7 @@ static void serve_allocations(struct calls *calls) {
 static void start_calls(struct calls *calls) {
     struct execution *execution = calls->execution;
     if (execution->view) {
-        view_release(execution->view);
+        view_release(execution->view, length_of(&calls->added));
         allocator_flush(&calls->allocator, execution);
         locals_to_host(execution, calls->added.first);
     }
@@ -247,14 +259,22 @@ static bool finish_calls(struct calls *calls) {
         return false;
     if (execution->view) {
         locals_to_device(execution, returned.first);
-        view_acquire(execution->view);
+        view_acquire(execution->view, length_of(&returned));
     }
     answer_all(execution, &returned, OFL_ANSWER_DONE);
     return true;
 }
 
+static bool serve_atomics(struct calls *calls) {
+    struct execution *execution = calls->execution;
+    bool has_lone_lane =
+        calls->atomics.count && shares_locals(&execution->run->program->kernel) && reserve_lanes(calls);
+    return host_atomics_serve(&calls->atomics, execution,
+                              has_lone_lane ? call_of(calls, calls->atomics.requests[0]) : NULL);
+}
+
 bool calls_advance(struct calls *calls) {
-    bool has_worked = calls->added.first;
+    bool has_worked = serve_atomics(calls) || calls->added.first;
     if (calls->added.first && calls->execution->view)
         serve_allocations(calls);
     if (calls->added.first)

@@ -9,8 +9,9 @@ struct call {
     struct ofl_request *request;
     struct host_call_state state;
 
+    size_t copied_end; // of its stack, up to which the twin is right
+
     // In the first lane of a work-group.
-    uint32_t group_calls; // that have its variables on the host
     uint32_t group_batch; // the last that copied them
 };
 

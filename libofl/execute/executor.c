@@ -76,9 +76,14 @@ bool plan_ahead(struct run *run, struct plan *plan) {
     return true;
 }
 
+// Whether each lane needs a cell of its own.
+static bool has_lane_requests(const struct program *program) {
+    return program->kernel.host_calls.count ||
+           (cache_kind(program->cache)->is_paged && shares_words(&program->kernel));
+}
+
 uint32_t cell_count(const struct execution *execution) {
-    return OFL_MISS_CELLS +
-           (execution->run->program->kernel.host_calls.count ? plan_lanes(&execution->plan) : 0);
+    return OFL_MISS_CELLS + (has_lane_requests(execution->run->program) ? plan_lanes(&execution->plan) : 0);
 }
 
 uint64_t chunks_from(const struct execution *execution, uint64_t begin) {
@@ -282,7 +287,7 @@ static void run_unsealed(struct execution *execution) {
     if (cache_kind(run->program->cache)->is_paged &&
         !(execution->view = view_open(&execution->request, plan_lanes(&execution->plan))))
         return;
-    if (run->program->kernel.host_calls.count)
+    if (has_lane_requests(run->program))
         execution->calls = calls_create(execution);
     if (run->program->kernel.accesses.count)
         execution->launch->placed_ranges = view_place(execution->view, execution->launch->distances);
@@ -307,6 +312,7 @@ static struct cache_request request_of(struct run *run) {
         .counts = run->counts,
         .begin = run->begin,
         .end = run->end,
+        .home_thread = run->home_thread,
         .is_blocking = run->is_blocking,
         .failure = &run->failure,
         .counters = &run->counters,
@@ -325,6 +331,7 @@ void executor_run(struct run *run) {
     if (!execution.resources)
         return;
     bool is_direct = !cache_kind(run->program->cache)->is_paged;
+    cache_count_runs(1);
     if (is_direct)
         pager_step_aside(&execution.request);
     if (reserve_buffers(&execution)) {
@@ -337,6 +344,7 @@ void executor_run(struct run *run) {
     }
     if (is_direct)
         pager_step_aside(&execution.request);
+    cache_count_runs(-1);
     // A device that has failed may have left requests behind, or a buffer that it never found room for.
     if (run->failure.code == OFL_ERROR_DEVICE || run->failure.code == OFL_ERROR_MEMORY) {
         buffer_release(&execution.resources->mailbox);

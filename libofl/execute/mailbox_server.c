@@ -136,6 +136,8 @@ void serve_until_end(struct execution *execution, end_test *has_ended) {
         has_worked |= serve_hints(execution);
         has_worked |= execution->calls && calls_advance(execution->calls);
         int64_t now = clock_now();
+        if (execution->view)
+            view_attend(execution->view, now);
         __atomic_store_n(&execution->mailbox->heartbeat, (uint32_t)(now / SECOND), __ATOMIC_RELAXED);
         enum ofl_stop stop = wanted_stop(execution, now - start);
         if (stop > execution->stop)

@@ -86,7 +86,7 @@ static bool put_off_free(struct allocator *allocator, struct execution *executio
     allocator->put_off_bytes += malloc_usable_size((void *)request->values[0]);
     request->exception = 0;
     if (allocator->put_off_count == MOST_PUT_OFF || allocator->put_off_bytes > MOST_PUT_OFF_BYTES) {
-        view_release(execution->view);
+        view_release(execution->view, 0);
         allocator_flush(allocator, execution);
     }
     return true;
@@ -118,8 +118,8 @@ bool allocator_serve(struct allocator *allocator, struct execution *execution, s
 void allocator_publish(struct allocator *allocator, struct execution *execution) {
     view_finish_renewals(execution->view);
     if (allocator->has_failed) {
-        view_release(execution->view);
-        view_acquire(execution->view);
+        view_release(execution->view, 0);
+        view_acquire(execution->view, 0);
     }
     allocator->has_failed = false;
 }

@@ -65,6 +65,7 @@ struct run {
     const uint32_t *reductions; // clause words
     uint32_t reduction_count;
     const atomic_bool *cancelled;
+    pid_t home_thread; // see struct cache_request
     enum run_layout layout;
     bool is_timed;    // its counters need times, even with no profile
     bool is_blocking; // so only a failure can cancel it

@@ -28,7 +28,7 @@ static void take_samples(struct job *job) {
 void sampler_start(struct sampler *sampler, const struct execution *execution) {
     *sampler = (struct sampler){.execution = execution->launch->is_sampled ? execution : NULL};
     if (sampler->execution)
-        pool_start(&sampler->job, take_samples);
+        pool_start_internal(&sampler->job, take_samples);
 }
 
 void sampler_stop(struct sampler *sampler) {

@@ -1,8 +1,8 @@
 // Copies the stacks of calling lanes between the device and the addresses that their locals appear to have.
 //
-// A lane's stack is its own, and is copied whole. A work-group's variables are at the start of its first
-// lane's stack, where other lanes and their calls may be changing them, so only the bytes that changed are
-// copied.
+// A thread that was given a local's address may write it between two calls, so after the first copy only the
+// bytes that the lane changed are stored. A work-group's variables are at the start of its first lane's
+// stack, where other lanes may be changing them too, so only the bytes that the host changed go back.
 
 #include "libofl/execute/stack_copies.h"
 #include "libofl/base/host_memory.h"
@@ -16,7 +16,7 @@ struct extent {
     size_t end;
 };
 
-enum arrival_kind { ARRIVAL_OWN, ARRIVAL_GROUP, ARRIVAL_GROUP_IN_USE };
+enum arrival_kind { ARRIVAL_WHOLE, ARRIVAL_CHANGES };
 enum { MOST_ARRIVALS = 256 };
 
 struct arrival {
@@ -63,12 +63,11 @@ static void deliver(struct arrivals *arrivals) {
     channel_finish(&execution->resources->channel);
     for (const struct arrival *item = arrivals->items; item < arrivals->items + arrivals->count; item++) {
         char *locals = execution->resources->locals + item->offset;
-        if (item->kind == ARRIVAL_GROUP_IN_USE)
+        if (item->kind == ARRIVAL_CHANGES)
             store_changes(locals, item->staged, twin_at(execution, item->offset), item->bytes);
         else
             memcpy(locals, item->staged, item->bytes);
-        if (item->kind != ARRIVAL_OWN)
-            memcpy(twin_at(execution, item->offset), item->staged, item->bytes);
+        memcpy(twin_at(execution, item->offset), item->staged, item->bytes);
         execution->run->counters.bytes_to_host += item->bytes;
     }
     arrivals->count = 0;
@@ -85,6 +84,13 @@ static void receive(struct arrivals *arrivals, struct extent extent, enum arriva
     }
 }
 
+static void receive_own(struct arrivals *arrivals, struct call *call, struct extent stack) {
+    size_t middle = clamp(call->copied_end, stack.begin, stack.end);
+    receive(arrivals, (struct extent){stack.begin, middle}, ARRIVAL_CHANGES);
+    receive(arrivals, (struct extent){middle, stack.end}, ARRIVAL_WHOLE);
+    call->copied_end = larger(call->copied_end, stack.end);
+}
+
 void locals_to_host(struct execution *execution, struct call *calls) {
     struct arrivals arrivals = {.execution = execution};
     uint32_t batch = ++execution->call_batches;
@@ -92,10 +98,9 @@ void locals_to_host(struct execution *execution, struct call *calls) {
         struct call *first = first_of_group(execution, call);
         if (first->group_batch != batch)
             receive(&arrivals, group_variables(execution, call),
-                    first->group_calls ? ARRIVAL_GROUP_IN_USE : ARRIVAL_GROUP);
+                    first->group_batch ? ARRIVAL_CHANGES : ARRIVAL_WHOLE);
         first->group_batch = batch;
-        first->group_calls++;
-        receive(&arrivals, own_stack(execution, call), ARRIVAL_OWN);
+        receive_own(&arrivals, call, own_stack(execution, call));
     }
     deliver(&arrivals);
     channel_check(&execution->resources->channel, &execution->run->failure);
@@ -126,9 +131,27 @@ void locals_to_device(struct execution *execution, struct call *calls) {
         if (first->group_batch != batch)
             send_changes(execution, group_variables(execution, call));
         first->group_batch = batch;
-        first->group_calls--;
         struct extent stack = own_stack(execution, call);
-        send(execution, stack.begin, execution->resources->locals + stack.begin, stack.end - stack.begin);
+        size_t bytes = stack.end - stack.begin;
+        send(execution, stack.begin,
+             memcpy(twin_at(execution, stack.begin), execution->resources->locals + stack.begin, bytes),
+             bytes);
     }
+    channel_check(&execution->resources->channel, &execution->run->failure);
+}
+
+void lone_stack_to_host(struct execution *execution, struct call *call) {
+    struct arrivals arrivals = {.execution = execution};
+    size_t lane_bytes = execution->plan.lane_stack_bytes;
+    size_t end =
+        larger(call->copied_end, OFL_LANE_STATE_BYTES + execution->run->program->kernel.traits.stack_bytes);
+    size_t word = call->request->address - execution->launch->locals;
+    end = round_up(word < lane_bytes ? larger(end, word + call->request->extent) : end, sizeof(uint64_t));
+    receive_own(&arrivals, call, (struct extent){OFL_LANE_STATE_BYTES, smaller(end, lane_bytes)});
+    deliver(&arrivals);
+}
+
+void lone_stack_to_device(struct execution *execution, const struct call *call) {
+    send_changes(execution, (struct extent){OFL_LANE_STATE_BYTES, call->copied_end});
     channel_check(&execution->resources->channel, &execution->run->failure);
 }

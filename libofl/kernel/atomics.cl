@@ -1,16 +1,5 @@
 // Atomic updates of device memory, in every size. OpenCL has none below 32 bits, and few for 64.
 
-enum ofl_update {
-    ofl_update_exchange,
-    ofl_update_add,
-    ofl_update_sub,
-    ofl_update_and,
-    ofl_update_or,
-    ofl_update_xor,
-    ofl_update_nand,
-    ofl_update_compare, // an exchange, if the old value is the expected one
-};
-
 OFL_INLINE ulong ofl_updated(enum ofl_update update, ulong old, ulong value) {
     switch (update) {
     case ofl_update_add:

@@ -5,6 +5,7 @@
 #include "libofl/launch/launch.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 // About what it costs to sleep and be woken.
 #define YIELDING_TIME (50 * MICROSECOND)
@@ -49,6 +50,7 @@ static void serve_run(void *argument) {
 void run_with_home(struct launch *launch, struct run *run) {
     struct home home = {.run = run, .thread = pthread_self(), .turn = PTHREAD_MUTEX_INITIALIZER};
     launch->home = &home;
+    run->home_thread = gettid();
     if (!start_task(serve_run, &home)) {
         launch->home = NULL;
         fail(&run->failure, FAILURE_DECLINED, "the system has no thread to spare");

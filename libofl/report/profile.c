@@ -78,6 +78,9 @@ static const char *advice(const struct row *row) {
         return NULL;
     if (row->host_calls / launches >= NOTABLE_HOST_CALLS)
         return "moving the host calls out of the loop, or compiling their functions with the plugin";
+    if (row->block->totals.host_atomics / launches >= NOTABLE_HOST_CALLS)
+        return "a reduction or a resident range for its atomics: the host performs them while its threads "
+               "run";
     if (active_share(row->block) < FEW_ACTIVE)
         return "sorting the iterations, so that neighbours take the same branches";
     const char *of_cache = cache_advice(row);

@@ -55,6 +55,7 @@ static void add(_Atomic uint64_t *total, uint64_t amount) {
 static void add_traffic(struct totals *totals, const struct run_counters *counters) {
     add(&totals->bytes_to_device, counters->bytes_to_device);
     add(&totals->bytes_to_host, counters->bytes_to_host);
+    add(&totals->host_atomics, counters->host_atomics);
     add(&totals->kernel_nanoseconds, counters->kernel_nanoseconds);
     add(&totals->transfer_nanoseconds, counters->transfer_nanoseconds);
     for (enum offload_cache cache = 0; cache <= OFFLOAD_CACHE_STREAM; cache++) {

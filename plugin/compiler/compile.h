@@ -246,12 +246,23 @@ enum kernel_sums {
     KERNEL_SUMS_RELEASE = 1 << 2, // they must come after their iterations' stores
 };
 
+// How a kernel could meet host threads through memory.
+enum kernel_sharing {
+    KERNEL_ADDS_32 = 1 << 0, // atomically, to words of so many bits, and does not use the result
+    KERNEL_ADDS_64 = 1 << 1,
+    KERNEL_SHARES_OTHERWISE = 1 << 2, // any other atomic or volatile access, or a fence
+    KERNEL_SHARES_LOCALS = 1 << 3,    // it is a block, and may have an atomic local
+    KERNEL_ORDERS = 1 << 4,           // not all of those are relaxed
+    KERNEL_STORES = 1 << 5,           // it has plain stores too
+};
+
 // Every field is a uint32_t, so that the struct can be stored as it is.
 struct kernel_traits {
     uint32_t stack_bytes;        // that a lane needs; if unbounded, the least that it needs
     uint32_t stack_is_unbounded; // it has recursion or alloca
     uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
+    uint32_t sharing;        // of kernel_sharing
     uint32_t deferred_sums;  // of kernel_sums
     uint32_t has_probes;     // the message of such a site is its function's name
     uint32_t outer_accesses; // how many there are in the text

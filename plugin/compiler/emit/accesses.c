@@ -153,7 +153,10 @@ void emit_access(struct emitter *emitter, const struct ir_value *access) {
     bool is_atomic = is_update || access->opcode == IR_FENCE || access->flags & IR_ATOMIC;
     bool is_ordered = is_atomic && !(access->flags & (IR_RELAXED | IR_DEFERRED));
     bool is_in_scratch_pad = access->opcode != IR_FENCE && is_array(access->operands[0]);
-    const char *fence = is_in_scratch_pad ? "OFL_GROUP_FENCE" : "OFL_FENCE";
+    const char *fence = is_in_scratch_pad            ? "OFL_GROUP_FENCE"
+                        : access->opcode == IR_FENCE ? "OFL_THREAD_FENCE"
+                                                     : "OFL_FENCE";
+    note_sharing(emitter, access);
     emitter->module->kernel->traits.has_atomics |= is_atomic && !is_in_scratch_pad;
     if (is_ordered && access->opcode != IR_LOAD && access->opcode != IR_FENCE)
         emit_line(emitter, "%s();", fence);

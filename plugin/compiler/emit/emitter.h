@@ -52,6 +52,7 @@ const char *predicate_symbol(enum ir_predicate predicate);
 const char *float_to_integer_macro(const struct ir_value *conversion);
 // From IR_LOAD to IR_FENCE.
 void emit_access(struct emitter *emitter, const struct ir_value *access);
+void note_sharing(struct emitter *emitter, const struct ir_value *access);
 void emit_terminator(struct emitter *emitter, const struct ir_value *end);
 
 // These do nothing unless lanes suspend. The first two return whether they have written all that was needed.

@@ -1,0 +1,256 @@
+// Decides who performs a run's atomic and volatile accesses: its lanes, on their copy, or the host.
+//
+// Lanes may while none of the program's code can be running on the host. Their view's *gate* is then open.
+// Whatever could end that state closes every gate first: a host call, the end of a run, a signal, or a page
+// that other processes can reach. The lanes then ask the host, which looks again from time to time.
+//
+// A loop whose only such accesses are additions with unused results needs no gate. It has the cache to
+// itself, and the host merges its sums into whatever the words have become.
+
+#include "cache/paged/state.h"
+#include "libofl/base/pool.h"
+#include "libofl/device/backend.h"
+
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+// For a lane that has just found the gate open, where nothing counts such lanes.
+#define GRACE MILLISECOND
+#define LONGEST_DRAIN (10 * SECOND)
+// Between two looks at the threads, or at the signals.
+#define LEAST_INTERVAL MILLISECOND
+
+enum {
+    // A gate stays closed for so many times as long as it last took to move.
+    CLOSED_FACTOR = 2,
+    MOST_WAITING = 64,
+    // Merging so few pages with locked instructions is quicker than finding out whether it must.
+    FEW_MERGED_PAGES = 16,
+};
+
+static atomic_uint runs_in_process;
+
+void cache_count_runs(int change) {
+    runs_in_process += change;
+}
+
+bool shares_words(const struct kernel *kernel) {
+    return kernel->traits.sharing & (KERNEL_ADDS_32 | KERNEL_ADDS_64 | KERNEL_SHARES_OTHERWISE) ||
+           shares_locals(kernel);
+}
+
+bool shares_locals(const struct kernel *kernel) {
+    return kernel->traits.sharing & KERNEL_SHARES_LOCALS && kernel->host_calls.count &&
+           !kernel->traits.is_grouped;
+}
+
+// Counting would slow a GPU's relaxed atomics, and their gate seldom closes. Where lanes cannot wait, no
+// transfer overlaps a kernel.
+bool counts_lanes_in_gate(const struct device *device, const struct kernel *kernel) {
+    return device_can(device, LIVE_HOST_MEMORY) &&
+           (!device->is_gpu || kernel->host_calls.count || kernel->traits.sharing & KERNEL_ORDERS);
+}
+
+static pid_t own_thread_id(void) {
+    static _Thread_local pid_t id;
+    return id ? id : (id = gettid());
+}
+
+static struct channel *own_channel(const struct view *view) {
+    return &view->pager->threads.channels[0];
+}
+
+static void set_gate(struct view *view, bool is_open) {
+    uint32_t is_closed = !is_open;
+    if (view->is_gate_open != is_open)
+        channel_send(own_channel(view), &view->table, gate_offset(view->pager), &is_closed, sizeof is_closed);
+    view->is_gate_open = is_open;
+}
+
+static void add_waiting(const struct runner *runner, struct waiting_thread *waiting, size_t *count,
+                        uint32_t *jobs) {
+    *jobs += runner->is_job;
+    if (*count + 2 > MOST_WAITING)
+        return;
+    waiting[(*count)++] = (struct waiting_thread){runner->thread, runner->blocks_signals};
+    waiting[(*count)++] = (struct waiting_thread){runner->home_thread, false};
+}
+
+// The runtime's threads run the program's code only in host calls, in jobs, and in runs on other devices.
+static bool is_host_idle(struct pager *pager) {
+    struct waiting_thread waiting[MOST_WAITING];
+    size_t count = 0;
+    uint32_t runs = 0;
+    uint32_t jobs = 0;
+    for (const struct view *view = pager->running; view; view = view->next, runs++) {
+        if (view->host_calls || view->has_shared_pages)
+            return false;
+        add_waiting(&view->runner, waiting, &count, &jobs);
+    }
+    return runs == runs_in_process && jobs == pool_program_jobs() &&
+           are_threads_asleep(&pager->host_threads, waiting, count);
+}
+
+static bool has_lanes_inside(struct view *view) {
+    const struct ofl_gate *gate = (const struct ofl_gate *)channel_receive(
+        own_channel(view), &view->table, gate_offset(view->pager), offsetof(struct ofl_gate, known));
+    channel_finish(own_channel(view));
+    for (uint32_t k = 0; k < OFL_GATE_COUNTS && own_channel(view)->status == CL_SUCCESS; k++)
+        if (gate->inside[k][0])
+            return true;
+    return false;
+}
+
+static void drain(struct view *view) {
+    const struct cache_request *request = view->request;
+    channel_finish(own_channel(view));
+    if (!device_can(request->device, LIVE_HOST_MEMORY))
+        return;
+    if (!counts_lanes_in_gate(request->device, request->kernel))
+        usleep(GRACE / MICROSECOND);
+    for (int64_t end = clock_now() + LONGEST_DRAIN; has_lanes_inside(view) && clock_now() < end;)
+        sched_yield();
+}
+
+// What lanes released while the gates were open has yet to reach the host, whichever run they belong to.
+void close_gates(struct pager *pager) {
+    if (!pager->are_gates_open)
+        return;
+    int64_t start = clock_now();
+    pager->are_gates_open = false;
+    for (struct view *view = pager->running; view; view = view->next)
+        if (view->has_gate)
+            set_gate(view, false);
+    for (struct view *view = pager->running; view; view = view->next)
+        if (view->has_gate)
+            drain(view);
+    for (struct view *view = pager->running; view; view = view->next)
+        if (view->has_gate)
+            release_pages(view);
+    int64_t now = clock_now();
+    pager->next_look = now + (int64_t)larger(LEAST_INTERVAL, CLOSED_FACTOR * (now - start));
+}
+
+// `fresh` has only just been brought up to date.
+static void open_gates(struct pager *pager, const struct view *fresh) {
+    for (struct view *view = pager->running; view; view = view->next) {
+        if (view->has_gate && view != fresh && !view->is_gate_open) {
+            acquire_pages(view);
+            publish_entries(view);
+        }
+    }
+    for (struct view *view = pager->running; view; view = view->next)
+        set_gate(view, view->has_gate || view->is_gate_open);
+    pager->are_gates_open = true;
+}
+
+bool try_gates(struct pager *pager) {
+    int64_t start = clock_now();
+    if (pager->are_gates_open || start < pager->next_look)
+        return pager->are_gates_open;
+    if (is_host_idle(pager))
+        open_gates(pager, NULL);
+    int64_t now = clock_now();
+    pager->next_look = now + (int64_t)larger(LEAST_INTERVAL, 16 * (now - start));
+    return pager->are_gates_open;
+}
+
+// Only a server that comes back to view_attend can let a signal in later.
+void hold_signals(struct view *view) {
+    struct runner *runner = &view->runner;
+    if (view->has_gate && !runner->blocks_signals && device_can(view->pager->device, LIVE_HOST_MEMORY)) {
+        block_process_signals(&runner->mask);
+        runner->blocks_signals = true;
+    }
+}
+
+void release_signals(struct view *view) {
+    if (view->runner.blocks_signals)
+        pthread_sigmask(SIG_SETMASK, &view->runner.mask, NULL);
+    view->runner.blocks_signals = false;
+}
+
+static bool has_pending_signal(const struct runner *runner) {
+    sigset_t pending;
+    sigpending(&pending);
+    for (int number = 1; number <= SIGRTMAX && !sigisemptyset(&pending); number++)
+        if (sigismember(&pending, number) && !sigismember(&runner->mask, number))
+            return true;
+    return false;
+}
+
+// A handler counts as a host call.
+void view_attend(struct view *view, int64_t now) {
+    struct pager *pager = view->pager;
+    if (!view->has_gate || now < view->next_attendance)
+        return;
+    view->next_attendance = now + LEAST_INTERVAL;
+    bool has_signal = view->runner.blocks_signals && has_pending_signal(&view->runner);
+    if (!has_signal && !view->known_count)
+        return;
+    view_lock(view);
+    if (has_signal) {
+        close_gates(pager);
+        view->host_calls++;
+    }
+    watch_known_words(view);
+    view_unlock(view);
+    if (!has_signal)
+        return;
+    release_signals(view);
+    hold_signals(view);
+    view_lock(view);
+    view->host_calls--;
+    view_unlock(view);
+}
+
+// The size of the words, if merging will do for this run; else 0. Sums that release the loop's other stores
+// would have to be merged after those, and nothing tells the two apart.
+static uint32_t merged_bytes(const struct view *view) {
+    const struct cache_request *request = view->request;
+    uint32_t sharing = request->kernel->traits.sharing;
+    uint32_t kinds = sharing & ~(KERNEL_ORDERS | KERNEL_STORES | KERNEL_SHARES_LOCALS);
+    if (request->kernel->host_calls.count || !request->is_blocking || view->is_alone ||
+        pager_has_runs(view->pager) || (sharing & KERNEL_ORDERS && sharing & KERNEL_STORES))
+        return 0;
+    return kinds == KERNEL_ADDS_32 ? sizeof(uint32_t) : kinds == KERNEL_ADDS_64 ? sizeof(uint64_t) : 0;
+}
+
+// Before the view's pages are checked, so that a host thread cannot change one afterwards and then fall
+// asleep.
+void choose_gate(struct view *view) {
+    struct pager *pager = view->pager;
+    pager->merged_bytes = merged_bytes(view);
+    view->has_gate = shares_words(view->request->kernel) && !pager->merged_bytes;
+    view->host_calls = 0;
+    view->runner = (struct runner){own_thread_id(), view->request->home_thread, .is_job = pool_is_in_job()};
+    view->next_attendance = 0;
+    forget_known_words(view);
+    hold_signals(view);
+    view->next = pager->running;
+    pager->running = view;
+    bool is_wanted = false;
+    for (const struct view *other = view; other; other = other->next)
+        is_wanted |= other->has_gate;
+    view->may_open = is_wanted && is_host_idle(pager);
+    pager->running = view->next;
+}
+
+void start_gate(struct view *view) {
+    struct pager *pager = view->pager;
+    if (view->may_open)
+        open_gates(pager, view);
+    else
+        close_gates(pager);
+    set_gate(view, !view->has_gate || pager->are_gates_open);
+}
+
+// The view is still listed as running.
+void prepare_merge(struct view *view) {
+    struct pager *pager = view->pager;
+    uint64_t pages = 0;
+    for (size_t k = 0; k < pager->wants.count && pager->merged_bytes; k++)
+        pages += count_pages(pager->wants.items[k].pages);
+    pager->merges_with_locks = pages <= FEW_MERGED_PAGES || !is_host_idle(pager);
+}
