@@ -82,6 +82,14 @@ OFL_INLINE ulong ofl_map_range(ofl_context cx, ulong low, ulong high, uint for_w
     return 0;
 }
 
+OFL_INLINE ulong ofl_resident_bytes(ofl_context cx, ulong start) {
+    const __global struct ofl_window *window = cx.launch->windows;
+    for (uint left = cx.launch->window_count; left; left--, window++)
+        if (window->begin <= start && start < window->end)
+            return window->end - start;
+    return 0;
+}
+
 typedef ulong2 __attribute__((may_alias)) ofl_piece;
 #define ofl_load_piece(cx, place) (*(__global ofl_piece *)(place))
 #define ofl_part_of(cx, piece, byte) (((byte) < 8 ? (piece).x : (piece).y) >> (byte) % 8 * 8)

@@ -71,6 +71,7 @@ enum runtime_form {
     X(PREFETCH,          prefetch,          "wpl",    HAS_EFFECT, AS_FUNCTION)      \
     X(RANGES_ARE_PLACED, ranges_are_placed, "cw",     IS_PURE,    AS_FUNCTION)      \
     X(RANGE_DELTA,       range_delta,       "lw",     IS_PURE,    AS_FUNCTION)      \
+    X(RESIDENT_BYTES,    resident_bytes,    "ll",     IS_PURE,    AS_FUNCTION)      \
     X(MAP_RANGE,         map_range,         "lllw",   HAS_EFFECT, AS_FUNCTION)      \
     X(MAP_BYTES,         map_bytes,         "ppwww" , HAS_EFFECT, AS_FUNCTION)      \
     X(STAGING,           staging,           "ppw",    HAS_EFFECT, AS_FUNCTION)      \

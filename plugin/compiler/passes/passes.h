@@ -38,6 +38,7 @@ void finish_serial_reductions(struct ir_function *function);
 void seal_kernel(struct module *module);
 void version_preloaded_loops(struct module *module);
 void overlap_iterations(struct module *module);
+void index_resident_arrays(struct module *module);
 void version_resident_loops(struct module *module);
 void speculate_lookups(struct module *module);
 void prevent_unrolling(struct module *module);

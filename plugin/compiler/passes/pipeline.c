@@ -49,6 +49,7 @@ static const struct pass compiling[] = {
     {"lookup_free", .on_module = seal_kernel},
     {"preloaded_loops", .on_module = version_preloaded_loops, .is_optional = true},
     {"overlap_iterations", .on_module = overlap_iterations, .is_optional = true},
+    {"resident_arrays", .on_module = index_resident_arrays, .is_optional = true},
     {"resident_loops", .on_module = version_resident_loops, .is_optional = true},
     {"speculate_lookups", .on_module = speculate_lookups, .is_optional = true},
     {"no_unroll", .on_module = prevent_unrolling, .is_optional = true},
