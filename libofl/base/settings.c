@@ -137,7 +137,7 @@ static bool parse_ranges(struct parse *parse, const char *text) {
 
 // In the order of enum optimisation.
 static const char *optimisation_name(uint32_t number) {
-    static const char *const names[] = {"persistent_kernel", "register_caps"};
+    static const char *const names[] = {"persistent_kernel", "register_caps", "trials"};
     return number < sizeof names / sizeof *names ? names[number] : NULL;
 }
 

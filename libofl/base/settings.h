@@ -8,6 +8,7 @@
 enum optimisation {
     OPTIMISATION_PERSISTENT_KERNEL = 1 << 0,
     OPTIMISATION_REGISTER_CAPS = 1 << 1,
+    OPTIMISATION_TRIALS = 1 << 2,
 };
 
 // The settings that running needs.

@@ -49,7 +49,7 @@ static bool suits_trials(const struct build *build) {
     const struct program *program = &build->program;
     const struct run_settings *settings = &build->recipe.request.settings->run;
     return uses_groups(program->device, &program->kernel.traits) && !suspends_lanes(program->device) &&
-           !settings->cache_bytes && !settings->check_races;
+           !(settings->disabled & OPTIMISATION_TRIALS) && !settings->cache_bytes && !settings->check_races;
 }
 
 // A reduction's bits depend on its chunks, and thread-local objects belong to lanes.

@@ -41,9 +41,11 @@ static void check(const struct point *middle) {
 int main(void) {
     uint64_t state = 1;
     for (int i = 0; i < POINTS; i++)
-        points[i] = (struct point){(int)random_below(&state, 99), (short)i, (long)random_below(&state, 1U << 30)};
+        points[i] =
+            (struct point){(int)random_below(&state, 99), (short)i, (long)random_below(&state, 1U << 30)};
     for (int i = 0; i < ROWS * LENGTH; i++)
-        columns[i] = i % 100 ? (int)random_below(&state, POINTS / 4) : (int)random_below(&state, POINTS) - POINTS / 2;
+        columns[i] =
+            i % 100 ? (int)random_below(&state, POINTS / 4) : (int)random_below(&state, POINTS) - POINTS / 2;
     columns[LENGTH] = POINTS / 4;
     check(points + POINTS / 2);
     // The range ends between two members of a point.

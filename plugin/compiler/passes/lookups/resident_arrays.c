@@ -1,12 +1,12 @@
 // Has a copy of the kernel's loop index resident arrays with a test of their bounds, in place of a lookup.
 //
 //   for (i...) y[i] = x[index[i]]   =>   bytes = ofl_resident_bytes(x)
-//                                        if (bytes) for (; i...) { if (4 * index[i] >= bytes) break; y[i] = mapped x[index[i]] }
-//                                        for (; i...) y[i] = x[index[i]]
+//                                        if (bytes) for (; i...) { if (4 * index[i] >= bytes) break; y[i] =
+//                                        mapped x[index[i]] } for (; i...) y[i] = x[index[i]]
 //
 // An iteration whose test fails starts again in the old loop, so only a load that comes before all of its
-// iteration's effects can be treated so. That keeps calls for misses out of the copy. Needs the root to be the
-// kernel, and comes after preloaded_loops.
+// iteration's effects can be treated so. That keeps calls for misses out of the copy. Needs the root to be
+// the kernel, and comes after preloaded_loops.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/lookups/loop_versioning.h"
 #include "plugin/compiler/passes/passes.h"
@@ -79,7 +79,8 @@ static const struct loop *choose_loop(const struct loops *loops) {
     const struct loop *chosen = NULL;
     uint32_t fewest = UINT32_MAX;
     for (uint32_t i = 0; i < loops->all.count && !loops->is_irreducible; i++) {
-        uint32_t lookups = is_over_iterations(loops->all.items[i]) ? count_lookups(loops->all.items[i]) : UINT32_MAX;
+        uint32_t lookups =
+            is_over_iterations(loops->all.items[i]) ? count_lookups(loops->all.items[i]) : UINT32_MAX;
         if (lookups < fewest) {
             chosen = loops->all.items[i];
             fewest = lookups;
@@ -92,7 +93,8 @@ static const struct loop *choose_loop(const struct loops *loops) {
 static bool can_be_repeated(const struct plan *plan, const struct ir_value *value) {
     if (value->opcode < IR_STORE || value->opcode > IR_COMPARE_EXCHANGE)
         return true;
-    return split_address(value->operands[0]).root->opcode == IR_SLOT && !plan->module->request->reduction_count;
+    return split_address(value->operands[0]).root->opcode == IR_SLOT &&
+           !plan->module->request->reduction_count;
 }
 
 // By block id: whether an iteration may have had an effect when it comes to the block.
@@ -119,11 +121,13 @@ static bool *find_tainted_blocks(const struct plan *plan) {
 // Null unless the pointer is fixed for the launch, and there is room for another.
 static struct array *array_at(struct plan *plan, struct ir_value *root) {
     const struct ir_value *source = root->opcode == IR_BITCAST ? root->operands[0] : root;
-    bool is_fixed = source->opcode == IR_PLACE || is_runtime(source, RUNTIME_ARGUMENT) || source->flags & IR_PURE;
+    bool is_fixed =
+        source->opcode == IR_PLACE || is_runtime(source, RUNTIME_ARGUMENT) || source->flags & IR_PURE;
     if (!is_fixed || (root->block && root->block != plan->mapping.function->first))
         return NULL;
     for (struct array *array = plan->arrays; array < plan->arrays + plan->array_count; array++)
-        if (array->root == root || (root->opcode == IR_PLACE && array->root->opcode == IR_PLACE && array->root->index == root->index))
+        if (array->root == root || (root->opcode == IR_PLACE && array->root->opcode == IR_PLACE &&
+                                    array->root->index == root->index))
             return array;
     if (plan->array_count == MOST_ARRAYS)
         return NULL;
@@ -173,7 +177,8 @@ static struct ir_value *find_arrays(struct plan *plan) {
     for (struct array *array = plan->arrays; array < plan->arrays + plan->array_count; array++) {
         struct ir_value *start = ir_reinterpret(&at, array->root, IR_I64);
         struct ir_value *bytes = ir_runtime(&at, RUNTIME_RESIDENT_BYTES, &start);
-        struct ir_value *operands[] = {start, ir_binary_constant(&at, IR_ADD, start, 1), ir_constant(function, IR_I32, 0)};
+        struct ir_value *operands[] = {start, ir_binary_constant(&at, IR_ADD, start, 1),
+                                       ir_constant(function, IR_I32, 0)};
         array->mapped = ir_binary(&at, IR_OFFSET, array->root, ir_runtime(&at, RUNTIME_MAP_RANGE, operands));
         array->limit = ir_binary_constant(&at, IR_SUB, bytes, (uint64_t)array->element_bytes);
         struct ir_value *zero = ir_constant(function, IR_I64, 0);
@@ -184,13 +189,16 @@ static struct ir_value *find_arrays(struct plan *plan) {
     return are_usable;
 }
 
-static void index_directly(const struct indexed_load *indexed, const struct loop_copy *copy, struct ir_block *again) {
+static void index_directly(const struct indexed_load *indexed, const struct loop_copy *copy,
+                           struct ir_block *again) {
     struct ir_value *load = copy->values[indexed->load->id];
-    struct ir_value *element = copy->values[indexed->element->id] ? copy->values[indexed->element->id] : indexed->element;
+    struct ir_value *element =
+        copy->values[indexed->element->id] ? copy->values[indexed->element->id] : indexed->element;
     struct ir_builder at = ir_before(load);
     struct ir_value *distance = ir_binary(&at, IR_SUB, ir_reinterpret(&at, element, IR_I64),
                                           ir_reinterpret(&at, indexed->array->root, IR_I64));
-    load->operands[0] = ir_offset(&at, ir_binary(&at, IR_OFFSET, indexed->array->mapped, distance), indexed->offset);
+    load->operands[0] =
+        ir_offset(&at, ir_binary(&at, IR_OFFSET, indexed->array->mapped, distance), indexed->offset);
     load->flags |= IR_MAPPED;
     if (!indexed->needs_test)
         return;
@@ -222,7 +230,8 @@ void index_resident_arrays(struct module *module) {
     plan.mapping.conditions[plan.loop->header->id] = find_arrays(&plan);
     plan.mapping.adapt = adapt_copy;
     add_report(module, plan.loads.items[0].load->location,
-               arena_format(module->arena, "%u indexed loads skip the cache's lookup when their arrays are resident",
+               arena_format(module->arena,
+                            "%u indexed loads skip the cache's lookup when their arrays are resident",
                             plan.loads.count));
     finish_mapping(&plan.mapping);
 }
