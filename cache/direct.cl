@@ -44,10 +44,3 @@ OFL_OUTLINE void ofl_fill(ofl_pointer to, char byte, ulong bytes) {
 #define OFL_COPY(to, from, bytes, site) ofl_copy(to, from, bytes)
 #define OFL_FILL(to, byte, bytes, site) ofl_fill(to, byte, bytes)
 #endif
-
-#if OFL_NATIVE
-OFL_INLINE ulong ofl_opaque(ofl_context cx, ulong value) {
-    __asm__("" : "+r"(value));
-    return value;
-}
-#endif

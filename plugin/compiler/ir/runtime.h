@@ -34,7 +34,6 @@ enum runtime_form {
     X(ARGUMENT,          argument,          "lw",     IS_PURE,    AS_FUNCTION)      \
     X(CHAIN,             chain,             "p",      IS_PURE,    AS_FUNCTION)      \
     X(DOMAIN_FIND,       domain_find,       "wwp",    IS_PURE,    AS_FUNCTION)      \
-    X(OPAQUE,            opaque,            "ll",     IS_PURE,    AS_FUNCTION)      \
     /* The kernel's loops. */                                                       \
     X(NO_CHUNK,          no_chunk,          "l",      IS_PURE,    AS_CONSTANT)      \
     X(FIRST_CHUNK,       first_chunk,       "l",      HAS_EFFECT, AS_FUNCTION)      \

@@ -41,7 +41,6 @@ void overlap_iterations(struct module *module);
 void index_resident_arrays(struct module *module);
 void version_resident_loops(struct module *module);
 void speculate_lookups(struct module *module);
-void prevent_unrolling(struct module *module);
 void guard_divisions(struct ir_function *function);
 void lower_host_calls(struct module *module);
 void lay_out_frames(struct module *module);

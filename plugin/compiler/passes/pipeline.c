@@ -52,7 +52,6 @@ static const struct pass compiling[] = {
     {"resident_arrays", .on_module = index_resident_arrays, .is_optional = true},
     {"resident_loops", .on_module = version_resident_loops, .is_optional = true},
     {"speculate_lookups", .on_module = speculate_lookups, .is_optional = true},
-    {"no_unroll", .on_module = prevent_unrolling, .is_optional = true},
     {"thread_locals.copies", .on_module = copy_thread_locals},
     {"float_mode.native", .on_module = set_native_float_mode},
     {"divisions", .on_function = guard_divisions},
