@@ -34,15 +34,35 @@ bool close_written(FILE *file) {
     return fclose(file) == 0 && !failed;
 }
 
+// The bytes of the UTF-8 character at `text`, or 0 if none starts there. RFC 3629 narrows the second byte, to
+// rule out surrogates, long forms and numbers past U+10FFFF.
+static size_t character_length(const unsigned char *text) {
+    if (*text < 0x80)
+        return 1;
+    if (*text < 0xc2 || *text > 0xf4)
+        return 0;
+    size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    unsigned lowest = *text == 0xe0 ? 0xa0 : *text == 0xf0 ? 0x90 : 0x80;
+    unsigned highest = *text == 0xed ? 0x9f : *text == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < length; i++, lowest = 0x80, highest = 0xbf)
+        if (text[i] < lowest || text[i] > highest)
+            return 0;
+    return length;
+}
+
 void write_json_string(FILE *file, const char *text) {
     fputc('"', file);
-    for (const unsigned char *next = (const unsigned char *)text; *next; next++) {
+    for (const unsigned char *next = (const unsigned char *)text; *next;) {
+        size_t length = character_length(next);
         if (*next == '"' || *next == '\\')
             fprintf(file, "\\%c", *next);
         else if (*next < ' ')
             fprintf(file, "\\u%04x", *next);
+        else if (length == 0)
+            fputs("\\ufffd", file);
         else
-            fputc(*next, file);
+            fwrite(next, 1, length, file);
+        next += length ? length : 1;
     }
     fputc('"', file);
 }

@@ -14,5 +14,5 @@ bool find_user_caches(char path[PATH_MAX]);
 // Closes the file. Returns false, with errno set, if any write to it failed.
 bool close_written(FILE *file);
 
-// Writes `text` as a JSON string, with its quotes.
+// Writes `text` as a JSON string, with its quotes. A byte that is not UTF-8 becomes U+FFFD.
 void write_json_string(FILE *file, const char *text);

@@ -1,6 +1,7 @@
 // Reads through the kernel, which returns an error where a plain access would crash.
 
 #include "libofl/base/host_memory.h"
+#include "libofl/base/locks.h"
 #include "libofl/base/sizes.h"
 
 #include <errno.h>
@@ -10,19 +11,23 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-// Asking the kernel takes longer than reading a page. A forked child never gets here.
-static pid_t own_process(void) {
-    static _Atomic pid_t process;
-    if (!process)
-        process = getpid();
-    return process;
+// The process's own number stops leading to its memory once the main thread has left. Asking the kernel each
+// time would take longer than reading a page.
+static pid_t own_thread(void) {
+    static _Thread_local pid_t thread;
+    static _Thread_local uint32_t depth;
+    if (!thread || depth != fork_depth()) {
+        thread = gettid();
+        depth = fork_depth();
+    }
+    return thread;
 }
 
 // Not through libc, where a sanitizer would object to reading whole pages.
 size_t read_host(void *to, uint64_t address, size_t bytes) {
     struct iovec local = {to, bytes};
     struct iovec remote = {(void *)address, bytes};
-    long done = syscall(SYS_process_vm_readv, own_process(), &local, 1, &remote, 1, 0);
+    long done = syscall(SYS_process_vm_readv, own_thread(), &local, 1, &remote, 1, 0);
     return done < 0 ? 0 : (size_t)done;
 }
 

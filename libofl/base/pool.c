@@ -137,6 +137,7 @@ static void add_thread(void) {
     block_process_signals(&mask);
     pthread_t thread;
     if (pthread_create(&thread, NULL, serve, NULL) == 0) {
+        pthread_setname_np(thread, "ofl");
         pthread_detach(thread);
         pool.threads++;
     }
@@ -258,6 +259,13 @@ bool start_task(void (*run)(void *), void *argument) {
     else
         free(task);
     return has_thread;
+}
+
+uint32_t pool_thread_count(void) {
+    lock_pool();
+    uint32_t count = pool.threads;
+    unlock(LOCK_POOL);
+    return count;
 }
 
 static pthread_key_t mark;

@@ -42,6 +42,8 @@ void pool_mark_thread(void);
 // Ends the marked threads, which destroys those objects. One that stays busy ends after its job.
 void pool_retire_marked(void);
 
+uint32_t pool_thread_count(void);
+
 // The cores that this process may run on.
 uint32_t core_count(void);
 

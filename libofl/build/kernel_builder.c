@@ -8,6 +8,7 @@
 #include "libofl/build/program_cache.h"
 #include "libofl/device/background.h"
 #include "libofl/device/compiler_process.h"
+#include "libofl/device/driver_binaries.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/driver_lock.h"
 
@@ -98,11 +99,7 @@ static bool load_binary(struct builder *builder, const unsigned char *binary, si
     const char *options = driver_options(builder);
     if (size == 0 || !enter_driver(builder))
         return false;
-    program->built = clCreateProgramWithBinary(device->context, 1, &device->id, &size, &binary, NULL, NULL);
-    if (program->built && clBuildProgram(program->built, 1, &device->id, options, NULL, NULL) != CL_SUCCESS) {
-        clReleaseProgram(program->built);
-        program->built = NULL;
-    }
+    program->built = load_driver_binary(device, binary, size, options, builder->failure);
     leave_driver(builder);
     return program->built;
 }
@@ -181,7 +178,7 @@ static bool build_from_source(struct builder *builder) {
     if (load_binary(builder, (unsigned char *)output->bytes, output->size))
         return true;
     // There is no other process, or the driver does not take its own binaries.
-    if (!enter_driver(builder))
+    if (builder->failure->code || !enter_driver(builder))
         return false;
     free(output->bytes);
     program->built = driver_compile(program->device->context, program->device->id, source, options, output);

@@ -1,11 +1,14 @@
 // The program is tools/kernel_compiler. Its file is part of libofl, so nothing has to be installed or found.
 #include "libofl/device/compiler_process.h"
 
+#include "libofl/base/clock.h"
 #include "libofl/base/locks.h"
 #include "libofl/device/background.h"
+#include "libofl/device/driver_binaries.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -211,10 +214,24 @@ static enum compiler_verdict ask(struct compiler_process **process, const char *
     return COMPILER_CRASHED;
 }
 
+static bool has_gone_wrong(enum compiler_verdict verdict, const struct driver_output *output) {
+    return verdict == COMPILER_CRASHED ||
+           (verdict == COMPILER_ANSWERED && (output->status != CL_SUCCESS || !binary_is_whole(output->bytes, output->size)));
+}
+
 enum compiler_verdict compiler_process_build(struct compiler_process **process, const char *source,
                                              const char *options, struct driver_output *output) {
+    const struct compiler_process first = *process ? **process : (struct compiler_process){0};
     background_pause();
     enum compiler_verdict verdict = ask(process, source, options, output);
+    // A driver goes on using the files that it keeps even if they are damaged, but not for other options.
+    char *fresh = NULL;
+    if (has_gone_wrong(verdict, output) && asprintf(&fresh, "%s -DOFL_ATTEMPT=%" PRId64, options, clock_now()) >= 0) {
+        free(output->bytes);
+        *process = *process ? *process : start(first.facts, first.is_background);
+        verdict = ask(process, source, fresh, output);
+        free(fresh);
+    }
     background_resume();
     return verdict;
 }

@@ -119,6 +119,7 @@ static void describe(struct device_facts *facts, cl_platform_id platform, cl_dev
     device->shares_memory = facts->is_cpu && facts->is_integrated && !facts->is_simulated;
 
     device->compute_units = (uint32_t)device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS);
+    device->threads = device->shares_memory ? device->compute_units : 0;
     if (device->shares_memory && device->compute_units > core_count())
         device->compute_units = core_count();
     device->largest_group = (uint32_t)device_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);

@@ -6,17 +6,25 @@
 #include "libofl/base/loaded_objects.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/pool.h"
+#include "libofl/base/sizes.h"
 #include "libofl/device/driver_heap.h"
 
 #include <ofl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 // A block holds one of POCL's threads for as long as it runs or waits in a host call. Every thread wakes for
 // each command, so more of these would slow all launches.
 enum { SPARE_POCL_THREADS = 6 };
+
+// POCL 3.1 and its LLVM need between 700 and 1000 MB with eight threads, and abort with some smaller amounts.
+#define DRIVER_ADDRESS_SPACE (512 * MIB)
+#define ADDRESS_SPACE_A_THREAD (48 * MIB)
+#define LARGEST_DRIVER_FILE (16 * MIB)
 
 static atomic_bool has_ended;
 static atomic_uint visitors;
@@ -61,6 +69,25 @@ static void set_variables(void) {
 void driver_configure(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_variables);
+}
+
+static rlim_t limit_on(int resource) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(resource, &limit);
+    return limit.rlim_cur;
+}
+
+const char *driver_obstacle(void) {
+    if (limit_on(RLIMIT_FSIZE) < LARGEST_DRIVER_FILE)
+        return "the limit on the size of files is too low for an OpenCL driver";
+    if (limit_on(RLIMIT_AS) == RLIM_INFINITY && limit_on(RLIMIT_DATA) == RLIM_INFINITY)
+        return NULL;
+    size_t bytes = DRIVER_ADDRESS_SPACE + (core_count() + SPARE_POCL_THREADS) * ADDRESS_SPACE_A_THREAD;
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return "the limit on memory leaves too little for an OpenCL driver";
+    munmap(room, bytes);
+    return NULL;
 }
 
 // Another thread may install a handler of the program's during a visit, and that one has to stay.

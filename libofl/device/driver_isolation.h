@@ -15,6 +15,9 @@ struct driver_visit {
 // threads, before the first visit.
 void driver_configure(void);
 
+// Why a driver would end the process if it were started, or null.
+const char *driver_obstacle(void);
+
 // These go around a driver's start-up and around its compiler, which install signal handlers and allocate
 // much.
 void driver_enter(struct driver_visit *visit);

@@ -3,21 +3,12 @@
 
 #include "libofl/base/settings.h"
 #include "libofl/device/compiler_process.h"
+#include "libofl/device/driver_binaries.h"
 #include "libofl/device/opencl_errors.h"
 
 #include <stdlib.h>
 
 static const char options[] = "-w";
-
-static cl_program load_binary(const struct device *device, const struct driver_output *output) {
-    const unsigned char *binary = (unsigned char *)output->bytes;
-    cl_program program =
-        clCreateProgramWithBinary(device->context, 1, &device->id, &output->size, &binary, NULL, NULL);
-    if (!program || clBuildProgram(program, 1, &device->id, options, NULL, NULL) == CL_SUCCESS)
-        return program;
-    clReleaseProgram(program);
-    return NULL;
-}
 
 cl_program build_own_program(const struct device *device, const char *source, struct failure *failure) {
     struct compiler_process *process =
@@ -26,9 +17,9 @@ cl_program build_own_program(const struct device *device, const char *source, st
     bool has_crashed = compiler_process_build(&process, source, options, &output) == COMPILER_CRASHED;
     compiler_process_return(process);
     bool is_accepted = !has_crashed && output.status == CL_SUCCESS;
-    cl_program program = is_accepted && output.size ? load_binary(device, &output) : NULL;
+    cl_program program = is_accepted && output.size ? load_driver_binary(device, output.bytes, output.size, options, failure) : NULL;
     // There is no other process, or the driver does not take its own binaries.
-    if (is_accepted && !program) {
+    if (is_accepted && !program && !failure->code) {
         free(output.bytes);
         program = driver_compile(device->context, device->id, source, options, &output);
     }

@@ -14,6 +14,7 @@
 #include "libofl/base/trace.h"
 #include "libofl/device/background.h"
 #include "libofl/device/driver_isolation.h"
+#include "libofl/device/last_thread.h"
 
 #include <ofl.h>
 #include <stdio.h>
@@ -194,16 +195,25 @@ static bool choose(const struct settings *settings, struct failure *failure) {
         add(&chosen, is_serial ? PROCESSOR_SERIAL : PROCESSOR_HOST, settings->device, NULL);
         return true;
     }
+    const char *obstacle = driver_obstacle();
+    if (obstacle) {
+        note("%s, so offloaded code runs on host threads", obstacle);
+        add(&chosen, PROCESSOR_HOST, "host", NULL);
+        return true;
+    }
     int64_t start = clock_now();
     // The driver starts its threads now, and they inherit the mask.
     sigset_t mask;
     block_process_signals(&mask);
     struct driver_visit visit;
     driver_enter(&visit);
+    struct thread_name name;
+    expect_driver_threads(&name);
     if (found.count == 0)
         devices_find(&found);
     bool is_listed = settings->device && strcasecmp(settings->device, "best") != 0;
     bool done = is_listed ? choose_listed(settings->device, failure) : choose_unnamed(settings, failure);
+    note_driver_threads(&name);
     driver_leave(&visit);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     trace_span("device", "open devices", start, NULL);

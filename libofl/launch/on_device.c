@@ -4,6 +4,7 @@
 #include "libofl/launch/host_calls.h"
 #include "libofl/launch/lane_storage.h"
 #include "libofl/launch/residency.h"
+#include "libofl/launch/waiting_runs.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
 #include "libofl/report/statistics.h"
@@ -109,12 +110,12 @@ struct attempt {
 
 static void run_for_thread(struct launch *launch, struct build *build, struct run *run) {
     struct lane_set *variables = launch->lane_storage ? lane_set_take(launch, run) : NULL;
-    if (run->failure.code)
-        return;
-    if (needs_home(launch, build))
+    uint32_t places = run->failure.code ? 0 : take_device_places(launch, run);
+    if (!run->failure.code && needs_home(launch, build))
         run_with_home(launch, run);
-    else
+    else if (!run->failure.code)
         executor_run(run);
+    return_device_places(run, places);
     if (variables)
         lane_set_return(variables);
     if (run->failure.fault == KERNEL_FAULT_TRAP)

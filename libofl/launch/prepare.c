@@ -2,6 +2,7 @@
 // plugin keeps a copy of each such call, alone in a function named "<entry>.launch".
 #include "libofl/abi/public.h"
 
+#include "libofl/base/large_stack.h"
 #include "libofl/build/builds.h"
 #include "libofl/launch/placement.h"
 #include "libofl/launch/reached_calls.h"
@@ -37,6 +38,7 @@ struct search {
     struct catalogue *catalogue;
     struct algorithm_code algorithms;
     LIST(struct launch_site) sites;
+    uint32_t float_mode;
     struct failure *failure;
 };
 
@@ -177,7 +179,7 @@ static void build_sites(const struct search *search, const struct settings *sett
                 .closure = site->closure,
                 .shape = site->shape,
                 .facts = processors->items[i].facts,
-                .float_mode = float_mode_of(float_control_get()),
+                .float_mode = search->float_mode,
             };
             if (site->devices >> i & 1)
                 request_kernels(site, request);
@@ -186,12 +188,12 @@ static void build_sites(const struct search *search, const struct settings *sett
     builds_finish();
 }
 
-static bool prepare(struct failure *failure) {
+static bool prepare(uint32_t float_mode, struct failure *failure) {
     const struct settings *settings = NULL;
     const struct processors *processors = processors_open_here(&settings, failure);
     if (!processors || processors->host == 0)
         return processors;
-    struct search search = {.failure = failure};
+    struct search search = {.float_mode = float_mode, .failure = failure};
     bool done = find_sites(&search);
     for (uint32_t i = 0; done && i < search.sites.count; i++)
         done = link_site(&search.sites.items[i], settings, processors, failure);
@@ -207,7 +209,20 @@ static bool prepare(struct failure *failure) {
     return done;
 }
 
+struct preparation {
+    struct failure failure;
+    bool is_done;
+};
+
+static void prepare_for_thread(void *argument) {
+    struct preparation *preparation = argument;
+    struct float_control control = float_control_reset();
+    preparation->is_done = prepare(float_mode_of(control), &preparation->failure);
+    float_control_swap(control);
+}
+
 int ofl_prepare(void) {
-    struct failure failure = {0};
-    return prepare(&failure) ? OFL_OK : report_fatal(&failure);
+    struct preparation preparation = {0};
+    call_on_large_stack(prepare_for_thread, &preparation);
+    return preparation.is_done ? OFL_OK : report_fatal(&preparation.failure);
 }

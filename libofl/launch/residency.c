@@ -3,6 +3,8 @@
 #include "libofl/abi/public.h"
 
 #include "cache/caches.h"
+#include "libofl/base/float_control.h"
+#include "libofl/base/large_stack.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/trace.h"
 #include "libofl/device/processors.h"
@@ -99,7 +101,7 @@ static bool check_and_record(struct residency *change, struct failure *failure) 
     return is_allowed;
 }
 
-static bool tell_device(struct residency *change, struct failure *failure) {
+static bool make_change(struct residency *change, struct failure *failure) {
     const struct settings *settings = NULL;
     const struct processors *processors = processors_open_here(&settings, failure);
     if (!processors || processors->items[0].kind != PROCESSOR_OPENCL)
@@ -113,6 +115,25 @@ static bool tell_device(struct residency *change, struct failure *failure) {
     statistics_count_traffic(NULL, &change->counters);
     return !change->failure.code || fail(failure, change->failure.code, "%s: %s",
                                          function_names[change->action], change->failure.message);
+}
+
+struct telling {
+    struct residency *change;
+    struct failure *failure;
+    bool is_done;
+};
+
+static void tell_on_large_stack(void *argument) {
+    struct telling *telling = argument;
+    struct float_control control = float_control_reset();
+    telling->is_done = make_change(telling->change, telling->failure);
+    float_control_swap(control);
+}
+
+static bool tell_device(struct residency *change, struct failure *failure) {
+    struct telling telling = {change, failure, false};
+    call_on_large_stack(tell_on_large_stack, &telling);
+    return telling.is_done;
 }
 
 static int change_residency(enum residency_action action, const void *start, size_t bytes) {

@@ -1,0 +1,10 @@
+// A device runs only so many kernels at once. If all of those wait for a launch that has not started, that one
+// has to run elsewhere.
+#pragma once
+
+#include "libofl/launch/launch.h"
+
+// Returns how many of the device's places the run may hold while it waits. Declines the run if there has long
+// been no place for it.
+uint32_t take_device_places(const struct launch *launch, struct run *run);
+void return_device_places(const struct run *run, uint32_t places);
