@@ -216,7 +216,8 @@ static enum compiler_verdict ask(struct compiler_process **process, const char *
 
 static bool has_gone_wrong(enum compiler_verdict verdict, const struct driver_output *output) {
     return verdict == COMPILER_CRASHED ||
-           (verdict == COMPILER_ANSWERED && (output->status != CL_SUCCESS || !binary_is_whole(output->bytes, output->size)));
+           (verdict == COMPILER_ANSWERED &&
+            (output->status != CL_SUCCESS || !binary_is_whole(output->bytes, output->size)));
 }
 
 enum compiler_verdict compiler_process_build(struct compiler_process **process, const char *source,
@@ -226,7 +227,8 @@ enum compiler_verdict compiler_process_build(struct compiler_process **process, 
     enum compiler_verdict verdict = ask(process, source, options, output);
     // A driver goes on using the files that it keeps even if they are damaged, but not for other options.
     char *fresh = NULL;
-    if (has_gone_wrong(verdict, output) && asprintf(&fresh, "%s -DOFL_ATTEMPT=%" PRId64, options, clock_now()) >= 0) {
+    if (has_gone_wrong(verdict, output) &&
+        asprintf(&fresh, "%s -DOFL_ATTEMPT=%" PRId64, options, clock_now()) >= 0) {
         free(output->bytes);
         *process = *process ? *process : start(first.facts, first.is_background);
         verdict = ask(process, source, fresh, output);

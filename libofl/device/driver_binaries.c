@@ -1,5 +1,6 @@
-// POCL's binary is an archive of the files in one folder of its cache. It unpacks those that are missing, keeps
-// those that are there whatever they hold, and aborts at the first run if it cannot load the library among them.
+// POCL's binary is an archive of the files in one folder of its cache. It unpacks those that are missing,
+// keeps those that are there whatever they hold, and aborts at the first run if it cannot load the library
+// among them.
 //
 //   archive = "poclbin\0" header folder (file | other bytes)*
 //   file    = length path size bytes          the numbers have four bytes
@@ -50,9 +51,11 @@ static bool next_file(struct archive *archive, struct archived_file *file) {
         uint32_t length = number_at(archive->next);
         const char *path = archive->next + sizeof length;
         if (length == 0 || length > LONGEST_PATH || length > left || *path != '/' ||
-            number_at(path + length) > left - length || memchr(path, '\0', length) || memmem(path, length, "..", 2))
+            number_at(path + length) > left - length || memchr(path, '\0', length) ||
+            memmem(path, length, "..", 2))
             continue;
-        *file = (struct archived_file){.bytes = path + length + sizeof length, .size = number_at(path + length)};
+        *file =
+            (struct archived_file){.bytes = path + length + sizeof length, .size = number_at(path + length)};
         memcpy(file->path, path, length);
         archive->next = file->bytes + file->size;
         return true;
@@ -82,12 +85,13 @@ bool binary_is_whole(const void *binary, size_t size) {
     return true;
 }
 
-static bool find_unpacked(const struct archive *archive, const struct archived_file *file, char path[PATH_MAX]) {
+static bool find_unpacked(const struct archive *archive, const struct archived_file *file,
+                          char path[PATH_MAX]) {
     char caches[PATH_MAX];
     const char *own = getenv("POCL_CACHE_DIR");
     return (own || find_user_caches(caches)) &&
-           snprintf(path, PATH_MAX, "%s%s/%s%s", own ? own : caches, own ? "" : "/pocl/kcache", archive->folder,
-                    file->path) < PATH_MAX;
+           snprintf(path, PATH_MAX, "%s%s/%s%s", own ? own : caches, own ? "" : "/pocl/kcache",
+                    archive->folder, file->path) < PATH_MAX;
 }
 
 static bool differs(const char *path, const struct archived_file *file) {
@@ -127,7 +131,8 @@ static bool check_unpacked(const void *binary, size_t size, struct failure *fail
     const char *keeps_files = getenv("POCL_KERNEL_CACHE");
     char path[PATH_MAX];
     for (struct archived_file file; next_file(&archive, &file);) {
-        if (!is_library(&file) || (keeps_files && *keeps_files != '1') || !find_unpacked(&archive, &file, path))
+        if (!is_library(&file) || (keeps_files && *keeps_files != '1') ||
+            !find_unpacked(&archive, &file, path))
             continue;
         void *library = differs(path, &file) ? NULL : dlopen(path, RTLD_LAZY | RTLD_LOCAL);
         if (!library) {
@@ -139,13 +144,14 @@ static bool check_unpacked(const void *binary, size_t size, struct failure *fail
     return true;
 }
 
-cl_program load_driver_binary(const struct device *device, const void *binary, size_t size, const char *options,
-                              struct failure *failure) {
+cl_program load_driver_binary(const struct device *device, const void *binary, size_t size,
+                              const char *options, struct failure *failure) {
     if (!binary_is_whole(binary, size))
         return NULL;
     repair_unpacked(binary, size);
     const unsigned char *bytes = binary;
-    cl_program program = clCreateProgramWithBinary(device->context, 1, &device->id, &size, &bytes, NULL, NULL);
+    cl_program program =
+        clCreateProgramWithBinary(device->context, 1, &device->id, &size, &bytes, NULL, NULL);
     bool is_built = program && clBuildProgram(program, 1, &device->id, options, NULL, NULL) == CL_SUCCESS;
     if (check_unpacked(binary, size, failure) && is_built)
         return program;

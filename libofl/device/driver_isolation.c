@@ -83,7 +83,8 @@ const char *driver_obstacle(void) {
     if (limit_on(RLIMIT_AS) == RLIM_INFINITY && limit_on(RLIMIT_DATA) == RLIM_INFINITY)
         return NULL;
     size_t bytes = DRIVER_ADDRESS_SPACE + (core_count() + SPARE_POCL_THREADS) * ADDRESS_SPACE_A_THREAD;
-    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *room =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room == MAP_FAILED)
         return "the limit on memory leaves too little for an OpenCL driver";
     munmap(room, bytes);

@@ -89,7 +89,8 @@ void expect_driver_threads(struct thread_name *own) {
 
 static void note_if_drivers(pid_t thread, const char *name, void *unused) {
     (void)unused;
-    if (strncmp(name, inherited_name, strlen(inherited_name)) == 0 && driver_thread_count < MOST_DRIVER_THREADS)
+    if (strncmp(name, inherited_name, strlen(inherited_name)) == 0 &&
+        driver_thread_count < MOST_DRIVER_THREADS)
         driver_threads[driver_thread_count++] = thread;
 }
 

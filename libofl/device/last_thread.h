@@ -1,5 +1,5 @@
-// A process whose main thread has called pthread_exit ends with its last thread. A driver's threads never end,
-// so libofl ends the process when the program's own have.
+// A process whose main thread has called pthread_exit ends with its last thread. A driver's threads never
+// end, so libofl ends the process when the program's own have.
 #pragma once
 
 struct thread_name {

@@ -17,7 +17,9 @@ cl_program build_own_program(const struct device *device, const char *source, st
     bool has_crashed = compiler_process_build(&process, source, options, &output) == COMPILER_CRASHED;
     compiler_process_return(process);
     bool is_accepted = !has_crashed && output.status == CL_SUCCESS;
-    cl_program program = is_accepted && output.size ? load_driver_binary(device, output.bytes, output.size, options, failure) : NULL;
+    cl_program program = is_accepted && output.size
+                             ? load_driver_binary(device, output.bytes, output.size, options, failure)
+                             : NULL;
     // There is no other process, or the driver does not take its own binaries.
     if (is_accepted && !program && !failure->code) {
         free(output.bytes);

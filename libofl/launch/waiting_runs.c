@@ -1,5 +1,5 @@
-// A place is a thread of a CPU device's driver, or a queue of a GPU's. Only kernels that could wait for another
-// are counted, since the rest end by themselves.
+// A place is a thread of a CPU device's driver, or a queue of a GPU's. Only kernels that could wait for
+// another are counted, since the rest end by themselves.
 #include "libofl/launch/waiting_runs.h"
 
 #include "libofl/base/futex.h"
@@ -15,14 +15,16 @@ static struct event_count returned;
 static uint32_t places_of(const struct device *device) {
     if (!device_can(device, LIVE_HOST_MEMORY))
         return 0;
-    return device->threads ? (uint32_t)larger(device->threads - 1, 1) : device->backend->tuning.most_active_runs;
+    return device->threads ? (uint32_t)larger(device->threads - 1, 1)
+                           : device->backend->tuning.most_active_runs;
 }
 
 static uint32_t places_wanted(const struct run *run) {
     const struct program *program = run->program;
     if (!program->kernel.host_calls.count && !program->kernel.traits.has_atomics)
         return 0;
-    return program->device->threads ? (uint32_t)smaller(run->end - run->begin, program->device->compute_units) : 1;
+    return program->device->threads ? (uint32_t)smaller(run->end - run->begin, program->device->compute_units)
+                                    : 1;
 }
 
 uint32_t take_device_places(const struct launch *launch, struct run *run) {

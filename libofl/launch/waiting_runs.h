@@ -1,5 +1,5 @@
-// A device runs only so many kernels at once. If all of those wait for a launch that has not started, that one
-// has to run elsewhere.
+// A device runs only so many kernels at once. If all of those wait for a launch that has not started, that
+// one has to run elsewhere.
 #pragma once
 
 #include "libofl/launch/launch.h"

@@ -1,6 +1,7 @@
 // A loop flushes denormals and traps as its thread does.
 // test-run: -O0 OFL_CACHE=paged
 // test-run: -O2
+// test-run: -O2 OFL_BACKEND=generic
 // test-stats: !$stats->{host_launches}
 #define _GNU_SOURCE
 #include "expect.h"

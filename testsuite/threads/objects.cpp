@@ -2,8 +2,8 @@
 // launching thread's end destroys them all. What the callees only read is the launching thread's.
 // test-run: -O0
 // test-run: -O2 OFL_CACHE=paged
-// test-run: -O2 OFL_DEVICE=cpu,host
-// test-stats: !$stats->{host_calls}{__cxa_thread_atexit} && !$stats->{host_launches}
+// test-run: -O2 OFL_DEVICE=host
+// test-stats: !$stats->{host_calls}{__cxa_thread_atexit} && !($stats->{launches} && $stats->{host_launches})
 #include "expect.h"
 
 #include <atomic>

@@ -2,6 +2,7 @@
 // that the loop's text names, is the launching thread's.
 // test-run: -O0 OFL_CACHE=paged
 // test-run: -O2
+// test-run: -O2 OFL_BACKEND=generic
 // test-run: -O2 OFL_DEVICE=cpu,host
 #include "expect.h"
 
