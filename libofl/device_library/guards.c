@@ -34,7 +34,7 @@ OFL_OUTER_CALL static enum answer ask_host(struct guard *guard) {
 // Only the delegate is sure to see all that its host call brought, so it is the one to tell the others.
 static void resign(struct guard *guard, bool is_done) {
     if (is_done)
-        __atomic_store_n(&guard->is_done, 1, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&guard->is_done_in_kernel, 1, __ATOMIC_SEQ_CST);
     __atomic_store_n(&guard->has_delegate, 0, __ATOMIC_SEQ_CST);
 }
 
@@ -43,7 +43,7 @@ static bool wait_for_turn(struct guard *guard) {
     for (uint32_t look = 0; look < PATIENCE; look++) {
         if (__atomic_load_n(&guard->has_delegate, __ATOMIC_RELAXED))
             continue;
-        if (__atomic_load_n(&guard->is_done, __ATOMIC_ACQUIRE))
+        if (__atomic_load_n(&guard->is_done_in_kernel, __ATOMIC_ACQUIRE))
             return false;
         if (!__atomic_exchange_n(&guard->has_delegate, 1, __ATOMIC_SEQ_CST))
             break;

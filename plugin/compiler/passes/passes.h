@@ -11,6 +11,7 @@ void report_unsupported(struct module *module);
 void wrap_entry(struct module *module);
 void lower_transfers(struct module *module);
 void separate_once_requests(struct module *module);
+void relax_static_guards(struct ir_function *function);
 void thread_private_variables(struct module *module);
 void give_lanes_thread_locals(struct module *module);
 void follow_float_mode(struct module *module);

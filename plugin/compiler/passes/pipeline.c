@@ -24,6 +24,7 @@ static const struct pass compiling[] = {
     {"wrap_entry", .on_module = wrap_entry},
     {"transfers", .on_module = lower_transfers},
     {"call_once", .on_module = separate_once_requests},
+    {"static_guards", .on_function = relax_static_guards},
     {"private_variables", .on_module = thread_private_variables},
     {"thread_locals", .on_module = give_lanes_thread_locals},
     {"math_calls", .on_function = replace_math_calls},
