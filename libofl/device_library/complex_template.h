@@ -1,10 +1,11 @@
-// Complex multiplication and division for one type, with the infinities of C99's annex G. complex.c includes
+// Complex arithmetic for one type, with the infinities of C99's annex G. complex.c includes
 // this once for each type, with these defined:
 //
 //   REAL          the type
 //   NAMED(name)   the name with the type's suffix in <math.h>
 //   LIMIT(name)   that limit of the type in <float.h>
-//   WIDER         optional: a type in which no product of two REALs overflows or underflows
+//   DIVIDES_IN_DOUBLE, HAS_FUNCTIONS   optional: libgcc divides it so; <math.h> has its functions on the
+//   device
 
 #define PARTS struct NAMED(parts)
 
@@ -57,16 +58,38 @@ static _Complex REAL NAMED(multiply)(REAL a, REAL b, REAL c, REAL d) {
     return __builtin_complex(result.real, result.imaginary);
 }
 
-#ifdef WIDER
+#ifdef DIVIDES_IN_DOUBLE
 
 static REAL NAMED(safe_scale)(PARTS z __attribute__((unused)), PARTS w __attribute__((unused))) {
     return 1;
 }
 
+static struct soft_double soft_dot(PARTS z, PARTS w) {
+    return soft_sum(soft_product(soft_of_float(z.real), soft_of_float(w.real)),
+                    soft_product(soft_of_float(z.imaginary), soft_of_float(w.imaginary)));
+}
+
+// Beside an infinity, a NaN or a divisor of zero, only the sign of a finite part matters, and whether it is
+// zero.
+static REAL without_size(REAL x) {
+    return isfinite(x) && x != 0 ? NAMED(copysign)(1, x) : x;
+}
+
+OUT_OF_LINE static REAL soft_real_part_of_quotient(PARTS z, PARTS w) {
+    if (NAMED(is_finite)(z) && NAMED(is_finite)(w) && (w.real != 0 || w.imaginary != 0))
+        return float_of_soft(soft_quotient(soft_dot(z, w), soft_dot(w, w)));
+    REAL c = without_size(w.real);
+    REAL d = without_size(w.imaginary);
+    return (without_size(z.real) * c + without_size(z.imaginary) * d) / (c * c + d * d);
+}
+
 static PARTS NAMED(quotient)(PARTS z, PARTS w) {
-    WIDER c = w.real;
-    WIDER d = w.imaginary;
-    WIDER norm = c * c + d * d;
+    if (!__offload_has_double())
+        return (PARTS){soft_real_part_of_quotient(z, w),
+                       soft_real_part_of_quotient((PARTS){z.imaginary, -z.real}, w)};
+    double c = w.real;
+    double d = w.imaginary;
+    double norm = c * c + d * d;
     return (PARTS){(REAL)((z.real * c + z.imaginary * d) / norm),
                    (REAL)((z.imaginary * c - z.real * d) / norm)};
 }
@@ -139,8 +162,31 @@ static REAL NAMED(argument)(_Complex REAL z) {
     return NAMED(atan2)(__imag__ z, __real__ z);
 }
 
+static REAL NAMED(real_part)(_Complex REAL z) {
+    return __real__ z;
+}
+
+static REAL NAMED(imaginary_part)(_Complex REAL z) {
+    return __imag__ z;
+}
+
+static PARTS NAMED(conjugate)(PARTS z) {
+    return (PARTS){z.real, -z.imaginary};
+}
+
+static PARTS NAMED(projection)(PARTS z) {
+    return NAMED(is_infinite)(z) ? (PARTS){INFINITY, NAMED(copysign)(0, z.imaginary)} : z;
+}
+
+#ifdef HAS_FUNCTIONS
+#include "libofl/device_library/complex_functions.h"
+FOR_EACH_FUNCTION_OF_Z(DEFINE_FOR_COMPLEX)
+#endif
+FOR_EACH_EXACT_FUNCTION_OF_Z(DEFINE_FOR_COMPLEX)
+
 #undef PARTS
 #undef REAL
 #undef NAMED
 #undef LIMIT
-#undef WIDER
+#undef DIVIDES_IN_DOUBLE
+#undef HAS_FUNCTIONS

@@ -1,6 +1,8 @@
 // What the device library uses of libstdc++. The references are weak, since C programs load libofl too.
 #pragma once
 
+#include "libofl/device_library/memory_resource.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,3 +27,23 @@ void host_guard_abort(struct guard *guard) FROM_LIBSTDCXX("__cxa_guard_abort");
 extern _Thread_local void *once_callable FROM_LIBSTDCXX("_ZSt15__once_callable");
 extern _Thread_local void *once_call FROM_LIBSTDCXX("_ZSt11__once_call");
 void once_proxy(void) FROM_LIBSTDCXX("__once_proxy");
+
+void *aligned_operator_new(size_t bytes, size_t alignment) FROM_LIBSTDCXX("_ZnwmSt11align_val_t");
+void aligned_operator_delete(void *memory, size_t bytes, size_t alignment)
+    FROM_LIBSTDCXX("_ZdlPvmSt11align_val_t");
+
+struct memory_resource *host_default_resource(void) FROM_LIBSTDCXX("_ZNSt3pmr20get_default_resourceEv");
+struct memory_resource *host_set_default_resource(struct memory_resource *resource)
+    FROM_LIBSTDCXX("_ZNSt3pmr20set_default_resourceEPNS_15memory_resourceE");
+struct memory_resource *host_heap_resource(void) FROM_LIBSTDCXX("_ZNSt3pmr19new_delete_resourceEv");
+struct memory_resource *host_empty_resource(void) FROM_LIBSTDCXX("_ZNSt3pmr20null_memory_resourceEv");
+void host_pool_construct(struct pool_resource *resource, const struct pool_options *options,
+                         struct memory_resource *upstream)
+    FROM_LIBSTDCXX("_ZNSt3pmr28unsynchronized_pool_resourceC1ERKNS_12pool_optionsEPNS_15memory_resourceE");
+
+struct resource_vtable {
+    const void *offset_and_type[2];
+    struct resource_methods methods;
+};
+
+extern const struct resource_vtable arena_vtable FROM_LIBSTDCXX("_ZTVNSt3pmr25monotonic_buffer_resourceE");

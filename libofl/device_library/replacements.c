@@ -12,11 +12,13 @@ const void *device_replacement(const char *symbol) {
     // functions that need it then stay host calls, which are slower and as right.
     bool has_strings = operator_new && operator_delete && throw_length_error && throw_out_of_range;
     bool has_guards = host_guard_acquire && host_guard_release && host_guard_abort;
+    bool has_resources = strncmp(symbol, "_ZNSt3pmr", strlen("_ZNSt3pmr")) == 0 && resources_are_as_known();
     const struct replacement *const tables[] = {
         memory_replacements,
         text_replacements,
         number_replacements,
         complex_replacements,
+        character_replacements,
         tree_replacements,
         list_replacements,
         cast_replacements,
@@ -27,6 +29,7 @@ const void *device_replacement(const char *symbol) {
         bucket_primes ? hash_replacements : NULL,
         has_strings ? string_edit_replacements : NULL,
         has_strings ? string_search_replacements : NULL,
+        has_resources ? resource_replacements : NULL,
         has_guards ? guard_replacements : NULL,
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {

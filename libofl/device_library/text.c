@@ -18,11 +18,8 @@ static size_t length(const char *text) {
     return bounded_length(text, SIZE_MAX);
 }
 
-// Only the host knows the locale, and it is asked only about what is not ASCII.
 static int fold_case(unsigned char character) {
-    if (character >= 0x80)
-        return (tolower)(character);
-    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+    return (tolower)(character);
 }
 
 static int bounded_compare(const char *left, const char *right, size_t limit) {

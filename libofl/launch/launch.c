@@ -6,6 +6,7 @@
 #include "libofl/base/locks.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_isolation.h"
+#include "libofl/device_library/launch_answers.h"
 #include "libofl/launch/handles.h"
 #include "libofl/launch/lane_mutexes.h"
 #include "libofl/launch/launch.h"
@@ -203,13 +204,19 @@ static bool bind_places(struct launch *launch, struct failure *failure) {
     bool has_nested_private = closure->loops_with_privates > has_clause(launch, OFFLOAD_PRIVATE_THREAD_LOCAL);
     launch->is_tied_to_thread = has_static_private || has_nested_private;
     bind_thread_state(launch);
-    if (closure->thread_locals.count == 0 && !has_static_private)
+    if (closure->thread_locals.count == 0 && !has_static_private && !closure->answers_place)
         return true;
     size_t bytes = closure->places.count * sizeof *launch->own_places;
-    launch->own_places = malloc(bytes);
+    launch->own_places = malloc(bytes + sizeof(struct launch_answers));
     if (!launch->own_places)
         return fail_for_memory(failure);
     memcpy(launch->own_places, closure->places.items, bytes);
+    if (closure->answers_place) {
+        struct launch_answers *answers =
+            (struct launch_answers *)(launch->own_places + closure->places.count);
+        ask_for_launch(answers);
+        launch->own_places[closure->answers_place - 1] = (uintptr_t)answers;
+    }
     if (!bind_thread_locals(launch, failure))
         return false;
     if (!(launch->shape.flags & OFFLOAD_BLOCKING))

@@ -4,6 +4,7 @@
 
 #include "libofl/base/host_memory.h"
 #include "libofl/base/symbols.h"
+#include "libofl/device_library/launch_answers.h"
 #include "libofl/device_library/replacements.h"
 #include "libofl/link/member.h"
 #include "libofl/link/thread_locals.h"
@@ -43,6 +44,7 @@ struct linker {
     member_list reached;
     struct host_code host_code;
     uint32_t resolved_count;
+    bool sets_own_locale;
     LIST(struct missing_function) missing;
 };
 
@@ -156,6 +158,8 @@ static uint32_t place_symbol(struct linker *linker, const struct ir_symbol *symb
         return place_function(linker, symbol->name, bound);
     if (strcmp(symbol->name, "__libc_single_threaded") == 0)
         return place_at(linker, &never_single_threaded);
+    if (bound->address == &launch_answers)
+        linker->closure->answers_place = place_at(linker, bound->address) + 1;
     if (!bound->address)
         return place_with_key(linker, table_text_key(symbol->name), NULL);
     if (symbol->kind == IR_SYMBOL_THREAD_LOCAL)
@@ -193,6 +197,7 @@ static void resolve_member(struct linker *linker, struct member *member) {
             member->symbols[i].function != COMPILE_NONE && bound->address && own_code(linker, bound);
         member->symbols[i].readable_bytes =
             count_readable_bytes(symbol, linker->closure->places.items[member->symbols[i].place]);
+        linker->sets_own_locale |= strcmp(symbol->name, "uselocale") == 0;
         linker->closure->loops_with_privates += strcmp(symbol->name, "__offload_private") == 0;
     }
     for (uint32_t i = 0; i < summary->called_keys.count; i++)
@@ -259,6 +264,18 @@ static bool belongs_in_domain(const struct linker *linker, const struct definiti
            table_find(&linker->named_functions, (uintptr_t)definition->address);
 }
 
+// No list could name these, so they are in every domain.
+static void add_replaced_methods(struct linker *linker, const char *key) {
+    struct replaced_method methods[MOST_REPLACED_METHODS];
+    for (uint32_t i = replaced_methods(key, methods); i-- > 0;) {
+        struct definition stand_in = {.address = methods[i].address,
+                                      .record = record_at(linker, methods[i].function)};
+        LIST_PUSH(&linker->arena, stand_in.cast_keys, key);
+        if (stand_in.record && !record_at(linker, stand_in.address))
+            add_to_domain(linker, &stand_in);
+    }
+}
+
 static void widen_domain(struct linker *linker) {
     if (linker->called_keys.count == 0 || !catalogue_summarise(linker->catalogue, linker->failure))
         return;
@@ -267,6 +284,7 @@ static void widen_domain(struct linker *linker) {
         for (uint32_t i = 0; targets && i < targets->count; i++)
             if (belongs_in_domain(linker, targets->items[i]))
                 add_to_domain(linker, targets->items[i]);
+        add_replaced_methods(linker, linker->called_keys.items[k]);
     }
 }
 
@@ -349,6 +367,8 @@ static bool walk(void *argument) {
     };
     if (!linker->failure->code)
         find_thread_needs(&code, &linker->host_code);
+    if (linker->closure->answers_place && linker->sets_own_locale)
+        linker->closure->needs.host_reason = "it may give its thread another locale, and then use <ctype.h>";
     if (!linker->failure->code)
         place_thread_locals(&code, &linker->host_code);
     linker->closure->is_unsampled = may_be_large(linker->closure);

@@ -79,6 +79,7 @@ struct closure {
     LIST(thread_initialiser *) initialisers; // of variables that the launching thread must have constructed
     bool writes_thread_locals;
     struct thread_needs needs;
+    uint32_t answers_place;       // plus one, if the code reads its launch_answers
     LIST(uint32_t) guards;        // the places that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count
 

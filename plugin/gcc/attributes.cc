@@ -31,6 +31,8 @@ const attribute_spec specifications[] = {
     {"offload_entry", 0, 0, true, false, false, false, isolate_function, nullptr},
     {"offload_body", 0, 0, true, false, false, false, require_function, nullptr},
     {"offload_pure", 0, 0, true, false, false, false, require_function, nullptr},
+    // For the device library: calls through this type of function are the virtual calls with that key.
+    {"offload_virtual", 1, 1, false, true, true, false, nullptr, nullptr},
     {"offload_export", 0, 0, true, false, false, false, require_function, nullptr},
     {"offload_outer_call", 0, 0, true, false, false, false, isolate_function, nullptr},
 };

@@ -50,7 +50,7 @@ void refuse_in_place(std::jmp_buf context, __float128 *quad, void **caller) {
         pthread_exit(nullptr); // expect-error: pthread_exit cannot run on the device
     }
     __blockingoffload {
-        *quad += 1; // expect-error: floating-point type other than float, double and long double
+        *quad += 1; // expect-error: floating-point type other than _Float16, float, double and long double
     }
     __blockingoffload {
         *caller = __builtin_return_address(0); // expect-error: __builtin_return_address cannot run

@@ -7,6 +7,9 @@
 #include "plugin/gcc/export/reach.h"
 #include "plugin/gcc/export/unit.h"
 #include "plugin/gcc/passes.h"
+#include "plugin/gcc/translate/host_code.h"
+#include "plugin/gcc/translate/names.h"
+#include "plugin/gcc/translate/thread_facts.h"
 
 namespace {
 
@@ -36,6 +39,11 @@ location_t find_in_function(tree function, const ir_location &wanted) {
     return is_at(DECL_SOURCE_LOCATION(function), wanted) ? DECL_SOURCE_LOCATION(function) : UNKNOWN_LOCATION;
 }
 
+// This stands only in functions that are always inlined, which puts the caller's arguments in its place.
+bool goes_with_inlining(const char *refusal) {
+    return strstr(refusal, "__builtin_va_arg_pack") != nullptr;
+}
+
 class ReachCheck {
 public:
     void run();
@@ -47,15 +55,18 @@ private:
     void report(const compile_problem &problem, tree entry);
     compile_request request_for(arena *memory, size_t entry) const;
     void check(size_t entry);
+    bool will_have_refusal(const UnitFunction &function, int depth) const;
+    void keep_refusals_apart() const;
 
     Unit unit{[this](const ir_function &function) { note_refusals(function); }};
-    bool has_refusals = false;
+    std::set<std::string> refusing; // the functions that have such a statement
     std::set<location_t> reported;
 };
 
 void ReachCheck::note_refusals(const ir_function &function) {
     IR_FOR_BLOCKS (block, &function)
-        has_refusals |= block->last->opcode == IR_UNSUPPORTED;
+        if (block->last->opcode == IR_UNSUPPORTED && !goes_with_inlining(block->last->name))
+            refusing.insert(function.name);
 }
 
 Origin ReachCheck::origin_of(const ir_location &wanted, tree entry) const {
@@ -92,8 +103,7 @@ void ReachCheck::explain(const compile_problem &problem, const Origin &origin, t
 }
 
 void ReachCheck::report(const compile_problem &problem, tree entry) {
-    // This stands only in functions that are always inlined, which puts the caller's arguments in its place.
-    if (strstr(problem.message, "__builtin_va_arg_pack"))
+    if (goes_with_inlining(problem.message))
         return;
     Origin origin = origin_of(problem.location, entry);
     if (!reported.insert(origin.location).second)
@@ -142,6 +152,28 @@ void ReachCheck::check(size_t entry) {
     });
 }
 
+// Intrinsics are always inlined, and may call others.
+bool ReachCheck::will_have_refusal(const UnitFunction &function, int depth) const {
+    const int deepest = 4;
+    return refusing.count(link_name(function.declaration)) ||
+           (depth < deepest &&
+            std::any_of(function.links.begin(), function.links.end(), [&](const Link &link) {
+                const UnitFunction *callee = link.definition ? &unit.functions()[*link.definition] : nullptr;
+                return callee && DECL_DISREGARD_INLINE_LIMITS(callee->declaration) &&
+                       will_have_refusal(*callee, depth + 1);
+            }));
+}
+
+// The host runs the whole function that has such a statement, so the smaller that is the better.
+void ReachCheck::keep_refusals_apart() const {
+    for (const UnitFunction &function : unit.functions()) {
+        cgraph_node *node = cgraph_node::get(function.declaration);
+        if (!node->thunk && !is_block_body(node->decl) && will_have_refusal(function, 0) &&
+            can_stand_alone(node))
+            hold_back_from_early_inlining(node->decl);
+    }
+}
+
 void ReachCheck::run() {
     std::vector<cgraph_node *> nodes;
     cgraph_node *node = nullptr;
@@ -155,9 +187,12 @@ void ReachCheck::run() {
     });
     for (cgraph_node *entry : nodes) {
         size_t place = unit.add(entry);
-        if (has_refusals)
+        // A block in a library's header runs callbacks that were not written for offloading.
+        if (!refusing.empty() && !in_system_header_at(DECL_SOURCE_LOCATION(entry->decl)))
             check(place);
     }
+    if (!refusing.empty())
+        keep_refusals_apart();
 }
 
 } // namespace

@@ -152,6 +152,8 @@ ir_value *resize(Body &body, ir_value *value, ir_type type, bool is_signed) {
 }
 
 ir_value *convert_scalar(Body &body, ir_value *value, tree from, tree to) {
+    if (is_half(from) || is_half(to))
+        return convert_with_half(body, value, from, to);
     ir_type target = type_of_elements(body, to);
     if (ir_is_float(value->type) && ir_is_float(target))
         return value->type == target ? value : body.unary(IR_FCONVERT, target, value);
@@ -170,6 +172,8 @@ ir_value *sign_mask(Body &body, ir_type real) {
 }
 
 ir_value *compute_unary(Body &body, tree_code code, tree type, ir_value *operand) {
+    if (is_half(type))
+        return compute_on_half(body, code, operand);
     bool is_float = ir_is_float(operand->type);
     if (code == NEGATE_EXPR && is_float)
         return flag_float(body, body.unary(IR_FNEG, operand->type, operand));
@@ -202,6 +206,10 @@ ir_value *compute_binary(Body &body, tree_code code, tree type, ir_value *left, 
     if (code == MIN_EXPR || code == MAX_EXPR)
         return body.select(compare_scalars(body, code == MIN_EXPR ? LT_EXPR : GT_EXPR, type, left, right),
                            left, right);
+    if (is_half(type)) {
+        left = float_of_half(body, left);
+        return half_of_float(body, compute_float(body, code, left, float_of_half(body, right)));
+    }
     if (ir_is_float(left->type))
         return compute_float(body, code, left, right);
     if (left->type != IR_PTR)
@@ -213,6 +221,10 @@ ir_value *compute_binary(Body &body, tree_code code, tree type, ir_value *left, 
 }
 
 ir_value *compare_scalars(Body &body, tree_code code, tree type, ir_value *left, ir_value *right) {
+    if (is_half(type)) {
+        left = float_of_half(body, left);
+        right = float_of_half(body, right);
+    }
     if (ir_is_float(left->type))
         return compare_floats(body, code, left, right);
     bool is_signed = is_signed_integer(type);

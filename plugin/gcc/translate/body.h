@@ -126,6 +126,12 @@ ir_value *compute_binary(Body &body, tree_code code, tree type, ir_value *left, 
 ir_value *compare_scalars(Body &body, tree_code code, tree type, ir_value *left, ir_value *right);
 ir_value *sign_mask(Body &body, ir_type real);
 
+// half.cc
+ir_value *float_of_half(Body &body, ir_value *half);
+ir_value *half_of_float(Body &body, ir_value *real);
+ir_value *convert_with_half(Body &body, ir_value *value, tree from, tree to); // either is _Float16
+ir_value *compute_on_half(Body &body, tree_code code, ir_value *half);
+
 // complex.cc
 Values multiply_complex(Body &body, tree type, const Values &left, const Values &right);
 Values divide_complex(Body &body, tree type, const Values &left, const Values &right);

@@ -164,6 +164,8 @@ bool translate_named_builtin(Body &body, gcall *call) {
     // An assignment to an _Atomic float saves and restores the floating-point environment.
     static const std::set<std::string_view> without_effect = {
         "ASSUME",
+        "__builtin_cpu_init", // libgcc has made this call before any other code runs
+        "__cpu_indicator_init",
         "__builtin_observable_checkpoint",
         "__builtin_ia32_pause",
         "__builtin_ia32_fnclex",

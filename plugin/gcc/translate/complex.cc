@@ -32,6 +32,8 @@ bool needs_library(tree type) {
 
 // `operation` is "mul" or "div", as in libgcc's __muldc3.
 Values call_helper(Body &body, const char *operation, tree type, const Values &left, const Values &right) {
+    if (is_half(TREE_TYPE(type)))
+        body.refuse("this operation on a complex _Float16");
     ir_type part = left[0]->type;
     std::string name = std::string("__") + operation +
                        (part == IR_F32   ? "s"
@@ -50,7 +52,8 @@ Values mend_product(Body &body, tree type, const Values &product, const Values &
     ir_block *plain = body.at.block;
     ir_block *mending = ir_add_block(body.function);
     ir_block *done = ir_add_block(body.function);
-    ir_branch(&body.at, body.compare(IR_UNORDERED, product[0], product[1]), mending, done);
+    ir_branch(&body.at, compare_scalars(body, UNORDERED_EXPR, TREE_TYPE(type), product[0], product[1]),
+              mending, done);
     body.at.block = mending;
     Values mended = call_helper(body, "mul", type, left, right);
     ir_jump(&body.at, done);

@@ -53,6 +53,14 @@ bool has_only_comments(std::string_view text) {
     return true;
 }
 
+// As the failing branch of an assertion does.
+bool traps(std::string text) {
+    text.erase(std::remove_if(text.begin(), text.end(),
+                              [](char letter) { return ISSPACE(letter) || letter == ';'; }),
+               text.end());
+    return text == "int3" || text == "int$3" || text == "int$0x3" || text == "int$0x03" || text == "ud2";
+}
+
 // The input that shares an output's register, as `"+r"(x)` makes, or null.
 tree matching_input(gasm *statement, unsigned output) {
     for (unsigned i = 0; i < gimple_asm_ninputs(statement); i++) {
@@ -130,7 +138,8 @@ void translate_return(Body &body, greturn *statement) {
 // Assembly with no instructions is only a barrier to the optimiser.
 void translate_assembly(Body &body, gasm *statement) {
     if (!has_only_comments(gimple_asm_string(statement)))
-        return body.refuse("inline assembly");
+        return body.refuse(traps(gimple_asm_string(statement)) ? "inline assembly that traps"
+                                                               : "inline assembly");
     for (unsigned i = 0; i < gimple_asm_noutputs(statement); i++) {
         tree output = TREE_VALUE(gimple_asm_output_op(statement, i));
         tree input = matching_input(statement, i);

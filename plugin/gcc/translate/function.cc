@@ -5,6 +5,7 @@
 #include "plugin/compiler/ir/flow.h"
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/translate/body.h"
+#include "plugin/gcc/translate/host_code.h"
 #include "plugin/gcc/translate/keys.h"
 #include "plugin/gcc/translate/names.h"
 #include "plugin/gcc/translate/thread_facts.h"
@@ -253,7 +254,10 @@ void FunctionTranslator::translate_block(basic_block block) {
 }
 
 Translation FunctionTranslator::translate() && {
+    // How a vector is passed depends on the function's own target.
+    push_cfun(DECL_STRUCT_FUNCTION(declaration));
     declare();
+    pop_cfun();
     if (is_outer_call(declaration)) {
         add_symbols_of_host_code(body, node);
         return std::move(body.translation);
@@ -282,6 +286,13 @@ Translation FunctionTranslator::translate() && {
     }
     pop_cfun();
     ir_analyse_flow(body.function);
+    // A function for a wider target may pass vectors to such a function, which a host call cannot.
+    bool may_need_host = ir_collect(body.function, IR_UNSUPPORTED).count ||
+                         lookup_attribute("target", DECL_ATTRIBUTES(declaration));
+    if (may_need_host && can_stand_alone(node)) {
+        address_of_object(body, declaration);
+        add_symbols_of_host_code(body, node);
+    }
     return std::move(body.translation);
 }
 

@@ -126,6 +126,11 @@ std::string key_of_call(gcall *call) {
     tree target = gimple_call_fn(call);
     if (virtual_method_call_p(target))
         return virtual_key(obj_type_ref_class(target), OBJ_TYPE_REF_TOKEN(target));
+    if (tree given = lookup_attribute("offload_virtual", TYPE_ATTRIBUTES(gimple_call_fntype(call)))) {
+        tree key = TREE_VALUE(TREE_VALUE(given));
+        if (TREE_CODE(key) == STRING_CST)
+            return TREE_STRING_POINTER(key);
+    }
     return key_of_type(gimple_call_fntype(call));
 }
 

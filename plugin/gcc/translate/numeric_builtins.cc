@@ -145,6 +145,23 @@ ir_value *compute_on_float(Body &body, gcall *call, combined_fn function, ir_val
     }
 }
 
+// Null if the function is not one of these. The library has no others for the type.
+ir_value *compute_on_half_bits(Body &body, gcall *call, combined_fn function, ir_value *half) {
+    ir_value *sign = body.constant(IR_I16, 0x8000);
+    switch (function) {
+    case CFN_BUILT_IN_FABSF16:
+        return compute_on_half(body, ABS_EXPR, half);
+    case CFN_BUILT_IN_COPYSIGNF16:
+    case CFN_COPYSIGN: {
+        ir_value *size = compute_on_half(body, ABS_EXPR, half);
+        return body.binary(IR_OR, size, body.binary(IR_AND, argument(body, call, 1), sign));
+    }
+        CASE_FLOAT(SIGNBIT) : return body.compare(IR_UGE, half, sign);
+    default:
+        return nullptr;
+    }
+}
+
 Values checked_arithmetic(Body &body, gcall *call, tree_code code, tree type) {
     return compute_with_overflow(body, code, element_type(type), gimple_call_arg(call, 0),
                                  gimple_call_arg(call, 1));
@@ -193,6 +210,10 @@ Values compute(Body &body, gcall *call, combined_fn function) {
     if (!results.empty() || !is_number)
         return results;
     ir_value *operand = scalar_of(body, first);
+    if (is_half(TREE_TYPE(first))) {
+        ir_value *result = compute_on_half_bits(body, call, function, operand);
+        return result ? Values{result} : Values{};
+    }
     ir_value *result = ir_is_float(operand->type) ? compute_on_float(body, call, function, operand)
                                                   : compute_on_bits(body, function, operand);
     // Since GCC 14, a count of zeros may have a second argument: its result for 0.

@@ -84,11 +84,11 @@ Values read_reference(Body &body, tree reference) {
 
 ir_type type_of_elements(Body &body, tree type) {
     tree element = element_type(type);
-    ir_type result = scalar_type(element);
+    ir_type result = is_half(element) ? IR_I16 : scalar_type(element);
     if (result != IR_VOID)
         return result;
     body.refuse(SCALAR_FLOAT_TYPE_P(element)
-                    ? "a floating-point type other than float, double and long double"
+                    ? "a floating-point type other than _Float16, float, double and long double"
                     : "a value of this type");
     return IR_I8;
 }

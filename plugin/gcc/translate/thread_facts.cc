@@ -101,10 +101,8 @@ void note_facts() {
         if (has_thread_locals && node->definition && is_entry(node->decl))
             note_named_variables(node);
         // What it stores is not the loop's own writing, so it has to stay apart.
-        if (is_thread_initialiser(node->decl) && !DECL_UNINLINABLE(node->decl)) {
-            DECL_UNINLINABLE(node->decl) = 1;
-            facts.held_back.insert(DECL_UID(node->decl));
-        }
+        if (is_thread_initialiser(node->decl))
+            hold_back_from_early_inlining(node->decl);
     }
 }
 
@@ -153,6 +151,12 @@ void describe_thread_local(struct ir_symbol &symbol, tree variable) {
 void register_thread_facts(const Options &options) {
     add_early_pass(options, "ofl_thread_facts", PASS_POS_INSERT_AFTER, "build_ssa_passes", note_facts);
     add_early_pass(options, "ofl_allow_inlining", PASS_POS_INSERT_AFTER, "opt_local_passes", allow_inlining);
+}
+
+void hold_back_from_early_inlining(tree function) {
+    if (!DECL_UNINLINABLE(function))
+        facts.held_back.insert(DECL_UID(function));
+    DECL_UNINLINABLE(function) = 1;
 }
 
 bool is_thread_initialiser(tree function) {

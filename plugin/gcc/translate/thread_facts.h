@@ -6,6 +6,8 @@
 
 void register_thread_facts(const Options &options);
 
+// The function stays a call in device code. GCC may still inline it into host code afterwards.
+void hold_back_from_early_inlining(tree function);
 // Whether it constructs a file's thread-local variables. libofl calls that too.
 bool is_thread_initialiser(tree function);
 // Fills in the flags of the symbol for `object`, and a thread-local variable's layout.

@@ -66,6 +66,10 @@ ir_type scalar_type(const_tree type) {
     return SCALAR_FLOAT_TYPE_P(type) ? real_type(type) : IR_VOID;
 }
 
+bool is_half(const_tree type) {
+    return SCALAR_FLOAT_TYPE_P(type) && TYPE_MODE(type) == E_HFmode;
+}
+
 bool is_signed_integer(const_tree type) {
     return (INTEGRAL_TYPE_P(type) || TREE_CODE(type) == OFFSET_TYPE) && !TYPE_UNSIGNED(type);
 }

@@ -7,6 +7,9 @@
 
 // IR_VOID if no single IR value holds the type.
 ir_type scalar_type(const_tree type);
+// _Float16, whose values are IR_I16. It has no scalar_type, because a call passes it as it would a struct of
+// one.
+bool is_half(const_tree type);
 bool is_signed_integer(const_tree type);
 
 // A scalar is its own one element.

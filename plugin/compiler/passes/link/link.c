@@ -80,6 +80,9 @@ static bool link_special_call(struct linker *linker, const struct compile_functi
         skip_for_finished_handle(linker->module, call, name, 0);
     } else if (takes_handle && !strcmp(name, "ofl_wait")) {
         skip_for_finished_handle(linker->module, call, name, 1);
+    } else if (!strcmp(name, "__offload_has_double")) {
+        ir_replace(call,
+                   ir_constant(call->block->function, call->type, !linker->module->options->lacks_double));
     } else if (!strcmp(name, "__errno_location")) {
         struct ir_builder at = ir_before(call);
         ir_replace(call, ir_runtime(&at, RUNTIME_ERRNO_ADDRESS, NULL));
@@ -203,4 +206,6 @@ void link_program(struct module *module) {
         choose_kept_calls(&whole, &linker);
     }
     link_all(&linker);
+    if (!module->options->check_only)
+        leave_untranslated_to_host(&linker);
 }

@@ -51,6 +51,12 @@ bool keeps_call(const struct linker *linker, uint32_t callee);
 // reported.
 struct ir_function *load_function(struct linker *linker, uint32_t index);
 
+// Turns calls of functions that always return one constant into that constant, so that a wrapper of
+// ofl_on_device() hides host code as well as the real thing does.
+void fold_constant_results(struct module *module);
+// For a linker that has linked the program: see untranslated.c.
+void leave_untranslated_to_host(const struct linker *linker);
+
 // Each of these turns an IR_CALL into an IR_INVOKE.
 void call_device_code(struct module *module, struct ir_value *call, struct ir_function *callee);
 void call_through_domain(struct linker *linker, struct ir_value *call);

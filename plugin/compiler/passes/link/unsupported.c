@@ -1,8 +1,6 @@
-// Lists the statements that no device can run and that the block reaches by direct calls, each with the
-// shortest chain of calls that leads to it.
-//
-// A function that always returns one constant counts as that constant, so a wrapper of ofl_on_device() hides
-// host code as well as the real thing does.
+// Lists the statements that no device can run and that the block cannot avoid, each with the shortest chain
+// of direct calls that leads to it. untranslated.c deals with those that a test may avoid.
+#include "plugin/compiler/passes/link/link.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/call_graph.h"
 
@@ -19,7 +17,7 @@ static struct ir_value *constant_result(struct ir_function *function) {
     return result;
 }
 
-static void fold_constant_results(struct module *module) {
+void fold_constant_results(struct module *module) {
     order_functions(module);
     struct ir_value **results = ARENA_NEW(module->arena, struct ir_value *, module->functions.count);
     IR_FOR_FUNCTIONS (function, module) {
@@ -48,8 +46,46 @@ static void add_chain(struct module *module, struct ir_value *const *reached_by,
     }
 }
 
+static bool calls_any(const struct ir_block *block, const bool *functions) {
+    IR_FOR_INSTRUCTIONS (value, block)
+        if (value->opcode == IR_INVOKE && functions[value->callee->id])
+            return true;
+    return false;
+}
+
+// Whether every way through the function comes to such a statement, or to a call of a function that does. A
+// call's exception is no way round it.
+static bool cannot_avoid(const struct ir_function *function, const bool *is_doomed) {
+    bool *is_reached = ARENA_NEW(function->arena, bool, function->block_count);
+    bool is_stopped = false;
+    ir_block_list pending = {0};
+    LIST_PUSH(function->arena, pending, function->first);
+    while (pending.count) {
+        const struct ir_block *block = pending.items[--pending.count];
+        const struct ir_value *end = block->last;
+        if (end->opcode == IR_UNSUPPORTED || calls_any(block, is_doomed)) {
+            is_stopped = true;
+            continue;
+        }
+        if (!end->block_count)
+            return false;
+        for (uint32_t i = 0; i < (end->opcode == IR_CATCH ? 1 : end->block_count); i++) {
+            if (!is_reached[end->blocks[i]->id])
+                LIST_PUSH(function->arena, pending, end->blocks[i]);
+            is_reached[end->blocks[i]->id] = true;
+        }
+    }
+    return is_stopped;
+}
+
 void report_unsupported(struct module *module) {
     fold_constant_results(module);
+    // Callees come first.
+    bool *is_doomed = ARENA_NEW(module->arena, bool, module->functions.count);
+    IR_FOR_FUNCTIONS (function, module)
+        is_doomed[function->id] = cannot_avoid(function, is_doomed);
+    if (!is_doomed[module->root->id])
+        return;
     struct ir_value **reached_by = ARENA_NEW(module->arena, struct ir_value *, module->functions.count);
     ir_function_list queue = {0};
     LIST_PUSH(module->arena, queue, module->root);
@@ -58,8 +94,8 @@ void report_unsupported(struct module *module) {
             if (value->opcode == IR_UNSUPPORTED) {
                 add_problem(module, value->location, value->name);
                 add_chain(module, reached_by, queue.items[i]);
-            } else if (value->opcode == IR_INVOKE && value->callee != module->root &&
-                       !reached_by[value->callee->id]) {
+            } else if (value->opcode == IR_INVOKE && is_doomed[value->callee->id] &&
+                       value->callee != module->root && !reached_by[value->callee->id]) {
                 reached_by[value->callee->id] = value;
                 LIST_PUSH(module->arena, queue, value->callee);
             }

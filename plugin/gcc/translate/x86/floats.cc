@@ -117,19 +117,9 @@ Values named_comparison(const Instruction &x86) {
 }
 
 Values numbered_comparison(const Instruction &x86) {
-    // The two gaps are "never" and "always".
-    static const std::array<tree_code, 16> codes = {
-        EQ_EXPR,   LT_EXPR,   LE_EXPR,   UNORDERED_EXPR, NE_EXPR,   UNGE_EXPR, UNGT_EXPR, ORDERED_EXPR,
-        UNEQ_EXPR, UNLT_EXPR, UNLE_EXPR, ERROR_MARK,     LTGT_EXPR, GE_EXPR,   GT_EXPR,   ERROR_MARK,
-    };
     ir_type mask = ir_integer_type(ir_type_size(x86.result_element));
-    return map_floats(x86, [&](size_t i) {
-        return x86.choose(x86.field(0), codes.size(), [&](size_t number) {
-            if (codes[number] != ERROR_MARK)
-                return comparison_mask(x86, codes[number], i);
-            return x86.body.constant(mask, number == codes.size() - 1 ? UINT64_MAX : 0);
-        });
-    });
+    return map_floats(
+        x86, [&](size_t i) { return x86.body.unary(IR_SEXT, mask, numbered_test(x86, x86.element, i)); });
 }
 
 Values comparison_to_flag(const Instruction &x86) {
@@ -174,6 +164,23 @@ Values convert_first(const Instruction &x86) {
 }
 
 } // namespace
+
+ir_value *numbered_test(const Instruction &x86, tree type, size_t position) {
+    // The two gaps in each are "never" and "always".
+    static const std::vector<tree_code> of_floats = {
+        EQ_EXPR,   LT_EXPR,   LE_EXPR,   UNORDERED_EXPR, NE_EXPR,   UNGE_EXPR, UNGT_EXPR, ORDERED_EXPR,
+        UNEQ_EXPR, UNLT_EXPR, UNLE_EXPR, ERROR_MARK,     LTGT_EXPR, GE_EXPR,   GT_EXPR,   ERROR_MARK,
+    };
+    static const std::vector<tree_code> of_integers = {EQ_EXPR, LT_EXPR, LE_EXPR, ERROR_MARK,
+                                                       NE_EXPR, GE_EXPR, GT_EXPR, ERROR_MARK};
+    const std::vector<tree_code> &codes = SCALAR_FLOAT_TYPE_P(type) ? of_floats : of_integers;
+    return x86.choose(x86.field(0), codes.size(), [&](size_t number) {
+        if (codes[number] == ERROR_MARK)
+            return x86.body.constant(IR_I1, number == codes.size() - 1);
+        return compare_scalars(x86.body, codes[number], type, x86.operands[0][position],
+                               x86.operands[1][position]);
+    });
+}
 
 std::vector<Rule> float_rules() {
     return {

@@ -1,4 +1,4 @@
-// The builtins behind <immintrin.h>, from SSE to AVX2, translated one element at a time. The headers write
+// The builtins behind <immintrin.h>, from SSE to AVX-512, translated one element at a time. The headers write
 // the simplest intrinsics as vector operators, which never come here.
 //
 // Most instructions on 32 bytes treat them as two *lanes* of 16. An immediate may be any value, because an
@@ -12,7 +12,7 @@ struct Instruction {
 
     Body &body;
     gcall *call;
-    std::string name; // without "__builtin_ia32_", and without a last "128" or "256"
+    std::string name; // without "__builtin_ia32_", and without a last width or "_mask"
     std::vector<Values> operands;
     tree element;           // of the first operand
     ir_type result_element; // IR_VOID if there is no result
@@ -33,6 +33,7 @@ struct Instruction {
     // `compute(choice % count)`, where the count is a power of two.
     ir_value *choose(ir_value *choice, size_t count, const Element &compute) const;
 
+    ir_value *mask_bit(ir_value *mask, size_t position) const; // an IR_I1
     ir_value *bits_of(ir_value *value) const;
     ir_value *sign_of(ir_value *value) const { return body.compare_with_zero(IR_SLT, bits_of(value)); }
     // The neighbours that a horizontal instruction combines for one element of its result.
@@ -49,3 +50,9 @@ std::vector<Rule> integer_rules();
 std::vector<Rule> shuffle_rules();
 std::vector<Rule> access_rules();
 std::vector<Rule> scalar_rules();
+// Of AVX-512 alone. The first get no mask, as those above; the second get theirs as the last operand.
+std::vector<Rule> merged_rules();
+std::vector<Rule> mask_rules();
+
+// Whether the comparison that the immediate numbers holds for one element, taken as `type`.
+ir_value *numbered_test(const Instruction &x86, tree type, size_t position);

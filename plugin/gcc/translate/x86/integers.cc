@@ -197,15 +197,15 @@ std::vector<Rule> integer_rules() {
     return {
         {"p{add,sub}{s,us}{b,w} p{min,max}{s,u}{b,w,d} pmulh{,u,rs}w pavg{b,w}", arithmetic},
         {"ph{add,sub}{w,d,sw}", horizontal},
-        {"p{abs,sign}{b,w,d}", with_sign},
+        {"p{abs,sign}{b,w,d} pabsq", with_sign},
         {"pmul{,u}dq pmaddwd pmaddubsw", products},
         {"psadbw", sum_of_differences},
         {"phminposuw", least_element},
         {"pack{ss,us}{wb,dw}", pack},
         {"pmov{sx,zx}{bw,bd,bq,wd,wq,dq}", extend},
         {"ps{ll,rl,ra}{w,d,q}{,i}", shift_alike},
-        {"ps{ll,rl,ra}v{2di,4di,4si,8si}", shift_each},
-        {"{and,andn,or,xor}{ps,pd} pandn andnotsi", logic},
+        {"ps{ll,rl,ra}v{2di,4di,8di,4si,8si,16si}", shift_each},
+        {"{and,andn,or,xor}{ps,pd} pandn andnotsi p{and,andn,or,xor}{d,q}", logic},
         {"movmsk{ps,pd} pmovmskb", sign_bits},
         {"ptest{z,c,nzc} vtest{z,c,nzc}{ps,pd}", test_bits},
     };

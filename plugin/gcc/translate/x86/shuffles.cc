@@ -60,9 +60,9 @@ Values broadcast(const Instruction &x86) {
     return Values(x86.result_count, x86.operands[0][0]);
 }
 
-// Also the casts between widths, which leave a new upper lane undefined.
+// Also the casts between widths, which leave new upper lanes undefined.
 Values repeat_lane(const Instruction &x86) {
-    return x86.map([&](size_t i) { return x86.operands[0][i % x86.lane_length()]; });
+    return x86.map([&](size_t i) { return x86.operands[0][i % x86.operands[0].size()]; });
 }
 
 Values blend(const Instruction &x86) {
@@ -143,15 +143,19 @@ Values shift_lanes(const Instruction &x86) {
 std::vector<Rule> shuffle_rules() {
     return {
         {"{shuf,vpermil}{ps,pd} pshuf{d,lw,hw} perm{df,di}", shuffle},
-        {"vpermilvar{ps,pd} permvar{sf,si} pshufb", permute},
+        {"vpermilvar{ps,pd} permvar{sf,si,df,di} pshufb", permute},
         {"unpck{l,h}{ps,pd} punpck{l,h}{bw,wd,dq,qdq}", interleave},
         {"mov{ss,sd,hlps,lhps,q}", move},
         {"mov{sh,sl,d}dup", duplicate},
-        {"pbroadcast{b,w,d,q} vbroadcast{ss_ps,sd_pd}", broadcast},
-        {"vbroadcastsi {ps,pd,si}{,256}_{ps,pd,si}", repeat_lane},
+        {"pbroadcast{b,w,d,q} vbroadcast{ss_ps,sd_pd} broadcast{ss,sd}", broadcast},
+        {"vbroadcastsi broadcast{f,i}{32x4,32x8,64x2,64x4} {ps,pd,si}{,256,512}_{,256}{ps,pd,si}",
+         repeat_lane},
         {"blend{,v}{ps,pd} pblend{w,d,vb}", blend},
-        {"vec_ext_v{16qi,8hi,4si,2di,4sf,2df} vextractf128_{ps,pd,si} extract128i", extract_part},
-        {"vec_set_v{16qi,8hi,4si,2di,4sf} vinsertf128_{ps,pd,si} insert128i", insert_part},
+        {"vec_ext_v{16qi,8hi,4si,2di,4sf,2df} vextractf128_{ps,pd,si} extract128i "
+         "extract{f,i}{32x4,32x8,64x2,64x4}",
+         extract_part},
+        {"vec_set_v{16qi,8hi,4si,2di,4sf} vinsertf128_{ps,pd,si} insert128i insert{f,i}{32x4,32x8,64x2,64x4}",
+         insert_part},
         {"insertps", insert_float},
         {"vperm2f128_{ps,pd,si} permti", permute_lanes},
         {"ps{ll,rl}dqi palignr", shift_lanes},
