@@ -20,9 +20,10 @@ static uint64_t cache_bytes(const struct device *device, const struct run_settin
     return smaller(wanted, device->largest_buffer_bytes);
 }
 
-// A GPU's spill buffer is pinned, which takes time and memory whether or not it is used.
+// A GPU's spill buffer is pinned, which takes time and memory whether or not it is used. Where lanes
+// suspend it is the device's own memory, and seldom needed: the cache can be emptied between two kernels.
 static uint64_t spill_bytes(const struct device *device, const struct run_settings *settings) {
-    uint64_t pinned = settings->cache_bytes ? 512 * MIB : 16 * MIB;
+    uint64_t pinned = settings->cache_bytes && !suspends_lanes(device) ? 512 * MIB : 16 * MIB;
     return smaller(device_can(device, PINS_SHARED_BUFFERS) ? pinned : LARGEST_SPILL,
                    device->largest_buffer_bytes);
 }

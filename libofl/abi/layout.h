@@ -89,15 +89,16 @@ struct ofl_pass {
     uint32_t is_resumed;   // it is not the slice's first
     uint32_t record_count; // after the lanes' stacks; the groups' arrays follow
     uint32_t memo_count;
-    uint32_t unused;
-    uint64_t addresses; // of the buffers, as the first pass found them
+    uint32_t end_of_runners; // lanes from this one on are held back
+    uint64_t addresses;      // of the buffers, as the first pass found them
 
     // What its lanes report.
     uint32_t outcome;
     uint32_t misses;       // in the first so many cells
     uint32_t first_caller; // only the lanes between these two may have posted their own cells
     uint32_t end_of_callers;
-    uint32_t padding[2];
+    uint32_t first_ready; // counted only while some lanes are held back
+    uint32_t padding;
 };
 
 // An answer that the host keeps for lanes that suspend.

@@ -4,9 +4,10 @@
 #include "libofl/base/settings.h"
 #include "libofl/device/compiler_process.h"
 #include "libofl/device/driver_binaries.h"
-#include "libofl/device/opencl_errors.h"
 
+#include <ofl.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char options[] = "-w";
 
@@ -25,9 +26,10 @@ cl_program build_own_program(const struct device *device, const char *source, st
         free(output.bytes);
         program = driver_compile(device->context, device->id, source, options, &output);
     }
+    const char *log = output.bytes && !program ? output.bytes : "";
+    if (!program)
+        fail(failure, OFL_ERROR_BUILD, "its compiler %s a small kernel%s%.*s",
+             has_crashed ? "crashed on" : "could not build", *log ? ": " : "", (int)strcspn(log, "\n"), log);
     free(output.bytes);
-    if (has_crashed)
-        fail(failure, OFL_ERROR_BUILD, "its compiler crashed");
-    check_status(failure, output.status, "build a small kernel");
     return program;
 }

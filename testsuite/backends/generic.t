@@ -26,6 +26,7 @@ sub runs_on_device {
 
 runs_on_device($_) for qw(misses calls locks groups long);
 runs_on_device('misses', OFL_CACHE => 'assoc');
+runs_on_device('crowded', OFL_CACHE_SIZE => '4M', OFL_RANGES => 'off');
 
 like(on_mock('bad_address')->{stderr}, qr/suspending\.cpp:\d+: offload error: read of the unmapped address 0x123450/,
     'a miss that cannot be served is located');

@@ -42,7 +42,7 @@ OFL_INLINE uint ofl_wake(ofl_context cx) {
     own->carried = OFL_SAVED(OFL_CARRIED_WORD);
     if (own->status == OFL_CALLING)
         own->has_answer = ofl_cell(cx.lane, OFL_MISS_CELLS + own->number)->answer != OFL_ANSWER_NONE;
-    if (own->status == OFL_READY || own->has_answer)
+    if ((own->status == OFL_READY && own->number < cx.launch->pass.end_of_runners) || own->has_answer)
         own->status = OFL_RUNNING;
     return (uint)word;
 }
@@ -121,6 +121,8 @@ OFL_INLINE void ofl_leave_record(ofl_context cx, uint status_before) {
         OFL_SAVED(OFL_CARRIED_WORD) = own->carried;
     if (own->status == OFL_READY)
         ofl_report(cx.lane, OFL_PASS_HAS_READY_LANES);
+    if (own->status == OFL_READY && cx.launch->pass.end_of_runners != UINT_MAX)
+        atomic_min(&ofl_pass(cx.lane)->first_ready, own->number);
 }
 
 // The records hold addresses in these buffers, which OpenCL lets a driver move between two kernels.

@@ -9,6 +9,7 @@
 #include "libofl/execute/call_batches.h"
 #include "libofl/execute/generic/fuel.h"
 #include "libofl/execute/generic/memos.h"
+#include "libofl/execute/generic/throttle.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ struct passes {
     struct execution *execution;
     struct channel *channel;
     struct failure *failure;
+    struct throttle throttle;
     bool is_halting;   // a lane has failed, so the others need not finish
     uint32_t *callers; // the lanes whose calls have no answer yet
     size_t caller_count;
@@ -162,11 +164,18 @@ static void serve_misses(struct passes *passes) {
     qsort(misses, count, sizeof *misses, compare_addresses);
     int64_t start = profile_clock(execution->run);
     view_serve(execution->view, misses, answers, count);
-    for (uint32_t k = 0; k < count; k++)
-        if (answers[k] > OFL_ANSWER_HALT)
+    const struct ofl_request *without_room = NULL;
+    for (uint32_t k = 0; k < count; k++) {
+        if (answers[k] == OFL_FAULT_CACHE_FULL)
+            without_room = misses[k];
+        else if (answers[k] > OFL_ANSWER_HALT)
             fail_for_lane(passes, misses[k], answers[k]);
+    }
     memos_add(execution, misses, answers, count);
-    view_read_ahead(execution->view);
+    if (!without_room)
+        view_read_ahead(execution->view);
+    else if (!throttle_make_room(&passes->throttle, execution))
+        fail_for_lane(passes, without_room, OFL_FAULT_CACHE_FULL);
     execution->run->counters.kernel_nanoseconds -= profile_clock(execution->run) - start;
 }
 
@@ -276,9 +285,11 @@ static bool serve_lanes(struct passes *passes) {
     return (send_answers(passes) || has_ready_lanes) && !passes->failure->code;
 }
 
-static void describe_pass(struct execution *execution, uint32_t fuel, bool is_resumed) {
+static void describe_pass(struct passes *passes, uint32_t fuel, bool is_resumed) {
+    struct execution *execution = passes->execution;
     struct generic_resources *own = execution->resources->backend_state;
     struct ofl_pass *pass = &execution->launch->pass;
+    const struct ofl_pass last = *pass;
     // 0 is what a word holds when it is free.
     own->passes += own->passes == UINT32_MAX ? 2 : 1;
     *pass = (struct ofl_pass){
@@ -287,10 +298,11 @@ static void describe_pass(struct execution *execution, uint32_t fuel, bool is_re
         .is_resumed = is_resumed,
         .record_count = plan_records(&execution->plan),
         // A host call may have changed what they tell of.
-        .memo_count = is_resumed && execution->answers == own->answers ? pass->memo_count : 0,
-        .addresses = pass->addresses,
+        .memo_count = is_resumed && execution->answers == own->answers ? last.memo_count : 0,
+        .addresses = last.addresses,
         .first_caller = UINT32_MAX,
     };
+    throttle_next_pass(&passes->throttle, &last, pass);
     own->answers = execution->answers;
 }
 
@@ -298,13 +310,13 @@ void run_passes(struct execution *execution) {
     struct passes passes = {.execution = execution,
                             .channel = &execution->resources->channel,
                             .failure = &execution->run->failure};
-    describe_pass(execution, fuel_for_first_pass(execution), false);
+    describe_pass(&passes, fuel_for_first_pass(execution), false);
     for (int64_t start = clock_now(); run_pass(&passes); start = clock_now()) {
         uint32_t fuel = fuel_for_next_pass(execution, clock_now() - start);
         trace_counted_span("device", "pass", start, "misses", execution->launch->pass.misses);
         if (!serve_lanes(&passes))
             break;
-        describe_pass(execution, fuel, true);
+        describe_pass(&passes, fuel, true);
     }
     if (!are_partials_early(execution) && !passes.failure->code)
         read_part(&passes, &execution->resources->partials, 0, partial_bytes(execution));

@@ -36,6 +36,6 @@ OFL_OUTLINE ulong ofl_update_locked(ofl_lane lane, __global char *place, enum of
         if (bits == 64 && ofl_is_aligned(address, 8))                                            \
             OFL_UPDATE(ofl_update_exchange, false, bits, ofl_replaced, address, value, 0, site); \
         else                                                                                     \
-            OFL_BYPASS(ofl_store(cx.lane, address, value, bits / 8 | OFL_VOLATILE, site));       \
+            OFL_BYPASS(ofl_store_word(cx.lane, address, value, bits / 8, site));                 \
     } while (0)
 #endif

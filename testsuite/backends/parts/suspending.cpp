@@ -164,6 +164,26 @@ void locks() {
     EXPECT(under_mutex == 1900);
 }
 
+// Between them the lanes touch far more than the cache holds, and each needs eight lines at once.
+void crowded() {
+    constexpr size_t lines = 4096;
+    constexpr size_t words_a_line = 32768 / sizeof(unsigned);
+    unsigned *words = static_cast<unsigned *>(calloc(lines * words_a_line, sizeof *words));
+    for (size_t line = 0; line < lines; line++)
+        words[line * words_a_line] = (line * 1237 + 11) % lines;
+    auto follow = [words](unsigned line) { return words[line * words_a_line]; };
+    auto far_from = [follow](unsigned line) {
+        return follow(follow(follow(follow(follow(follow(follow(follow(line ^ line >> 3)))))))) % 1000;
+    };
+    unsigned sum = 0;
+    __offload_for (unsigned line = 0; line < 1024; line++)
+        __reduce(+ : sum) sum += far_from(line * line % lines);
+    for (unsigned line = 0; line < 1024; line++)
+        sum -= far_from(line * line % lines);
+    EXPECT(sum == 0);
+    free(words);
+}
+
 unsigned churn(unsigned value, unsigned rounds) {
     for (unsigned k = 0; k < rounds; k++)
         value = value * 1664525 + (value >> 9);
@@ -242,8 +262,9 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses},  {"calls", calls}, {"locks", locks},        {"groups", groups},
-        {"long", long_loop}, {"loss", loss},   {"double", uses_double}, {"bad_address", bad_address},
+        {"misses", misses}, {"crowded", crowded},    {"calls", calls},
+        {"locks", locks},   {"groups", groups},      {"long", long_loop},
+        {"loss", loss},     {"double", uses_double}, {"bad_address", bad_address},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();
