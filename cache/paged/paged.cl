@@ -14,28 +14,33 @@
 #define ofl_is_in_stacks(cx, address) ofl_is_local((cx).launch, address)
 #endif
 
-// Sets `place` for some bytes of outer memory, and returns whether it is right: they are aligned, and there
-// with no miss. All but the address are constants.
-OFL_INLINE bool ofl_look_up(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write,
-                            __global char **place) {
-    uint mismatch;
+// The place of up to a page of outer memory, or 0 unless the bytes are aligned and there with no miss. All
+// but the address are constants.
+OFL_INLINE ulong ofl_map_bytes(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
 #ifdef OFL_LOOK_UP
-    OFL_LOOK_UP(ofl_table(cx), ofl_frames(cx), address, bytes, alignment, is_write, *place, mismatch);
+    ulong place;
+    OFL_LOOK_UP(place, (ulong)(ofl_table(cx) + is_write * OFL_TABLE_ENTRIES), (ulong)ofl_frames(cx), address,
+                bytes, alignment);
+    return place;
 #else
     uint2 entry = ofl_first_entry(ofl_table(cx), address, is_write);
-    mismatch = ofl_mismatch(entry, address) | (uint)address % alignment;
-    // The page after the line's last has no bit.
-    uint last_page = ((uint)address % OFL_LINE_BYTES + bytes - 1) >> OFL_PAGE_BITS;
+    uint mismatch = ofl_mismatch(entry, address) | (uint)address % alignment;
     if (bytes > alignment)
-        mismatch |= ~(entry.y % (1 << OFL_LINE_PAGES)) & 1u << last_page;
-    *place = ofl_place_of_hit(ofl_frames(cx), entry, address);
+        mismatch |= ~entry.y & 1u << (((uint)address % OFL_LINE_BYTES + bytes - 1) >> OFL_PAGE_BITS);
+    return mismatch ? 0 : (ulong)ofl_place_of_hit(ofl_frames(cx), entry, address);
 #endif
-    return mismatch == 0;
 }
 
-OFL_INLINE ulong ofl_map_bytes(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
-    __global char *place;
-    return ofl_look_up(cx, address, bytes, alignment, is_write, &place) ? (ulong)place : 0;
+// The same for one access, and returns whether it hit.
+OFL_INLINE bool ofl_look_up(ofl_context cx, ulong address, uint bytes, uint is_write, __global char **place) {
+#ifdef OFL_LOOK_UP
+    *place = (__global char *)ofl_map_bytes(cx, address, bytes, bytes, is_write);
+    return *place != 0;
+#else
+    uint2 entry = ofl_first_entry(ofl_table(cx), address, is_write);
+    *place = ofl_place_of_hit(ofl_frames(cx), entry, address);
+    return (ofl_mismatch(entry, address) | (uint)address % bytes) == 0;
+#endif
 }
 
 // A lookup that fails is tried on the stacks, unless `alignment` is 0.
@@ -109,21 +114,21 @@ OFL_INLINE uint ofl_doubt(ofl_context cx, ulong entry, ulong address, uint bytes
 #define ofl_ranges_are_placed(cx, ranges) (((cx).launch->placed_ranges & (ranges)) == (ranges))
 
 #if OFL_INLINE_LOOKUPS
-#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)                      \
-    __global char *ofl_found;                                                        \
-    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, bits / 8, 0, &ofl_found))) \
-        (to) = *(__global ofl_unit_##bits *)ofl_found;                               \
-    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))             \
-        OFL_LOAD_aligned(bits, to, address, site);                                   \
-    else                                                                             \
+#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)            \
+    __global char *ofl_found;                                              \
+    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 0, &ofl_found))) \
+        (to) = *(__global ofl_unit_##bits *)ofl_found;                     \
+    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))   \
+        OFL_LOAD_aligned(bits, to, address, site);                         \
+    else                                                                   \
         OFL_LOAD_SLOWLY(bits, to, address, site)
-#define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)                  \
-    __global char *ofl_found;                                                        \
-    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, bits / 8, 1, &ofl_found))) \
-        *(__global ofl_unit_##bits *)ofl_found = (value);                            \
-    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))             \
-        OFL_STORE_aligned(bits, address, value, site);                               \
-    else                                                                             \
+#define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)        \
+    __global char *ofl_found;                                              \
+    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 1, &ofl_found))) \
+        *(__global ofl_unit_##bits *)ofl_found = (value);                  \
+    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))   \
+        OFL_STORE_aligned(bits, address, value, site);                     \
+    else                                                                   \
         OFL_STORE_SLOWLY(bits, address, value, site)
 #else
 #define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site) OFL_LOAD_SLOWLY(bits, to, address, site)

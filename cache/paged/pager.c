@@ -11,7 +11,7 @@
 
 #define LARGEST_DEFAULT_CACHE (6 * GIB)
 #define LARGEST_CACHE (128 * GIB)
-#define LARGEST_SPILL (1 * GIB)
+#define LARGEST_SPILL (512 * MIB)
 
 static uint64_t cache_bytes(const struct device *device, const struct run_settings *settings) {
     uint64_t wanted = smaller(device->memory_bytes / 4, LARGEST_DEFAULT_CACHE);

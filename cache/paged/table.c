@@ -121,6 +121,13 @@ void set_access(struct view *view, struct line *line, page_set readable, page_se
     note_change(view, line);
     view->epoch += (line->readable & ~readable) || (line->writable & ~writable);
     line->has_new_writable |= line->writable != writable;
+    struct line *before = ((line->readable ^ readable) | (line->writable ^ writable)) & 1
+                              ? find_line(view, line->number - 1)
+                              : NULL;
+    if (before) {
+        note_change(view, before);
+        before->has_new_writable |= (line->writable ^ writable) & 1;
+    }
     line->readable = readable;
     line->writable = writable;
 }
@@ -133,6 +140,15 @@ uint64_t entry_of(const struct pager *pager, const struct line *line, page_set p
     return pages ? (uint64_t)high << 32 | line->number : line->number;
 }
 
+// So that an object which lies across two lines can have one lookup.
+static bool runs_on(const struct view *view, const struct line *line, bool for_stores) {
+    if (!((for_stores ? line->writable : line->readable) >> (OFL_LINE_PAGES - 1)) ||
+        line->frame + 1 >= view->pager->device_frames)
+        return false;
+    const struct line *next = find_line(view, line->number + 1);
+    return next && next->frame == line->frame + 1 && (for_stores ? next->writable : next->readable) & 1;
+}
+
 static void send_entries(struct view *view, uint32_t first, uint32_t end, bool for_stores) {
     struct pager *pager = view->pager;
     struct channel *channel = &pager->threads.channels[0];
@@ -140,7 +156,8 @@ static void send_entries(struct view *view, uint32_t first, uint32_t end, bool f
     uint64_t *entries = (uint64_t *)channel_stage(channel, bytes);
     for (uint32_t place = first; place < end; place++) {
         const struct line *line = &view->lines[place];
-        entries[place - first] = entry_of(pager, line, for_stores ? line->writable : line->readable);
+        entries[place - first] = entry_of(pager, line, for_stores ? line->writable : line->readable) |
+                                 (uint64_t)runs_on(view, line, for_stores) << (32 + OFL_LINE_PAGES);
     }
     size_t offset = (first + (for_stores ? (size_t)pager->table_entries : 0)) * sizeof(uint64_t);
     channel_send_staged(channel, &view->table, offset, (char *)entries, bytes);

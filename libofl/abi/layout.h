@@ -34,11 +34,11 @@ enum {
 };
 
 // A table entry has the line's number in its low half. The high half has a bit for each page that may be
-// used, and then the frame. A frame in the spill buffer has its pages in another place, so that it never
-// hits.
+// used, one for the next line's first page if that follows in the frames, and then the frame. A frame in the
+// spill buffer has its pages in another place, so that it never hits.
 enum {
     OFL_ENTRY_SPILLED = 1 << 31,
-    OFL_ENTRY_FRAME_SHIFT = 8,
+    OFL_ENTRY_FRAME_SHIFT = 9,
     OFL_ENTRY_SPILLED_PAGES_SHIFT = 23,
 };
 
@@ -64,6 +64,47 @@ enum ofl_fault {
 };
 
 enum { OFL_FAILED = 1 << 30 };
+
+// What a host call does, if lane_heap.cl can do it too.
+enum ofl_heap_role {
+    OFL_HEAP_NONE,
+    OFL_HEAP_ALLOCATE, // (bytes)
+    OFL_HEAP_CLEAR,    // (count, bytes), as calloc
+    OFL_HEAP_RESIZE,   // (block, bytes), as realloc
+    OFL_HEAP_FREE,     // (block)
+    OFL_HEAP_ROLES = 8,
+};
+
+enum {
+    OFL_SIZE_CLASSES = 40,
+    OFL_BATCHES = 31,
+    OFL_LIST_IS_WANTED = 1,          // ends the list of a lane that has asked for a block of its class
+    OFL_KEPT_BYTES = 48 << 10,       // by such a list, after the launch
+    OFL_MOST_SPARE_BYTES = 16 << 20, // in any list
+};
+
+// Four classes to each doubling, from 24 bytes to just over 32 KiB. Each is what some chunk of glibc's holds.
+#define OFL_CLASS_BYTES(size_class)                 \
+    (8 + 16 * ((size_class) < 7 ? (size_class) + 1u \
+                                : (4u + ((size_class) + 1) % 4) << (((size_class) + 1) / 4 - 1)))
+
+struct ofl_spare_block {
+    uint64_t next;
+    uint64_t total_bytes; // of the list from here on; more by OFL_KEPT_BYTES if it is not wanted
+};
+
+struct ofl_pool {
+    uint32_t tickets;
+    uint32_t unused;
+    uint64_t
+        batches[OFL_BATCHES]; // 0 until it has come, and then the address of its blocks' addresses, plus one
+};
+
+// In host memory. For each class, the head of each lane's list follows.
+struct ofl_heap {
+    struct ofl_pool pools[OFL_SIZE_CLASSES];
+    uint64_t has_spare_blocks; // some list holds more than OFL_KEPT_BYTES
+};
 
 // What lanes count.
 struct ofl_progress {
@@ -152,6 +193,10 @@ struct ofl_launch {
     uint64_t sequence;
     uint64_t decision;
     uint64_t spare;
+    // For lane_heap.cl. The address is 0 if lanes must leave all to the host.
+    uint64_t heap;
+    uint64_t heap_lanes;
+    uint64_t unused[6];
 
     // What changes has lines of the processor's cache to itself.
     struct ofl_progress progress;

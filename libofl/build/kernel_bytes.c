@@ -72,6 +72,8 @@ static void pass_kernel(struct stream *stream, struct kernel *kernel) {
         pass_string(stream, &call->name);
         pass_string(stream, &call->signature);
         pass_bytes(stream, &call->site, sizeof call->site);
+        pass_bytes(stream, &call->heap_role, sizeof call->heap_role);
+        pass_bytes(stream, &call->place, sizeof call->place);
     }
     PASS_LIST(stream, kernel->domains, pass_count);
     for (uint32_t i = 0; i < kernel->domains.count; i++) {

@@ -11,6 +11,7 @@
 #include "libofl/base/futex.h"
 #include "libofl/device/staged_transfers.h"
 #include "libofl/execute/geometry.h"
+#include "libofl/execute/lane_heap.h"
 
 #include <pthread.h>
 
@@ -27,6 +28,7 @@ struct run_resources {
     char *locals;   // where local addresses point, if not at `stacks`; then room for their twins
     char *reserved; // around them
     size_t reserved_bytes;
+    struct lane_heap heap;
     struct channel channel;
     struct event_count event; // wakes the server
     void *backend_state;
@@ -50,7 +52,15 @@ struct kernel_arguments {
     size_t copy_bytes;
 };
 
+enum allocator_kind {
+    ALLOCATOR_UNKNOWN,
+    ALLOCATOR_OWN,    // the program's, which may read and write anything
+    ALLOCATOR_SYSTEM, // it touches only its own records and blocks
+    ALLOCATOR_GLIBC,  // and lanes can read its headers
+};
+
 struct executor_program {
+    _Atomic enum allocator_kind allocator;
     pthread_mutex_t lock; // a kernel's arguments belong to one thread until it is enqueued
     cl_kernel kernel;
     uint32_t largest_group; // 0 unless the kernel has a limit of its own

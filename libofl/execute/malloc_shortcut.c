@@ -3,6 +3,7 @@
 #include "libofl/execute/malloc_shortcut.h"
 #include "cache/paged/pager.h"
 #include "libofl/base/sizes.h"
+#include "libofl/kernel/prelude.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -10,8 +11,6 @@
 #include <string.h>
 
 #define MOST_PUT_OFF_BYTES (64 * MIB)
-
-enum role { ROLE_UNKNOWN, ROLE_NONE, ROLE_ALLOCATE, ROLE_ALLOCATE_ARRAY, ROLE_FREE };
 
 struct put_off {
     uint32_t call;
@@ -32,23 +31,6 @@ static bool is_system_function(uint64_t target) {
     return strstr(found.dli_fname, "/libc.so") || strstr(found.dli_fname, "/libstdc++.so");
 }
 
-static enum role find_role(const char *name, uint64_t target) {
-    static const struct {
-        const char *name;
-        enum role role;
-    } known[] = {
-        {"malloc", ROLE_ALLOCATE}, {"calloc", ROLE_ALLOCATE_ARRAY},
-        {"_Znwm", ROLE_ALLOCATE},  {"_Znam", ROLE_ALLOCATE},
-        {"free", ROLE_FREE},       {"_ZdlPv", ROLE_FREE},
-        {"_ZdaPv", ROLE_FREE},     {"_ZdlPvm", ROLE_FREE},
-        {"_ZdaPvm", ROLE_FREE},
-    };
-    for (size_t k = 0; name && k < sizeof known / sizeof *known; k++)
-        if (strcmp(name, known[k].name) == 0)
-            return is_system_function(target) ? known[k].role : ROLE_NONE;
-    return ROLE_NONE;
-}
-
 // libstdc++'s operators may be a program's own malloc underneath, and the other way round.
 static bool is_allocator_replaced(void) {
     static const char *const names[] = {"malloc", "_Znwm", "_ZdlPv"};
@@ -60,19 +42,51 @@ static bool is_allocator_replaced(void) {
     return false;
 }
 
-static enum role role_of(struct allocator *allocator, const struct execution *execution,
-                         const struct ofl_request *request) {
-    const struct kernel *kernel = &execution->run->program->kernel;
-    uint32_t number = request->kind - OFL_REQUEST_CALL;
-    if (!allocator->roles)
-        allocator->roles = calloc(kernel->host_calls.count, 1);
-    if (!allocator->roles)
-        return ROLE_NONE;
-    if (allocator->roles[number] == ROLE_UNKNOWN) {
-        enum role role = find_role(kernel->host_calls.items[number].name, request->target);
-        allocator->roles[number] = role == ROLE_NONE || is_allocator_replaced() ? ROLE_NONE : role;
+static enum allocator_kind find_kind(const struct run *run) {
+    const struct kernel *kernel = &run->program->kernel;
+    if (!uses_heap(kernel) || is_allocator_replaced())
+        return ALLOCATOR_OWN;
+    for (uint32_t k = 0; k < kernel->host_calls.count; k++) {
+        const struct kernel_host_call *call = &kernel->host_calls.items[k];
+        if (call->heap_role && !is_system_function(run->places[call->place]))
+            return ALLOCATOR_OWN;
     }
-    return allocator->roles[number];
+    return lane_heap_suits_malloc() ? ALLOCATOR_GLIBC : ALLOCATOR_SYSTEM;
+}
+
+void allocator_start(struct execution *execution) {
+    const struct run *run = execution->run;
+    struct executor_program *program = run->program->executor;
+    struct lane_heap *heap = &execution->resources->heap;
+    if (program->allocator == ALLOCATOR_UNKNOWN)
+        program->allocator = find_kind(run);
+    if (program->allocator != ALLOCATOR_GLIBC || run->settings->check_races ||
+        !lane_heap_reserve(heap, plan_lanes(&execution->plan)))
+        return;
+    execution->launch->heap = (uintptr_t)heap->memory;
+    execution->launch->heap_lanes = heap->lanes;
+}
+
+// A lane may later use all that the block holds, and reads its header.
+static void renew_block(struct execution *execution, void *block) {
+    if (block)
+        view_renew(execution->view, (uintptr_t)block - sizeof(size_t),
+                   malloc_usable_size(block) + sizeof(size_t));
+}
+
+// The batch counts as one call from the site whose lane asks for it.
+static void allocate_batch(struct execution *execution, struct ofl_request *request) {
+    uint64_t count = request->values[1];
+    struct area area = {{{0}, {batch_bytes(count)}}};
+    struct host_call_state state = {0};
+    execution->run->serve_host_call(execution->run, request->kind - OFL_REQUEST_CALL, (void *)malloc, &area,
+                                    &state);
+    void *array = (void *)area.cells[0][0];
+    void **blocks = lane_heap_fill_batch(&execution->resources->heap, array, request->values[0], count);
+    renew_block(execution, array);
+    for (uint64_t k = 0; k < count && blocks; k++)
+        renew_block(execution, blocks[k]);
+    request->values[0] = (uintptr_t)blocks;
 }
 
 static bool put_off_free(struct allocator *allocator, struct execution *execution,
@@ -92,26 +106,28 @@ static bool put_off_free(struct allocator *allocator, struct execution *executio
     return true;
 }
 
-static void allocate_block(struct allocator *allocator, struct execution *execution, struct call *call,
-                           enum role role) {
+static void allocate_block(struct allocator *allocator, struct execution *execution, struct call *call) {
     struct ofl_request *request = call->request;
     struct area area = {{{0}, {request->values[0]}, {request->values[1]}}};
-    uint64_t bytes = request->values[0] * (role == ROLE_ALLOCATE_ARRAY ? request->values[1] : 1);
     call_with_area(execution, call, &area);
     request->values[0] = request->exception ? 0 : area.cells[0][0];
-    if (request->values[0])
-        view_renew(execution->view, request->values[0], bytes);
-    else
-        allocator->has_failed = true;
+    renew_block(execution, (void *)request->values[0]);
+    allocator->has_failed |= !request->values[0];
 }
 
 bool allocator_serve(struct allocator *allocator, struct execution *execution, struct call *call) {
-    enum role role = role_of(allocator, execution, call->request);
-    if (role == ROLE_FREE)
-        return put_off_free(allocator, execution, call->request);
-    if (role != ROLE_NONE)
-        allocate_block(allocator, execution, call, role);
-    return role != ROLE_NONE;
+    const struct program *program = execution->run->program;
+    struct ofl_request *request = call->request;
+    enum ofl_heap_role role = program->kernel.host_calls.items[request->kind - OFL_REQUEST_CALL].heap_role;
+    if (role == OFL_HEAP_NONE || program->executor->allocator == ALLOCATOR_OWN)
+        return false;
+    if (role == OFL_HEAP_FREE)
+        return put_off_free(allocator, execution, request);
+    if (!request->extent)
+        allocate_batch(execution, request);
+    else if (role != OFL_HEAP_RESIZE)
+        allocate_block(allocator, execution, call);
+    return !request->extent || role != OFL_HEAP_RESIZE;
 }
 
 // A failed `new` has made an exception, and perhaps run a handler.
@@ -137,6 +153,10 @@ void allocator_flush(struct allocator *allocator, struct execution *execution) {
 
 void allocator_finish(struct allocator *allocator, struct execution *execution) {
     allocator_flush(allocator, execution);
-    free(allocator->roles);
+    int code = execution->run->failure.code;
+    if (execution->launch->heap && (code == OFL_ERROR_DEVICE || code == OFL_ERROR_MEMORY))
+        lane_heap_abandon(&execution->resources->heap);
+    else if (execution->launch->heap)
+        lane_heap_settle(&execution->resources->heap);
     free(allocator->put_off);
 }

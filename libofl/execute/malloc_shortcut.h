@@ -12,13 +12,14 @@ enum { MOST_PUT_OFF = 4096 };
 
 // Empty when zeroed.
 struct allocator {
-    uint8_t *roles; // of each of the kernel's host calls, once known
     struct put_off *put_off;
     uint32_t put_off_count;
     uint64_t put_off_bytes;
     bool has_failed; // since allocator_publish
 };
 
+// Before a run with a view. Gives its lanes a heap, if the kernel and the process's allocator suit one.
+void allocator_start(struct execution *execution);
 // Returns false if the call is none of these. Otherwise the result is in the request.
 bool allocator_serve(struct allocator *allocator, struct execution *execution, struct call *call);
 // Must come between allocator_serve and the answers.

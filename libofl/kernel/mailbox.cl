@@ -97,4 +97,6 @@ OFL_OUTLINE void ofl_host_call(ofl_lane_handle handle, uint call, ulong target, 
         ofl_host_call(ofl_handle_of(cx.lane), call, (ulong)(target), (ulong)(area), (ulong)(top), site); \
         OFL_CHECK();                                                                                     \
     } while (0)
+// A software cache has a better way.
+#define OFL_HEAP_CALL(call, target, area, top, role, site) OFL_HOST_CALL(call, target, area, top, site)
 #endif

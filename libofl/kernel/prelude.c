@@ -16,6 +16,7 @@ extern const char embedded_libofl_kernel_mailbox_cl[];
 extern const char embedded_libofl_kernel_deferred_sums_cl[];
 extern const char embedded_cache_paged_frames_cl[];
 extern const char embedded_cache_paged_lookup_free_cl[];
+extern const char embedded_cache_paged_lane_heap_cl[];
 
 // Above this many outer accesses, inline lookups cost a CPU device more in build time than they save.
 enum { MOST_INLINE_LOOKUPS = 400 };
@@ -87,6 +88,13 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         prelude_define(arena, to, switches[k].name, switches[k].value);
 }
 
+bool uses_heap(const struct kernel *kernel) {
+    for (uint32_t k = 0; k < kernel->host_calls.count; k++)
+        if (kernel->host_calls.items[k].heap_role)
+            return true;
+    return false;
+}
+
 static void write_cache(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     if (variant->kernel->traits.is_sealed) {
         text_format(arena, to, "%s%s", embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_free_cl);
@@ -95,6 +103,8 @@ static void write_cache(struct arena *arena, struct text *to, const struct kerne
     text_format(arena, to, "%s%s", embedded_libofl_kernel_atomics_cl, embedded_libofl_kernel_mailbox_cl);
     for (const char *const *source = cache_kind(variant->cache)->sources; *source; source++)
         text_format(arena, to, "%s", *source);
+    if (cache_kind(variant->cache)->is_paged && uses_heap(variant->kernel))
+        text_format(arena, to, "%s", embedded_cache_paged_lane_heap_cl);
 }
 
 const char *prelude_text(struct arena *arena, const struct kernel_variant *variant) {

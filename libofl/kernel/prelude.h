@@ -22,3 +22,5 @@ uint64_t prelude_key(const struct device *device, enum offload_cache cache,
                      const struct run_settings *settings);
 // Defines OFL_`name`.
 void prelude_define(struct arena *arena, struct text *to, const char *name, uint64_t value);
+// Whether it calls the allocator.
+bool uses_heap(const struct kernel *kernel);

@@ -159,6 +159,8 @@ struct kernel_host_call {
     const char *name; // null for a call through a pointer
     const char *signature;
     uint32_t site;
+    uint32_t heap_role; // an ofl_heap_role
+    uint32_t place;     // of its target, if it has such a role
 };
 
 // An outer domain: ofl_domain_find gives the position in `places` of an address, or any larger number.
@@ -266,6 +268,7 @@ struct kernel_traits {
     uint32_t sharing;        // of kernel_sharing
     uint32_t deferred_sums;  // of kernel_sums
     uint32_t has_probes;     // the message of such a site is its function's name
+    uint32_t holds_places;   // across its misses, so no frame may be taken from it while it runs
     uint32_t outer_accesses; // how many there are in the text
     uint32_t vector_lanes;   // 1 unless widened; chunks should be multiples of it
     uint32_t is_grouped;     // each iteration is a work-group

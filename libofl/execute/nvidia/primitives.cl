@@ -34,23 +34,23 @@
                      "@on st.global.wt.v2.b32 [%0], {%1, lanes}; }" ::"l"(probe),                     \
                      "r"(site))
 
-// As ofl_look_up in cache/paged/paged.cl. The driver would move each part of that out of the loops around it,
-// and run out of registers to hold them.
+// As ofl_map_bytes in cache/paged/paged.cl. The driver would move each part of that out of the loops around
+// it, and run out of registers to hold them. Release 580 crashes on such a statement with a pointer among two
+// results.
 #if OFL_LEAN
-#define OFL_LOOK_UP(table, frames, address, bytes, alignment, is_write, place, mismatch)           \
-    __asm__ volatile(                                                                              \
-        "{ .reg .b32 low, high, line, at, tag, y, in, first, last; .reg .b64 entry;"               \
-        "mov.b64 {low, high}, %2; shf.r.clamp.b32 line, low, high, 15;"                            \
-        "and.b32 at, line, %5; mad.wide.u32 entry, at, 8, %3; ld.global.v2.b32 {tag, y}, [entry];" \
-        "and.b32 in, low, 32767; shr.u32 first, in, 12; shl.b32 first, 1, first;"                  \
-        "add.u32 last, in, %6; shr.u32 last, last, 12; shl.b32 last, %7, last;"                    \
-        "or.b32 first, first, last; and.b32 at, y, 255; lop3.b32 first, first, at, 0, 0x30;"       \
-        "lop3.b32 first, first, tag, line, 0xf6; lop3.b32 %1, first, low, %8, 0xf8;"               \
-        "shr.u32 y, y, 8; mad.wide.u32 entry, in, 1, %4; mad.wide.u32 %0, y, 32768, entry; }"      \
-        : "=l"(place), "=r"(mismatch)                                                              \
-        : "l"(address), "l"((table) + (is_write)*OFL_TABLE_ENTRIES), "l"(frames),                  \
-          "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1), "r"((uint)((bytes) > (alignment))),    \
-          "r"((alignment)-1))
+#define OFL_LOOK_UP(place, table, frames, address, bytes, alignment)                                         \
+    __asm__ volatile(                                                                                        \
+        "{ .reg .b32 low, high, line, index, tag, word, offset, first, last; .reg .b64 sum; .reg .pred hit;" \
+        "mov.b64 {low, high}, %1; shf.r.clamp.b32 line, low, high, 15; and.b32 index, line, %4;"             \
+        "mad.wide.u32 sum, index, 8, %2; ld.global.v2.b32 {tag, word}, [sum];"                               \
+        "and.b32 offset, low, 32767; shr.u32 first, offset, 12; shl.b32 first, 1, first;"                    \
+        "add.u32 last, offset, %5; shr.u32 last, last, 12; shl.b32 last, %6, last;"                          \
+        "lop3.b32 first, first, last, word, 0x54; lop3.b32 first, first, tag, line, 0xf6;"                   \
+        "lop3.b32 first, first, low, %7, 0xf8; setp.eq.u32 hit, first, 0; shr.u32 word, word, 9;"            \
+        "mad.wide.u32 sum, offset, 1, %3; mad.wide.u32 sum, word, 32768, sum; selp.b64 %0, sum, 0, hit; }"   \
+        : "=l"(place)                                                                                        \
+        : "l"(address), "l"(table), "l"(frames), "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1),           \
+          "r"((uint)((bytes) > (alignment))), "r"((alignment)-1))
 #endif
 
 // The driver would make shifts of this, and the GPU is short of logic units.

@@ -287,9 +287,7 @@ static const uint64_t *bind_places(struct machine *machine) {
 
 // A block that is no loop may do each thing once, so that a later kernel would come too late.
 static bool is_large(const struct module *module) {
-    uint64_t size = 0;
-    IR_FOR_FUNCTIONS (function, module)
-        size += ir_count_instructions(function);
+    uint64_t size = program_size(module);
     return size > (uint64_t)LARGEST_WHOLE_PROGRAM * (module->options->is_loop ? 1 : 4);
 }
 

@@ -246,9 +246,7 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
 
 static enum kernel_size size_of(const struct module *module) {
     enum { LARGEST_SMALL = 400, LARGEST_MEDIUM = 1500 }; // in instructions
-    uint32_t instructions = 0;
-    IR_FOR_FUNCTIONS (function, module)
-        instructions += ir_count_instructions(function);
+    uint64_t instructions = program_size(module);
     bool is_simple =
         module->functions.count == 1 && !module->root->slots.count && !module->kernel->host_calls.count;
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)

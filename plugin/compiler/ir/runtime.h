@@ -54,6 +54,7 @@ enum runtime_form {
     X(EXCEPTION,         exception,         "p",      HAS_EFFECT, AS_FUNCTION)      \
     X(SET_EXCEPTION,     set_exception,     "vp",     HAS_EFFECT, AS_FUNCTION)      \
     X(PROBE,             probe,             "vw",     HAS_EFFECT, AS_MACRO)         \
+    X(HEAP_CALL,         heap_call,         "vwpppw", MAY_STOP,   AS_MACRO)         \
     X(HOST_CALL,         host_call,         "vwppp",  MAY_STOP,   AS_MACRO)         \
     /* Work-groups. */                                                              \
     X(GROUP_LANE,        group_lane,        "l",      IS_PURE,    AS_FUNCTION)      \

@@ -126,6 +126,17 @@ uint32_t alignment_at(uint32_t alignment, uint64_t offset) {
     return (uint32_t)(both & -both);
 }
 
+uint64_t program_size(const struct module *module) {
+    uint64_t size = 0;
+    IR_FOR_FUNCTIONS (function, module)
+        size += ir_count_instructions(function);
+    return size;
+}
+
+bool may_assume(const struct module *module, enum assumption assumption) {
+    return module->options->assumptions & assumption && !module->is_large;
+}
+
 bool is_huge(const struct ir_function *function) {
     const uint32_t most_instructions = 12000;
     return ir_count_instructions(function) > most_instructions;

@@ -15,8 +15,9 @@ struct module {
     struct ir_function *root;              // the entry, then `iteration`, then the kernel
     uint64_t *lane_variable_offsets;       // on the stack, for each of the request's
     struct ir_location first_deferred_sum; // where to report a bad address in the table
-    bool kernel_has_frame;                 // its own function keeps something on the stack
-    uint32_t broken_assumptions;           // the kernel must be compiled again without these
+    bool is_large;               // after inlining: a second build would cost more than an assumption can save
+    bool kernel_has_frame;       // its own function keeps something on the stack
+    uint32_t broken_assumptions; // the kernel must be compiled again without these
     // Null unless lanes suspend: each function's plan for that, by id; and whether any has an ordered store.
     struct suspension *suspensions;
     bool has_releases;
@@ -76,5 +77,8 @@ uint32_t alignment_at(uint32_t alignment, uint64_t offset);
 
 // Whether the root has inner loops that the lanes of a work-group could share.
 bool may_become_group(const struct module *module);
+// In instructions.
+uint64_t program_size(const struct module *module);
+bool may_assume(const struct module *module, enum assumption assumption);
 // Whether a driver would take minutes to optimise the function.
 bool is_huge(const struct ir_function *function);

@@ -25,7 +25,7 @@ static bool is_known_to_host(const struct ir_value *base) {
 }
 
 bool can_load_on_host(const struct module *module, struct ir_value *load) {
-    for (int step = 0; step < LONGEST_CHAIN && module->options->assumptions & ASSUME_HOST_LOADS; step++) {
+    for (int step = 0; step < LONGEST_CHAIN && may_assume(module, ASSUME_HOST_LOADS); step++) {
         int64_t offset = 0;
         load = base_of(load, &offset);
         if (load && is_known_to_host(load))
@@ -67,7 +67,7 @@ static void hand_over(struct module *module, struct ir_value *load) {
 }
 
 void make_host_loads(struct module *module) {
-    if (!(module->options->assumptions & ASSUME_HOST_LOADS))
+    if (!may_assume(module, ASSUME_HOST_LOADS))
         return;
     // In reverse postorder, the load that gives a base has become an argument before its users are met.
     ir_analyse_flow(module->root);

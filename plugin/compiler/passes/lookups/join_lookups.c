@@ -8,6 +8,7 @@
 // as that of an object on the heap is, several loads are made as one of sixteen bytes. Within a block, loads
 // move up to the first of their kind, and stores down to the last. Needs spaces inferred.
 #include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/lookups/clusters.h"
 #include "plugin/compiler/passes/passes.h"
 
 enum {
@@ -16,22 +17,13 @@ enum {
     MOST_OPEN = 8,
     MOST_IN_PIECES = 300, // each of these accesses is there twice, which costs build time
     PIECE_BYTES = 16,
-};
-
-struct cluster {
-    struct ir_value *base;
-    int64_t low;
-    int64_t high;
-    uint32_t alignment;
-    bool is_packed; // a lookup of its own would send some access out of line, a byte at a time
-    ir_value_list accesses;
-    ir_value_list stores_passed; // since its first load
+    LARGE_PROGRAM = 1500, // in instructions; a smaller one has other ways to save lookups
 };
 
 struct joining {
     struct arena *arena;
-    LIST(struct cluster *) open;
-    LIST(struct cluster *) all;
+    cluster_list open;
+    cluster_list all;
 };
 
 static bool is_joinable(const struct ir_value *access) {
@@ -56,19 +48,19 @@ static bool try_to_add(struct arena *arena, struct cluster *cluster, struct ir_v
     int64_t offset = 0;
     int64_t size = ir_type_size(accessed_type(access));
     uint32_t alignment = mapped_alignment(access);
-    if (strip_offsets(access->operands[0], &offset) != cluster->base || offset != (int32_t)offset ||
+    if (strip_offsets(access->operands[0], &offset) != cluster->extent.base || offset != (int32_t)offset ||
         offset % alignment)
         return false;
     int64_t widest = access->opcode == IR_LOAD ? WIDEST_LOADS : WIDEST_STORES;
     bool is_first = !cluster->accesses.count;
-    int64_t low = is_first || offset < cluster->low ? offset : cluster->low;
-    int64_t high = is_first || offset + size > cluster->high ? offset + size : cluster->high;
+    int64_t low = is_first || offset < cluster->extent.low ? offset : cluster->extent.low;
+    int64_t high = is_first || offset + size > cluster->extent.high ? offset + size : cluster->extent.high;
     if (!is_first && (cluster->accesses.items[0]->opcode != access->opcode || high - low > widest ||
                       conflicts(access, &cluster->stores_passed)))
         return false;
-    cluster->low = low;
-    cluster->high = high;
-    cluster->alignment = alignment > cluster->alignment ? alignment : cluster->alignment;
+    cluster->extent.low = low;
+    cluster->extent.high = high;
+    cluster->extent.alignment = alignment > cluster->extent.alignment ? alignment : cluster->extent.alignment;
     cluster->is_packed |= alignment < size;
     LIST_PUSH(arena, cluster->accesses, access);
     return true;
@@ -80,7 +72,7 @@ static struct cluster *find_cluster(struct joining *work, struct ir_value *acces
             return work->open.items[i];
     int64_t offset = 0;
     struct cluster *cluster = ARENA_NEW(work->arena, struct cluster, 1);
-    cluster->base = strip_offsets(access->operands[0], &offset);
+    cluster->extent.base = strip_offsets(access->operands[0], &offset);
     if (!try_to_add(work->arena, cluster, access))
         return NULL;
     LIST_PUSH(work->arena, work->open, cluster);
@@ -122,11 +114,11 @@ static int64_t offset_of(const struct ir_value *access) {
 
 // Where the pieces of sixteen bytes start if the base is a multiple of that.
 static int64_t first_piece(const struct cluster *cluster) {
-    return cluster->low & -(int64_t)PIECE_BYTES;
+    return cluster->extent.low & -(int64_t)PIECE_BYTES;
 }
 
 static bool is_worth_pieces(const struct cluster *cluster) {
-    uint32_t pieces = (uint32_t)(cluster->high - first_piece(cluster) + PIECE_BYTES - 1) / PIECE_BYTES;
+    uint32_t pieces = (uint32_t)(cluster->extent.high - first_piece(cluster) + PIECE_BYTES - 1) / PIECE_BYTES;
     return cluster->accesses.items[0]->opcode == IR_LOAD && !cluster->is_packed &&
            pieces + 2 <= cluster->accesses.count;
 }
@@ -163,25 +155,33 @@ static void copy_accesses(const struct ir_builder *at, const struct cluster *clu
     }
 }
 
-// The first byte that is looked up.
-static int64_t aligned_low(const struct cluster *cluster) {
-    return cluster->low & -(int64_t)cluster->alignment;
+// The first byte that is looked up, or staged.
+static int64_t aligned_low(const struct extent *extent) {
+    return extent->low & -(int64_t)extent->alignment;
 }
 
-// Returns where aligned_low is mapped, or null.
-static struct ir_value *look_up(const struct ir_builder *at, const struct cluster *cluster) {
-    struct ir_function *function = at->block->function;
-    const struct ir_value *access = cluster->accesses.items[0];
+struct ir_value *anchor_of(const struct cluster *cluster) {
+    struct ir_value *first = cluster->accesses.items[0];
+    return first->opcode == IR_LOAD ? first : cluster->accesses.items[cluster->accesses.count - 1];
+}
+
+struct lookup *own_lookup(struct arena *arena, const struct cluster *cluster) {
+    struct ir_value *anchor = anchor_of(cluster);
+    struct lookup lookup = {cluster->extent, anchor->opcode == IR_STORE, anchor, .cluster_count = 1};
+    return arena_copy(arena, &lookup, sizeof lookup);
+}
+
+static void make_lookup(struct lookup *lookup) {
+    const struct extent *extent = &lookup->extent;
+    struct ir_builder at = ir_before(lookup->position);
+    struct ir_function *function = at.block->function;
     struct ir_value *operands[] = {
-        ir_offset(at, cluster->base, aligned_low(cluster)),
-        ir_constant(function, IR_I32, (uint64_t)(cluster->high - aligned_low(cluster))),
-        ir_constant(function, IR_I32, cluster->alignment),
-        ir_constant(function, IR_I32, access->opcode == IR_STORE)};
-    return ir_runtime(at, RUNTIME_MAP_BYTES, operands);
-}
-
-static struct ir_value *is_null(const struct ir_builder *at, struct ir_value *place) {
-    return ir_compare(at, IR_EQ, place, ir_constant(at->block->function, IR_PTR, 0));
+        ir_offset(&at, extent->base, aligned_low(extent)),
+        ir_constant(function, IR_I32, (uint64_t)(extent->high - aligned_low(extent))),
+        ir_constant(function, IR_I32, extent->alignment), ir_constant(function, IR_I32, lookup->is_write)};
+    struct ir_value *place = ir_runtime(&at, RUNTIME_MAP_BYTES, operands);
+    lookup->has_missed = ir_compare(&at, IR_EQ, place, ir_constant(function, IR_PTR, 0));
+    lookup->mapped_base = ir_offset(&at, place, -aligned_low(extent));
 }
 
 // Gives the operands that the operations for a failed lookup start with. The second is the alignment that a
@@ -189,24 +189,30 @@ static struct ir_value *is_null(const struct ir_builder *at, struct ir_value *pl
 static void describe_miss(const struct ir_builder *at, const struct cluster *cluster,
                           struct ir_value **operands) {
     bool may_be_local = cluster->accesses.items[0]->operands[0]->space == IR_EITHER;
-    operands[0] = ir_offset(at, cluster->base, aligned_low(cluster));
-    operands[1] = ir_constant(at->block->function, IR_I32, may_be_local ? cluster->alignment : 0);
+    operands[0] = ir_offset(at, cluster->extent.base, aligned_low(&cluster->extent));
+    operands[1] = ir_constant(at->block->function, IR_I32, may_be_local ? cluster->extent.alignment : 0);
 }
 
-static struct ir_value *stage_if_missed(struct ir_builder *at, const struct cluster *cluster,
-                                        struct ir_value *place) {
+static struct ir_value *staged_base(const struct ir_builder *at, const struct cluster *cluster,
+                                    struct ir_value *const *operands) {
+    return ir_offset(at, ir_runtime(at, RUNTIME_STAGING, operands), -aligned_low(&cluster->extent));
+}
+
+// Returns where the cluster's base is mapped or staged.
+static struct ir_value *stage_if_missed(struct ir_builder *at, const struct cluster *cluster) {
+    const struct extent *extent = &cluster->extent;
     struct ir_block *hit = at->block;
-    struct ir_builder missed = branch_off_if(at, is_null(at, place));
+    struct ir_builder missed = branch_off_if(at, cluster->lookup->has_missed);
     uint64_t span =
-        (uint64_t)(cluster->low - aligned_low(cluster)) << 8 | (uint64_t)(cluster->high - cluster->low);
+        (uint64_t)(extent->low - aligned_low(extent)) << 8 | (uint64_t)(extent->high - extent->low);
     struct ir_value *operands[3] = {[2] = ir_constant(hit->function, IR_I32, span)};
     describe_miss(&missed, cluster, operands);
     ir_runtime(&missed, RUNTIME_STAGE, operands);
-    struct ir_value *either = ir_phi(at->block, IR_PTR);
-    ir_add_incoming(either, hit, place);
-    ir_add_incoming(either, missed.block, ir_runtime(&missed, RUNTIME_STAGING, operands));
+    struct ir_value *base = ir_phi(at->block, IR_PTR);
+    ir_add_incoming(base, hit, cluster->lookup->mapped_base);
+    ir_add_incoming(base, missed.block, staged_base(&missed, cluster, operands));
     ir_jump(&missed, at->block);
-    return either;
+    return base;
 }
 
 static void join_loads(const struct cluster *cluster, bool tries_pieces) {
@@ -219,8 +225,7 @@ static void join_loads(const struct cluster *cluster, bool tries_pieces) {
         results[i] = ir_phi(rest, loads[i]->type);
         results[i]->space = loads[i]->space;
     }
-    struct ir_value *place = stage_if_missed(&at, cluster, look_up(&at, cluster));
-    struct ir_value *base = ir_offset(&at, place, -aligned_low(cluster));
+    struct ir_value *base = stage_if_missed(&at, cluster);
     if (tries_pieces) {
         struct ir_value *stray =
             ir_binary_constant(&at, IR_AND, ir_reinterpret(&at, base, IR_I64), PIECE_BYTES - 1);
@@ -237,49 +242,69 @@ static void join_loads(const struct cluster *cluster, bool tries_pieces) {
 
 static void join_stores(const struct cluster *cluster) {
     struct ir_value *const *stores = cluster->accesses.items;
-    struct ir_value *last = stores[cluster->accesses.count - 1];
+    struct ir_value *last = anchor_of(cluster);
     struct ir_builder at = ir_at_end(last->block, last->location);
     struct ir_block *rest = ir_split_block(last);
-    struct ir_value *place = look_up(&at, cluster);
-    struct ir_builder missed = branch_off_if(&at, is_null(&at, place));
-    copy_accesses(&at, cluster, ir_offset(&at, place, -aligned_low(cluster)), NULL);
+    struct ir_builder missed = branch_off_if(&at, cluster->lookup->has_missed);
+    copy_accesses(&at, cluster, cluster->lookup->mapped_base, NULL);
     ir_jump(&at, rest);
 
     uint64_t mask = 0;
     for (uint32_t i = 0; i < cluster->accesses.count; i++)
         mask |= ((UINT64_C(1) << ir_type_size(accessed_type(stores[i]))) - 1)
-                << (offset_of(stores[i]) - aligned_low(cluster));
+                << (offset_of(stores[i]) - aligned_low(&cluster->extent));
     struct ir_value *operands[3] = {[2] = ir_constant(rest->function, IR_I64, mask)};
     describe_miss(&missed, cluster, operands);
-    place = ir_runtime(&missed, RUNTIME_STAGING, operands);
-    copy_accesses(&missed, cluster, ir_offset(&missed, place, -aligned_low(cluster)), NULL);
+    copy_accesses(&missed, cluster, staged_base(&missed, cluster, operands), NULL);
     ir_runtime(&missed, RUNTIME_COMMIT, operands);
     ir_jump(&missed, rest);
     for (uint32_t i = 0; i < cluster->accesses.count; i++)
         ir_remove(stores[i]);
 }
 
-void join_lookups(struct module *module) {
+// The emitter has a quicker way for one access with a lookup of its own.
+static bool is_worth_joining(const struct cluster *cluster) {
+    return cluster->accesses.count > 1 || cluster->is_packed || cluster->lookup->cluster_count > 1 ||
+           cluster->lookup->position != anchor_of(cluster);
+}
+
+static cluster_list find_clusters(const struct module *module) {
     struct joining work = {.arena = module->arena};
     IR_FOR_FUNCTIONS (function, module) {
         IR_FOR_ALL_INSTRUCTIONS (value, function) {
-            if (is_plain_access(value) && module->options->maps_ranges)
+            if (is_plain_access(value))
                 note_access(&work, value);
             else if (ir_has_effect(value))
                 work.open.count = 0;
         }
     }
+    return work.all;
+}
+
+void join_lookups(struct module *module) {
+    if (!module->options->maps_ranges)
+        return;
+    cluster_list all = find_clusters(module);
+    if (module->options->is_loop && program_size(module) > LARGE_PROGRAM)
+        share_lookups(module, &all);
+    cluster_list joined = {0};
     uint32_t access_count = 0;
-    for (uint32_t i = 0; i < work.all.count; i++)
-        access_count += work.all.items[i]->accesses.count > 1 ? work.all.items[i]->accesses.count : 0;
-    for (uint32_t i = 0; i < work.all.count; i++) {
-        const struct cluster *cluster = work.all.items[i];
-        if (cluster->accesses.count == 1 && !cluster->is_packed)
+    for (uint32_t i = 0; i < all.count; i++) {
+        struct cluster *cluster = all.items[i];
+        if (!cluster->lookup)
+            cluster->lookup = own_lookup(module->arena, cluster);
+        if (!is_worth_joining(cluster))
             continue;
-        if (cluster->accesses.items[0]->opcode == IR_STORE)
-            join_stores(cluster);
+        if (!cluster->lookup->mapped_base)
+            make_lookup(cluster->lookup);
+        access_count += cluster->accesses.count;
+        LIST_PUSH(module->arena, joined, cluster);
+    }
+    for (uint32_t i = 0; i < joined.count; i++) {
+        if (anchor_of(joined.items[i])->opcode == IR_STORE)
+            join_stores(joined.items[i]);
         else
-            join_loads(cluster, access_count <= MOST_IN_PIECES && is_worth_pieces(cluster));
+            join_loads(joined.items[i], access_count <= MOST_IN_PIECES && is_worth_pieces(joined.items[i]));
     }
     IR_FOR_FUNCTIONS (function, module)
         ir_apply_replacements(function);

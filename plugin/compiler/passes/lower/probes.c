@@ -75,9 +75,7 @@ static void probe_function(struct prober *prober, struct ir_function *function, 
 
 void add_probes(struct module *module) {
     struct kernel_traits *traits = &module->kernel->traits;
-    uint64_t size = 0;
-    IR_FOR_FUNCTIONS (function, module)
-        size += ir_count_instructions(function);
+    uint64_t size = program_size(module);
     if (!module->options->has_probes || size <= SHORTEST_PROGRAM || traits->is_sealed ||
         traits->vector_lanes > 1)
         return;

@@ -149,7 +149,8 @@ static uint8_t join_operands(const struct duplicate *duplicate, const struct ir_
 static uint8_t infer_runtime(struct inference *inference, const struct duplicate *duplicate,
                              const struct ir_value *value) {
     // The host may put a local address that it can see anywhere.
-    if (is_runtime(value, RUNTIME_HOST_CALL) && may_hold_local(inference, IR_EITHER, IR_ALIAS_ANY))
+    if ((is_runtime(value, RUNTIME_HOST_CALL) || is_runtime(value, RUNTIME_HEAP_CALL)) &&
+        may_hold_local(inference, IR_EITHER, IR_ALIAS_ANY))
         store_local(inference, IR_EITHER, IR_ALIAS_ANY);
     if (is_runtime(value, RUNTIME_STACK_BASE) || is_runtime(value, RUNTIME_GROUP_STACK_BASE) ||
         is_runtime(value, RUNTIME_ERRNO_ADDRESS))
@@ -259,9 +260,7 @@ void duplicate_by_space(struct module *module) {
     struct inference inference = {.module = module};
     inference.duplicates = ARENA_NEW(module->arena, duplicate_list, module->functions.count);
     inference.is_shared = ARENA_NEW(module->arena, bool, module->functions.count);
-    uint64_t size = 0;
-    IR_FOR_FUNCTIONS (function, module)
-        size += ir_count_instructions(function);
+    uint64_t size = program_size(module);
     IR_FOR_FUNCTIONS (function, module)
         inference.is_shared[function->id] =
             size > LARGE_PROGRAM && ir_count_instructions(function) > LONG_FUNCTION;

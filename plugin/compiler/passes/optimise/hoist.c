@@ -154,8 +154,7 @@ static void judge_load(struct hoisting *work, struct ir_value *load, enum reach 
     bool is_unwritten = !may_be_stored(&work->effects, load);
     // Programs do race in the load that a loop of compare-and-exchange starts with.
     bool may_race = work->effects.synchronisation;
-    if (!is_unwritten &&
-        (may_race || reach == SOME || !(work->module->options->assumptions & ASSUME_MANY_ITERATIONS)))
+    if (!is_unwritten && (may_race || reach == SOME || !may_assume(work->module, ASSUME_MANY_ITERATIONS)))
         return;
     if (!is_unwritten)
         work->module->kernel->traits.assumptions |= ASSUME_MANY_ITERATIONS;

@@ -11,6 +11,7 @@ enum {
     SMALL_SELECTOR = 64, // of which a constant argument leaves one case, as in operator[]
     LARGE_CALLER = 3000, // past this, the driver's passes slow down more than in proportion
     PROGRAM_BUDGET = 6000,
+    LARGE_PROGRAM = 2000, // under a software cache
 };
 
 // Sends `exit`, a copy of a callee's terminator, to where the call itself went.
@@ -177,4 +178,5 @@ void inline_calls(struct module *module) {
         inliner.largest_callee /= 2;
     inline_round(&inliner);
     order_functions(module);
+    module->is_large = !module->options->shares_memory && program_size(module) > LARGE_PROGRAM;
 }
