@@ -9,6 +9,7 @@
 #include "libofl/base/trace.h"
 #include "libofl/build/kernel_builder.h"
 #include "libofl/build/recipe.h"
+#include "libofl/device/background.h"
 #include "libofl/link/blocks.h"
 #include "plugin/compiler/ir/forms.h"
 
@@ -16,6 +17,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { WARM_UP_ITERATIONS = 4096 };
 
 #define SILENT_BUILD_TIME (2 * SECOND)
 
@@ -109,9 +112,27 @@ static void end(struct build *build, const struct failure *failure, bool is_back
     unlock(LOCK_BUILDS);
 }
 
+// A trial must not pay for the device's first use.
+static void warm_up(struct build *build, struct failure *failure) {
+    const struct build_request *request = &build->recipe.request;
+    struct run run = {
+        .program = &build->program,
+        .settings = &request->settings->run,
+        .parameter_bytes = request->shape.parameter_bytes,
+        .counts = {WARM_UP_ITERATIONS, 1, 1},
+        .end = WARM_UP_ITERATIONS,
+    };
+    if (!processors_are_automatic(request->settings) || !background_enter())
+        return;
+    if (!executor_warm_up(&run))
+        fail(failure, FAILURE_DECLINED, "%s", run.failure.message);
+    background_leave();
+}
+
 static void make(struct build *build, bool is_background, struct failure *failure) {
     int64_t start = clock_now();
-    build_kernel(build, is_background, failure);
+    if (build_kernel(build, is_background, failure) && is_background)
+        warm_up(build, failure);
     build->nanoseconds = clock_now() - start;
     trace_span("build", build->was_stored ? "load kernel" : "build kernel", start,
                &(struct ir_location){.file = build->block->file, .line = build->block->line});

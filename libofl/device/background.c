@@ -20,12 +20,12 @@ static atomic_bool is_exiting;
 static atomic_bool is_demanded;
 static atomic_uint inside;
 static atomic_uint entered_at_depth;
-static _Thread_local bool is_inside;
+static _Thread_local uint32_t depth; // of this thread's entries
 
 static void begin_exit(void) {
     is_exiting = true;
     int64_t deadline = clock_now() + PATIENCE;
-    while (inside > is_inside && entered_at_depth == fork_depth() && clock_now() < deadline)
+    while (inside > depth && entered_at_depth == fork_depth() && clock_now() < deadline)
         nanosleep(&(struct timespec){.tv_nsec = POLL}, NULL);
 }
 
@@ -42,24 +42,25 @@ __attribute__((constructor)) static void watch_main_thread(void) {
 bool background_enter(void) {
     entered_at_depth = fork_depth();
     inside++;
-    is_inside = !is_exiting && atexit(begin_exit) == 0;
-    if (!is_inside)
-        inside--;
-    return is_inside;
+    depth++;
+    if (!is_exiting && atexit(begin_exit) == 0)
+        return true;
+    background_leave();
+    return false;
 }
 
 void background_leave(void) {
-    is_inside = false;
+    depth--;
     inside--;
 }
 
 void background_pause(void) {
-    inside -= is_inside;
+    inside -= depth == 1;
 }
 
 void background_resume(void) {
-    inside += is_inside;
-    if (!is_inside || !is_exiting)
+    inside += depth == 1;
+    if (depth != 1 || !is_exiting)
         return;
     inside--;
     while (!is_demanded)
@@ -68,6 +69,6 @@ void background_resume(void) {
 }
 
 void background_demand(void) {
-    if (!is_inside)
+    if (depth == 0)
         is_demanded = true;
 }

@@ -9,7 +9,7 @@ bool background_enter(void);
 void background_leave(void);
 
 // These go around a wait for a compiler process, which exit does not share. If exit has begun, the second
-// returns only after background_demand. On a thread that has not entered, they do nothing.
+// returns only after background_demand. They do nothing unless the thread has entered exactly once.
 void background_pause(void);
 void background_resume(void);
 // Says that this thread is about to wait for such work.

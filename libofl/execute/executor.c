@@ -6,6 +6,7 @@
 #include "libofl/execute/executor.h"
 #include "cache/paged/lookup_free.h"
 #include "cache/paged/pager.h"
+#include "cache/paged/warm_up.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_lock.h"
 #include "libofl/execute/call_batches.h"
@@ -234,6 +235,7 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     struct run *run = execution->run;
     const struct ofl_launch *launch = execution->launch;
     describe_slice(execution, begin);
+    run->has_started = true;
     int64_t start = profile_clock(run);
     serve_slice(execution);
     run->counters.kernel_nanoseconds += profile_clock(run) - start;
@@ -317,6 +319,21 @@ static struct cache_request request_of(struct run *run) {
         .failure = &run->failure,
         .counters = &run->counters,
     };
+}
+
+bool executor_warm_up(struct run *run) {
+    struct device *device = run->program->device;
+    if (!executor_of(device, &run->failure) || !prepare_program(run->program, &run->failure))
+        return false;
+    if (!cache_kind(run->program->cache)->is_paged || device->pager)
+        return true;
+    struct execution execution = {.run = run, .device = device, .plan = plan_run(run)};
+    execution.resources = take_resources(device, &run->failure);
+    if (!execution.resources)
+        return false;
+    bool has_buffers = reserve_buffers(&execution);
+    return_resources(device->executor, execution.resources);
+    return has_buffers && pager_warm_up(device, run->settings, &run->failure);
 }
 
 void executor_run(struct run *run) {

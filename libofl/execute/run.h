@@ -78,6 +78,7 @@ struct run {
     // Results. `partials` has a 16-byte cell for each reduction, and the run's share is combined into it.
     void *partials;
     uint32_t broken_assumptions; // of the kernel's; if there is one, nothing ran
+    bool has_started;            // so iterations may have had an effect
     struct failure failure;
     struct run_counters counters;
 };
@@ -88,6 +89,8 @@ static inline struct kernel_variant variant_of(const struct program *program,
                                    program->most_registers};
 }
 
+// Makes what a first run would have to, in the background. Only the run's program, settings and sizes count.
+bool executor_warm_up(struct run *run);
 // Runs to the end, a failure or cancellation, and writes back. Any number of threads may call it at once.
 void executor_run(struct run *run);
 // During a host call: whether the lane's other calls may be made by other threads.

@@ -157,6 +157,10 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         free_guard_stand_ins(launch, own_places);
     tuning_record(&tuned, &run);
     statistics_count_traffic(build->block, &run.counters);
+    // Nobody asked for this device, so its troubles are not the program's.
+    if (!launch->waits_for_builds && !run.has_started &&
+        (run.failure.code == OFL_ERROR_DEVICE || run.failure.code == OFL_ERROR_MEMORY))
+        run.failure.code = FAILURE_DECLINED;
     if (run.failure.fault == KERNEL_FAULT_EXCEPTION)
         launch_throw(launch, (void *)run.failure.detail, run.failure.iteration);
     else if (run.failure.code == FAILURE_DECLINED)

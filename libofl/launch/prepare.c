@@ -189,6 +189,9 @@ static void build_sites(const struct search *search, const struct settings *sett
 }
 
 static bool prepare(uint32_t float_mode, struct failure *failure) {
+    // Other threads could load no code until this one's dlopen had returned.
+    if (registry_is_loading())
+        return true;
     const struct settings *settings = NULL;
     const struct processors *processors = processors_open_here(&settings, failure);
     if (!processors || processors->host == 0)

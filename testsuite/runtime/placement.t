@@ -42,6 +42,9 @@ is($result->{stats}{launches}, 0, 'the program outlives a compiler that aborts')
 is(scalar(() = $result->{stderr} =~ /^ofl: \S+ this block does not run on .*crashed: .*no room/mg), 1,
     'and one line has its last words');
 
+$result = play('slow-host', LD_PRELOAD => $shim, FAILING_FUNCTION => 'clCreateBuffer', FAILING_STATUS => -4);
+like($result->{stderr}, qr/this block does not run on .*memory/, 'a device that is full is done without');
+
 my $other_kernels = scratch('other kernels');
 $result = play('slow-device', OFL_PROGRAM_CACHE => $other_kernels);
 is($result->{stdout}, "0\n", 'a slower device is left');

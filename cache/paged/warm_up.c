@@ -1,0 +1,30 @@
+// The pager's own kernels are built twice: first with no lock held, and then quickly from the driver's cache.
+#include "cache/paged/warm_up.h"
+
+#include "cache/paged/state.h"
+#include "libofl/device/background.h"
+#include "libofl/device/own_programs.h"
+
+extern const char embedded_cache_paged_changes_cl[];
+
+bool pager_warm_up(struct device *device, const struct run_settings *settings, struct failure *failure) {
+    if (device->pager)
+        return true;
+    struct failure ignored = {0};
+    cl_program program = build_own_program(device, embedded_cache_paged_changes_cl, &ignored);
+    if (program)
+        clReleaseProgram(program);
+    // Entering again keeps exit from leaving this thread behind with the lock.
+    if (!background_enter())
+        return true;
+    struct pager *pager = pager_of(device, settings, failure);
+    if (pager) {
+        struct run_counters counters = {0};
+        pager_lock(pager, failure, &counters);
+        if (!pager_has_runs(pager))
+            changes_prepare(&pager->changes, device, &pager->memory);
+        pager_unlock(pager);
+    }
+    background_leave();
+    return !failure->code;
+}

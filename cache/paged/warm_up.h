@@ -1,0 +1,7 @@
+// Makes ahead of time what the first run through a device's pager would have to.
+#pragma once
+
+#include "cache/request.h"
+
+// On a thread that has called background_enter.
+bool pager_warm_up(struct device *device, const struct run_settings *settings, struct failure *failure);
