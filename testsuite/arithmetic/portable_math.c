@@ -109,13 +109,14 @@ __attribute__((noipa)) static void compute_at_run_time(double x, double y, struc
 
 // For these arguments the portable results are not the nearest, which GCC's own would be.
 static void test_constants(void) {
-    static const double folded = sin(-0.83868297941707981);
+    const double folded = sin(-0.83868297941707981);
     volatile double x = -0.83868297941707981;
     double (*volatile by_address)(double) = sin;
     EXPECT(sin(x) != (double)sinl(x));
     EXPECT(folded == sin(x) && by_address(x) == folded);
 
-    struct results propagated, computed;
+    struct results propagated;
+    struct results computed;
     compute(0.78369270904011712, 1.5, &propagated);
     compute_at_run_time(0.78369270904011712, 1.5, &computed);
     EXPECT(memcmp(&propagated, &computed, sizeof computed) ==
@@ -124,8 +125,10 @@ static void test_constants(void) {
 
 static void test_second_results(void) {
     volatile double x = -2.5;
-    double sine, cosine;
-    float narrow_sine, narrow_cosine;
+    double sine;
+    double cosine;
+    float narrow_sine;
+    float narrow_cosine;
     int sign;
     sincos(x, &sine, &cosine);
     sincosf((float)x, &narrow_sine, &narrow_cosine);
