@@ -1,5 +1,7 @@
 // The scans and sorts of <ofl.h> agree with a plain loop and with qsort, at sizes around those of tiles and
-// chunks. test-run: -O2 test-run: -O2 OFL_DEVICE=host OFL_WORK_GROUPS=on
+// chunks.
+// test-run: -O2
+// test-run: -O2 OFL_DEVICE=host OFL_WORK_GROUPS=on
 #include "c_cases.h"
 
 int main(void) {

@@ -1,6 +1,7 @@
 // Callbacks may call virtual methods, allocate and use other algorithms, and elements may own memory. What
-// the device does not take still compiles, with no oneTBB, and runs on the host. test-flags: -std=c++20
-// -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0 test-run: -O0
+// the device does not take still compiles, with no oneTBB, and runs on the host.
+// test-flags: -std=c++20 -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0
+// test-run: -O0
 #include "standard.h"
 
 #include <atomic>

@@ -1,7 +1,9 @@
 // The algorithms that combine or compare keep the order of elements, in chunks and in work-groups: an
-// operation need not commute, the first of equal elements is found, and sorts are stable. test-flags:
-// -std=c++17 -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0 test-run: -O1 test-run: -O1
-// OFL_DEVICE=host OFL_WORK_GROUPS=on test-stats: !%{$stats->{host_calls}}
+// operation need not commute, the first of equal elements is found, and sorts are stable.
+// test-flags: -std=c++17 -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0
+// test-run: -O1
+// test-run: -O1 OFL_DEVICE=host OFL_WORK_GROUPS=on
+// test-stats: !%{$stats->{host_calls}}
 #include "standard.h"
 
 // x * first + second. Composing these does not commute.

@@ -1,5 +1,8 @@
 // The functions of <complex.h> are near glibc's on seeded numbers, and have its infinities, NaNs and signs of
-// zero. test-run: -O2 test-flags: -D_GNU_SOURCE -fno-builtin test-stats: !%{$stats->{host_calls}}
+// zero.
+// test-run: -O2
+// test-flags: -D_GNU_SOURCE -fno-builtin
+// test-stats: !%{$stats->{host_calls}}
 #include "expect.h"
 #include "seeded.h"
 

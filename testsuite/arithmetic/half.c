@@ -1,5 +1,8 @@
 // _Float16 has the host's bits: every value converted, and seeded pairs through each operation, vectors and
-// calls. test-run: -O0 OFL_CACHE=paged test-run: -O2 test-stats: !%{$stats->{host_calls}}
+// calls.
+// test-run: -O0 OFL_CACHE=paged
+// test-run: -O2
+// test-stats: !%{$stats->{host_calls}}
 #include "expect.h"
 #include "seeded.h"
 

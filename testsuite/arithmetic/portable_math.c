@@ -1,6 +1,8 @@
 // Each function of the portable <math.h> gives the same bits on the host, on the device and when GCC folds
-// it, and is within 2 ulps of the C library's for long double. test-flags: -D_GNU_SOURCE
-// -fplugin-arg-ofl-math=portable test-run: -O2 -march=native test-stats: !%{$stats->{host_calls}}
+// it, and is within 2 ulps of the C library's for long double.
+// test-flags: -D_GNU_SOURCE -fplugin-arg-ofl-math=portable
+// test-run: -O2 -march=native
+// test-stats: !%{$stats->{host_calls}}
 #include "expect.h"
 #include "seeded.h"
 

@@ -1,5 +1,6 @@
 // Members that share a lookup are right where that fails: across pages and lines, out of alignment, and on
-// the stack. test-run: -O2 OFL_CACHE=paged
+// the stack.
+// test-run: -O2 OFL_CACHE=paged
 #include "expect.h"
 
 #include <ofl.h>

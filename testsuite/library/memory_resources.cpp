@@ -1,5 +1,7 @@
 // std::pmr's arenas and pools work on the device with no host call, and host and device may take turns with
-// one. test-run: -O1 test-stats: !%{$stats->{host_calls}}
+// one.
+// test-run: -O1
+// test-stats: !%{$stats->{host_calls}}
 #include "expect.h"
 #include "seeded.h"
 

@@ -1,5 +1,6 @@
 // The members of packed structs, at every alignment, in a kernel with no lookups and in one with joined
-// lookups. test-run: -O2 OFL_CACHE=paged
+// lookups.
+// test-run: -O2 OFL_CACHE=paged
 #include "expect.h"
 #include "seeded.h"
 

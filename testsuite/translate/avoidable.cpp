@@ -1,6 +1,9 @@
 // What cannot be translated is no error where a test may avoid it. If it is reached, the result is the
-// host's. test-run: -O2 OFL_CACHE=paged test-run: -O0 test-declined test-stats: $stats->{host_launches} == 1
-// && $stats->{launches} == 3
+// host's.
+// test-run: -O2 OFL_CACHE=paged
+// test-run: -O0
+// test-declined
+// test-stats: $stats->{host_launches} == 1 && $stats->{launches} == 3
 #include "expect.h"
 
 #include <csetjmp>

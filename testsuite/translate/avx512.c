@@ -1,5 +1,7 @@
 // The usual intrinsics of AVX-512 give the processor's bits. On a processor without them there is nothing to
-// compare. test-run: -O1 test-stats: !%{$stats->{host_calls}}
+// compare.
+// test-run: -O1
+// test-stats: !%{$stats->{host_calls}}
 #include "keep_vector.h"
 
 #include <x86intrin.h>

@@ -1,8 +1,8 @@
 // Has a copy of the kernel's loop index resident arrays with a test of their bounds, in place of a lookup.
 //
-//   for (i...) y[i] = x[index[i]]   =>   bytes = ofl_resident_bytes(x)
-//                                        if (bytes) for (; i...) { if (4 * index[i] >= bytes) break; y[i] =
-//                                        mapped x[index[i]] } for (; i...) y[i] = x[index[i]]
+//   for (i...) y[i] = x[k[i]]   =>   bytes = ofl_resident_bytes(x)
+//                                    if (bytes) for (; i... && 4 * k[i] < bytes) y[i] = mapped x[k[i]]
+//                                    for (; i...) y[i] = x[k[i]]
 //
 // An iteration whose test fails starts again in the old loop, so only a load that comes before all of its
 // iteration's effects can be treated so. That keeps calls for misses out of the copy. Needs the root to be

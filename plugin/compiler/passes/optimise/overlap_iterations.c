@@ -1,8 +1,8 @@
 // Has a lane make the loads of several short iterations before it uses any of them.
 //
-//   for (; i < n; i += step)   =>   for (; i + step < n; i += 2 * step) { a = x[i]; b = x[i + step]; y[i] =
-//   a; y[i + step] = b; }
-//       y[i] = x[i]                 for (; i < n; i += step) y[i] = x[i]
+//   for (; i < n; i += step)   =>   for (; i + step < n; i += 2 * step)
+//       y[i] = x[i]                     a = x[i], b = x[i + step], y[i] = a, y[i + step] = b
+//                                   for (; i < n; i += step) y[i] = x[i]
 //
 // A GPU's lane waits for a load where it first uses it, so with a few bytes an iteration the memory stands
 // idle. The driver cannot move a load above a store, but the iterations of a parallel loop are independent.
