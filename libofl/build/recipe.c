@@ -58,6 +58,7 @@ static struct recipe choose_options(const struct build_request *request) {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
         .suspends = suspends_lanes(device),
         .lacks_double = !request->facts->has_double,
+        .rounds_loosely = !request->facts->rounds_correctly,
         .has_warps = device->is_gpu,
         .has_persistent_kernel = device_can(device, PERSISTENT_KERNEL),
         .runs_host_code = runs_native_code(device),

@@ -105,7 +105,8 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     iterations_a_round = smaller(iterations_a_round, plan.group_size);
     uint64_t rounds = divide_up(count, plan.groups * iterations_a_round);
     uint64_t most_rounds = traits->size == KERNEL_SMALL ? MOST_SMALL_ROUNDS : MOST_ROUNDS;
-    if (suspends_lanes(program->device))
+    // Where lanes suspend each chunk costs a kernel, so chunks are short only if the run can be cancelled.
+    if (suspends_lanes(program->device) && run->is_blocking)
         rounds = divide_up(rounds, divide_up(rounds, MOST_REDUCED_ROUNDS));
     else if (run->reduction_count || run->layout == LAYOUT_ONE_CHUNK)
         rounds = smaller(rounds, MOST_REDUCED_ROUNDS);

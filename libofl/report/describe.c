@@ -34,9 +34,7 @@ static void describe_device(FILE *file, const struct device_facts *facts, const 
             facts->backend_reason ? facts->backend_reason : "");
     fprintf(file, "  scratch-pad  %" PRIu64 " KiB\n", device->scratch_bytes / KIB);
     fprintf(file, "  cache        %s\n", cache_name(cache_for_device(device, settings->cache)));
-    fprintf(file, "  arithmetic   %s; float division and square root %s%s\n\n",
-            facts->has_double ? "float and double" : "no double",
-            facts->rounds_correctly ? "as on the host" : "may differ from the host's",
+    fprintf(file, "  arithmetic   %s%s\n\n", facts->has_double ? "float and double" : "no double",
             facts->has_subnormals ? "" : "; subnormal floats may become 0");
 }
 

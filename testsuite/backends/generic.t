@@ -24,7 +24,7 @@ sub runs_on_device {
     ok($result->{stats}{launches} && $result->{stderr} eq '', 'on the device') or diag(describe($result));
 }
 
-runs_on_device($_) for qw(misses calls locks groups long);
+runs_on_device($_) for qw(misses calls locks groups long rounding);
 runs_on_device('misses', OFL_CACHE => 'assoc');
 runs_on_device('crowded', OFL_CACHE_SIZE => '4M', OFL_RANGES => 'off');
 

@@ -51,6 +51,7 @@ void check_seal(struct module *module);
 void flag_aligned_locals(struct module *module);
 void add_probes(struct module *module);
 void join_lookups(struct module *module);
+void round_exactly(struct module *module);
 void choose_resume_points(struct module *module);
 
 // Clean-ups that passes call as they go. Those that return a bool say whether they changed anything.

@@ -56,6 +56,7 @@ static const struct pass compiling[] = {
     {"thread_locals.copies", .on_module = copy_thread_locals},
     {"float_mode.native", .on_module = set_native_float_mode},
     {"divisions", .on_function = guard_divisions},
+    {"exact_rounding", .on_module = round_exactly},
     {"host_calls", .on_module = lower_host_calls},
     {"stack_frames", .on_module = lay_out_frames},
     {"recursion", .on_module = remove_recursion},

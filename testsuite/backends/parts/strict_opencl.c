@@ -1,6 +1,6 @@
 // Preloaded over POCL, this is a small GPU that gives only what OpenCL 1.2 promises. A kernel runs wholly
 // inside the call that enqueues it, so it cannot talk to the host. No buffer is the host's memory, and a new
-// one holds rubbish. It has no 64-bit atomics and no double.
+// one holds rubbish. It has no 64-bit atomics and no double, and its square root is inexact.
 //
 //   STRICT_POSES_AS_CPU   it claims to be a CPU that shares the host's memory
 //   STRICT_SKIPS_KERNELS  it reports kernels as done without running them
@@ -42,6 +42,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(cl_bool *)param_value = !is_gpu;
     else if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG)
         *(cl_device_fp_config *)param_value = 0;
+    else if (param_name == CL_DEVICE_SINGLE_FP_CONFIG)
+        *(cl_device_fp_config *)param_value &= ~(cl_device_fp_config)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     else if (param_name == CL_DEVICE_MAX_COMPUTE_UNITS)
         *(cl_uint *)param_value = 2;
     else if (param_name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
@@ -64,7 +66,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         "#undef atom_add\n#undef atom_inc\n#undef atom_xchg\n#undef atom_cmpxchg\n"
         "#define atom_add no_such_function\n#define atom_inc no_such_function\n"
         "#define atom_xchg no_such_function\n#define atom_cmpxchg no_such_function\n"
-        "#define double no_such_type\n"
+        "#undef sqrt\n#define sqrt(x) (1.0000002f / rsqrt(x))\n"
+"#define double no_such_type\n"
         "#define __asm__ no_such_statement\n";
     if (count != 1 || lengths)
         abort();

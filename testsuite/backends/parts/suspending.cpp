@@ -1,6 +1,7 @@
 // All the reasons for which a lane suspends, each against the same code on the host. The argument chooses
 // one.
 #include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -250,6 +251,27 @@ void bad_address() {
     churn_on_device(reinterpret_cast<unsigned *>(0x123450), 1);
 }
 
+bool has_same_bits(float one, float other) {
+    return std::isnan(one) ? std::isnan(other) : one == other && std::signbit(one) == std::signbit(other);
+}
+
+// Every pair of some special numbers, and of some others of any size.
+void rounding() {
+    constexpr int count = 256;
+    std::vector<float> numbers = {0, -0.F, 1, 2, 3, INFINITY, NAN, 0x1p-149F, 0x3p-149F, 0x1p-126F, 0x1.fffffep127F};
+    for (unsigned bits = 1; numbers.size() < count; bits = churn(bits, 3))
+        memcpy(&numbers.emplace_back(), &bits, sizeof bits);
+    std::vector<float> quotients(size_t{count} * count);
+    std::vector<float> roots(quotients.size());
+    __offload_for (int i = 0; i < count * count; i++) {
+        quotients[i] = numbers[i / count] / numbers[i % count];
+        roots[i] = std::sqrt(quotients[i]);
+    }
+    for (int i = 0; i < count * count; i++)
+        EXPECT(has_same_bits(quotients[i], numbers[i / count] / numbers[i % count]) &&
+               has_same_bits(roots[i], std::sqrt(quotients[i])));
+}
+
 void uses_double() {
     double third = 1;
     __blockingoffload {
@@ -262,7 +284,7 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses}, {"crowded", crowded},    {"calls", calls},
+        {"misses", misses}, {"rounding", rounding}, {"crowded", crowded},    {"calls", calls},
         {"locks", locks},   {"groups", groups},      {"long", long_loop},
         {"loss", loss},     {"double", uses_double}, {"bad_address", bad_address},
     };

@@ -45,6 +45,7 @@ static void set_option(struct compile_options *options, const char *word) {
     OPTION(finds_ranges)
     OPTION(float_mode)
     OPTION(has_probes)
+    OPTION(rounds_loosely)
     OPTION(suspends)
     OPTION(vector_lanes)
     for (uint32_t i = 0; compile_optional_pass(i); i++) {
