@@ -117,21 +117,21 @@ struct ofl_progress {
     uint64_t padding[4];
 };
 
-enum ofl_pass_outcome {
-    OFL_PASS_HAS_RUN = 1 << 0,
-    OFL_PASS_HAS_READY_LANES = 1 << 1, // they need nothing but another pass, once the misses are served
-    OFL_PASS_FOUND_BUFFERS_MOVED = 1 << 2,
+enum ofl_burst_outcome {
+    OFL_BURST_HAS_RUN = 1 << 0,
+    OFL_BURST_HAS_READY_LANES = 1 << 1, // they need nothing but another burst, once the misses are served
+    OFL_BURST_FOUND_BUFFERS_MOVED = 1 << 2,
 };
 
 // One of the kernels that make up a slice whose lanes suspend.
-struct ofl_pass {
-    uint32_t number; // never 0, and not that of the last pass with this mailbox
+struct ofl_burst {
+    uint32_t number; // never 0, and not that of the last burst with this mailbox
     uint32_t fuel;
     uint32_t is_resumed;   // it is not the slice's first
     uint32_t record_count; // after the lanes' stacks; the groups' arrays follow
     uint32_t memo_count;
     uint32_t end_of_runners; // lanes from this one on are held back
-    uint64_t addresses;      // of the buffers, as the first pass found them
+    uint64_t addresses;      // of the buffers, as the first burst found them
 
     // What its lanes report.
     uint32_t outcome;
@@ -202,7 +202,7 @@ struct ofl_launch {
     struct ofl_progress progress;
     uint32_t stop;      // an ofl_stop, from the lanes
     uint32_t host_stop; // another, from the host
-    struct ofl_pass pass;
+    struct ofl_burst burst;
 
     struct ofl_window windows[OFL_WINDOWS];
     uint64_t distances[OFL_RANGES]; // of the placed ranges

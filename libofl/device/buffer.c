@@ -104,6 +104,6 @@ void buffer_release(struct buffer *buffer) {
         clReleaseMemObject(buffer->memory);
     if (!buffer->mapped_by)
         release_memory(buffer->host, buffer->bytes);
-    release_memory(buffer->shadow, buffer->bytes);
+    release_memory(buffer->mirror, buffer->bytes);
     *buffer = (struct buffer){0};
 }

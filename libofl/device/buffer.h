@@ -7,7 +7,7 @@ enum buffer_place {
     BUFFER_ON_DEVICE,
     BUFFER_SHARED, // host memory, which a running kernel sees as it changes; without LIVE_HOST_MEMORY, on the
                    // device
-    BUFFER_MAILBOX, // the same, but there it is zeroed and has a shadow
+    BUFFER_MAILBOX, // the same, but there it is zeroed and has a mirror
     BUFFER_STAGING, // host memory, from which transfers are fast
 };
 
@@ -15,14 +15,14 @@ enum buffer_place {
 struct buffer {
     cl_mem memory;
     char *host;   // null if only transfers reach it
-    char *shadow; // then perhaps a copy, which its back end keeps up to date
+    char *mirror; // then perhaps a copy, which its back end keeps up to date
     size_t bytes;
     cl_command_queue mapped_by;
 };
 
 // Where the host reads a BUFFER_MAILBOX.
 static inline char *buffer_contents(const struct buffer *buffer) {
-    return buffer->host ? buffer->host : buffer->shadow;
+    return buffer->host ? buffer->host : buffer->mirror;
 }
 
 // Makes the buffer hold at least `bytes`. If it has to grow, its contents are lost, and host memory is

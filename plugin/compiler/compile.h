@@ -58,7 +58,7 @@ struct compile_options {
     uint32_t shares_memory; // the `direct` cache: every address is a device address
     uint32_t suspends;      // a lane cannot wait: see passes/suspend/suspension.h
     uint32_t lacks_double;
-    uint32_t rounds_loosely; // its division and square root of floats may differ from the host's
+    uint32_t rounds_loosely;        // its division and square root of floats may differ from the host's
     uint32_t has_warps;             // its lanes run in step, as on a GPU
     uint32_t has_persistent_kernel; // a sealed kernel is written in a second form
     uint32_t runs_host_code;        // it is x86-64 code in this process, and may use ofl_libm

@@ -1,4 +1,4 @@
-// Copies and fills that can stop between two pages and go on in a later pass. `carried` counts what is done.
+// Copies and fills that can stop between two pages and go on in a later burst. `carried` counts what is done.
 
 // Returns whether the lane may go on to move so many bytes.
 OFL_INLINE bool ofl_pay_for_bytes(ofl_lane lane, uint bytes) {

@@ -1,16 +1,16 @@
-// Starts with little fuel, and steers by the time that passes take.
+// Starts with little fuel, and steers by the time that bursts take.
 #include "libofl/execute/generic/fuel.h"
 
 #include "libofl/base/sizes.h"
 
-#define SHORT_PASS (8 * MILLISECOND)
-#define USUAL_PASS (30 * MILLISECOND)
-#define LONG_PASS (60 * MILLISECOND)
+#define SHORT_BURST (8 * MILLISECOND)
+#define USUAL_BURST (30 * MILLISECOND)
+#define LONG_BURST (60 * MILLISECOND)
 
 enum {
     LEAST_FUEL = 2 * KERNEL_DEAREST_TRIP,
     FIRST_FUEL = 1 << 16,
-    // A pass is also short when most lanes are waiting, and all of them may go on in the next.
+    // A burst is also short when most lanes are waiting, and all of them may go on in the next.
     MOST_FUEL = 1 << 22,
     GROWTH = 4,
 };
@@ -29,7 +29,7 @@ static uint32_t within_limits(const struct execution *execution, uint64_t fuel) 
     return clamp(fuel, LEAST_FUEL, most);
 }
 
-uint32_t fuel_for_first_pass(const struct execution *execution) {
+uint32_t fuel_for_first_burst(const struct execution *execution) {
     const struct generic_program *program = program_of(execution);
     uint64_t fuel = program->fuel;
     uint64_t lanes = program->lanes;
@@ -38,20 +38,20 @@ uint32_t fuel_for_first_pass(const struct execution *execution) {
     return within_limits(execution, fuel ? fuel : FIRST_FUEL);
 }
 
-uint32_t fuel_for_next_pass(const struct execution *execution, int64_t nanoseconds) {
-    const struct ofl_pass *pass = &execution->launch->pass;
-    // A pass in which lanes asked for something may have been short for that reason.
-    bool wants_more = pass->outcome & OFL_PASS_HAS_READY_LANES && !pass->misses && !pass->end_of_callers;
-    uint64_t fuel = pass->fuel;
-    if (nanoseconds > LONG_PASS)
-        fuel = larger(fuel * USUAL_PASS / nanoseconds, fuel / GROWTH / GROWTH);
-    else if (nanoseconds < SHORT_PASS && wants_more)
+uint32_t fuel_for_next_burst(const struct execution *execution, int64_t nanoseconds) {
+    const struct ofl_burst *burst = &execution->launch->burst;
+    // A burst in which lanes asked for something may have been short for that reason.
+    bool wants_more = burst->outcome & OFL_BURST_HAS_READY_LANES && !burst->misses && !burst->end_of_callers;
+    uint64_t fuel = burst->fuel;
+    if (nanoseconds > LONG_BURST)
+        fuel = larger(fuel * USUAL_BURST / nanoseconds, fuel / GROWTH / GROWTH);
+    else if (nanoseconds < SHORT_BURST && wants_more)
         fuel *= GROWTH;
     fuel = within_limits(execution, fuel);
 
-    // Only in a first pass are all of the lanes sure to have work.
+    // Only in a first burst are all of the lanes sure to have work.
     struct generic_program *program = program_of(execution);
-    if (fuel != pass->fuel && (!pass->is_resumed || fuel < program->fuel)) {
+    if (fuel != burst->fuel && (!burst->is_resumed || fuel < program->fuel)) {
         program->fuel = fuel;
         program->lanes = lanes_of(execution);
     }

@@ -1,14 +1,14 @@
 // The back end that needs only what OpenCL 1.2 promises: buffers that move between kernels and not during
 // them, and lanes that never wait for the host or for each other. docs/internals/backends.md describes it.
 #include "libofl/execute/backends.h"
+#include "libofl/execute/generic/bursts.h"
 #include "libofl/execute/generic/memos.h"
-#include "libofl/execute/generic/passes.h"
 
 extern const char embedded_libofl_execute_generic_primitives_cl[];
 extern const char embedded_libofl_execute_generic_requests_cl[];
 extern const char embedded_libofl_execute_generic_copies_cl[];
 extern const char embedded_libofl_execute_generic_wide_atomics_cl[];
-extern const char embedded_libofl_execute_generic_pass_cl[];
+extern const char embedded_libofl_execute_generic_burst_cl[];
 
 static bool matches(const struct device_facts *facts) {
     (void)facts;
@@ -21,12 +21,12 @@ static bool create_buffer(struct buffer *buffer, const struct device *device, en
         return buffer_create_staging(buffer, device, failure);
     if (place != BUFFER_MAILBOX)
         return buffer_create_on_device(buffer, device, failure);
-    buffer->shadow = reserve_memory(buffer->bytes, failure);
-    if (!buffer->shadow)
+    buffer->mirror = reserve_memory(buffer->bytes, failure);
+    if (!buffer->mirror)
         return false;
     cl_int status = CL_SUCCESS;
     buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, buffer->bytes,
-                                    buffer->shadow, &status);
+                                    buffer->mirror, &status);
     return check_allocation(failure, status, "create a buffer");
 }
 
@@ -51,7 +51,7 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
         text_format(arena, to, "%s", embedded_libofl_execute_generic_copies_cl);
     if (!variant->kernel->traits.is_sealed && !device_can(variant->device, WIDE_ATOMICS))
         text_format(arena, to, "%s", embedded_libofl_execute_generic_wide_atomics_cl);
-    text_format(arena, to, "%s", embedded_libofl_execute_generic_pass_cl);
+    text_format(arena, to, "%s", embedded_libofl_execute_generic_burst_cl);
 }
 
 // A kernel that needs many registers may have to have smaller groups than the device allows.
@@ -83,5 +83,5 @@ const struct backend generic_backend = {
     .resources_state_bytes = sizeof(struct generic_resources),
     .mailbox_bytes = MOST_MEMOS * sizeof(struct ofl_memo),
     .prepare_program = prepare_program,
-    .run_slice = run_passes,
+    .run_slice = run_bursts,
 };

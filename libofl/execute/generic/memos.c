@@ -1,4 +1,4 @@
-// The list lives in the mailbox's shadow. One that is full starts again, and lanes ask for what they still
+// The list lives in the mailbox's mirror. One that is full starts again, and lanes ask for what they still
 // need.
 #include "libofl/execute/generic/memos.h"
 
@@ -15,7 +15,7 @@ static int compare_keys(const void *a, const void *b) {
 void memos_add(struct execution *execution, struct ofl_request *const *misses, const uint32_t *answers,
                uint32_t count) {
     struct ofl_memo *memos = (struct ofl_memo *)(cells_of(execution) + execution->launch->cell_count);
-    uint32_t *kept = &execution->launch->pass.memo_count;
+    uint32_t *kept = &execution->launch->burst.memo_count;
     bool has_changed = false;
     for (uint32_t k = 0; k < count; k++) {
         if (answers[k] != OFL_ANSWER_VALUE && answers[k] != OFL_ANSWER_ELSEWHERE)
@@ -32,7 +32,7 @@ void memos_add(struct execution *execution, struct ofl_request *const *misses, c
         return;
     qsort(memos, *kept, sizeof *memos, compare_keys);
     struct run_resources *resources = execution->resources;
-    channel_send(&resources->channel, &resources->mailbox, (char *)memos - resources->mailbox.shadow, memos,
+    channel_send(&resources->channel, &resources->mailbox, (char *)memos - resources->mailbox.mirror, memos,
                  *kept * sizeof *memos);
     channel_check(&resources->channel, &execution->run->failure);
 }

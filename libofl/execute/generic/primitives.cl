@@ -4,27 +4,27 @@
 enum ofl_status {
     OFL_RUNNING,
     OFL_ENDED,      // or failed
-    OFL_READY,      // to go on in the next pass
+    OFL_READY,      // to go on in the next burst
     OFL_CALLING,    // once the host has answered its call
     OFL_AT_BARRIER, // once its group has come there
 };
 
 // Why a function is entered to go on from a point, in cx.resumes.
-enum { OFL_AFTER_PASS = 1, OFL_AFTER_BARRIER };
+enum { OFL_AFTER_BURST = 1, OFL_AFTER_BARRIER };
 
 // The first words of a lane's record. The reductions' partial results follow.
 enum { OFL_STATUS_WORD, OFL_CARRIED_WORD, OFL_PARTIAL_WORD };
 
 // Trips round loops that only look at one word, before a lane gives the others their turn.
-enum { OFL_POLLS_A_PASS = 32 };
+enum { OFL_POLLS_A_BURST = 32 };
 
-// What a lane has for the length of a pass.
+// What a lane has for the length of a burst.
 struct ofl_own {
     uint status;
     uint number;
     int fuel;
     uint polls;
-    bool has_stored; // something that other work-groups may not see until the pass has ended
+    bool has_stored; // something that other work-groups may not see until the burst has ended
     bool has_answer; // to the call that it is about to make again
     uint swap_level;
     ulong carried; // what it offers or gets in a swap, or how many bytes of a copy are done
@@ -43,7 +43,7 @@ struct ofl_own {
 #define ofl_stop(lane) ofl_suspend(lane, OFL_ENDED)
 #define ofl_is_stopped(lane) OFL_UNLIKELY((lane).own->status)
 #define ofl_lane_number(lane) ((lane).own->number)
-#define ofl_is_resumed(launch) ((launch)->pass.is_resumed)
+#define ofl_is_resumed(launch) ((launch)->burst.is_resumed)
 #define OFL_EXIT stop
 
 // A group has one chunk in each slice, so its lanes never wait for each other to take the next.
@@ -81,10 +81,10 @@ struct ofl_own {
         ofl_suspend(cx.lane, OFL_READY);          \
         goto save;                                \
     }
-#define OFL_POLL() (ofl_fuel = ++cx.lane.own->polls > OFL_POLLS_A_PASS ? 0 : ofl_fuel)
+#define OFL_POLL() (ofl_fuel = ++cx.lane.own->polls > OFL_POLLS_A_BURST ? 0 : ofl_fuel)
 
 // OpenCL 1.2 shows one work-group's stores to another only when the kernel has ended. So a lane that has
-// stored something waits for the next pass before it says so.
+// stored something waits for the next burst before it says so.
 #define OFL_NOTE_STORE() (cx.lane.own->has_stored = true)
 #define OFL_RELEASE()                                       \
     if (cx.lane.own->has_stored && cx.launch->groups > 1) { \
@@ -130,7 +130,7 @@ OFL_INLINE void ofl_add_in_halves(volatile __global uint *halves, ulong amount) 
 }
 #endif
 
-// The kernel's text is a function, which ofl_kernel in pass.cl calls. Where a driver makes loops of a
+// The kernel's text is a function, which ofl_kernel in burst.cl calls. Where a driver makes loops of a
 // work-group's lanes, it builds one that is not inlined much sooner.
 #if OFL_GROUPED || !OFL_LANES_ARE_LOOPS
 #define OFL_KERNEL OFL_INLINE void ofl_run_lane(ofl_context cx, __private ulong *ofl_held)
@@ -140,12 +140,12 @@ OFL_INLINE void ofl_add_in_halves(volatile __global uint *halves, ulong amount) 
 #define OFL_KERNEL_BEGIN() (void)0
 #define OFL_KERNEL_END() (void)0
 
-// Has the host read the lane's own cell after this pass.
-#define ofl_post_cell(lane, cell)                                              \
-    do {                                                                       \
-        __global struct ofl_pass *ofl_posted_in = &(lane).group->launch->pass; \
-        (cell)->ring = ofl_posted_in->number;                                  \
-        atomic_min(&ofl_posted_in->first_caller, ofl_lane_number(lane));       \
-        atomic_max(&ofl_posted_in->end_of_callers, ofl_lane_number(lane) + 1); \
+// Has the host read the lane's own cell after this burst.
+#define ofl_post_cell(lane, cell)                                                \
+    do {                                                                         \
+        __global struct ofl_burst *ofl_posted_in = &(lane).group->launch->burst; \
+        (cell)->ring = ofl_posted_in->number;                                    \
+        atomic_min(&ofl_posted_in->first_caller, ofl_lane_number(lane));         \
+        atomic_max(&ofl_posted_in->end_of_callers, ofl_lane_number(lane) + 1);   \
     } while (0)
 #define ofl_has_answer(lane) ((lane).own->has_answer)

@@ -1,23 +1,23 @@
 // Requests of a lane that cannot wait. It leaves one in the mailbox and suspends; the host serves it once the
-// pass has ended, and the lane then runs the same statement again.
+// burst has ended, and the lane then runs the same statement again.
 //
-// A word that holds the pass's number is taken, so nothing has to be cleared between passes.
+// A word that holds the burst's number is taken, so nothing has to be cleared between bursts.
 
-#define ofl_pass(lane) (&(lane).group->launch->pass)
+#define ofl_burst(lane) (&(lane).group->launch->burst)
 
-// Sets a bit of the pass's outcome.
+// Sets a bit of the burst's outcome.
 OFL_INLINE void ofl_report(ofl_lane lane, uint outcome) {
-    atomic_or(&ofl_pass(lane)->outcome, outcome);
+    atomic_or(&ofl_burst(lane)->outcome, outcome);
 }
 
 #if !OFL_SEALED
 // Only the first lane to miss a line tells the host. So does only the first of two lines with one hash, and
-// the other has its turn in the next pass.
+// the other has its turn in the next burst.
 OFL_INLINE void ofl_post_miss(ofl_lane lane, uint kind, ulong address, ulong bytes, uint site) {
     uint hash = ((uint)(address >> OFL_LINE_BITS) * 2 + (kind == OFL_REQUEST_WRITE)) % OFL_MISS_CELLS;
-    if (atomic_xchg(&ofl_cell(lane, hash)->ring, ofl_pass(lane)->number) == ofl_pass(lane)->number)
+    if (atomic_xchg(&ofl_cell(lane, hash)->ring, ofl_burst(lane)->number) == ofl_burst(lane)->number)
         return;
-    volatile __global struct ofl_request *cell = ofl_cell(lane, atomic_inc(&ofl_pass(lane)->misses));
+    volatile __global struct ofl_request *cell = ofl_cell(lane, atomic_inc(&ofl_burst(lane)->misses));
     cell->kind = kind;
     cell->address = address;
     cell->extent = bytes;
@@ -29,7 +29,7 @@ OFL_INLINE void ofl_post_miss(ofl_lane lane, uint kind, ulong address, ulong byt
 OFL_INLINE ulong ofl_memo(ofl_lane lane, ulong key) {
     const __global struct ofl_memo *memos =
         (const __global struct ofl_memo *)ofl_cell(lane, lane.group->launch->cell_count);
-    for (uint low = 0, high = ofl_pass(lane)->memo_count; low < high;) {
+    for (uint low = 0, high = ofl_burst(lane)->memo_count; low < high;) {
         uint middle = (low + high) / 2;
         if (memos[middle].key == key)
             return memos[middle].value;

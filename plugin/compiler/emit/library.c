@@ -23,10 +23,14 @@ extern const char embedded_plugin_compiler_emit_library_vectors_cl[];
 extern const char embedded_plugin_compiler_emit_library_vector_math_cl[];
 
 static const char *const files[] = {
-    embedded_plugin_compiler_emit_library_bits_cl,         embedded_plugin_compiler_emit_library_math_cl,
-    embedded_plugin_compiler_emit_library_int128_cl,       embedded_plugin_compiler_emit_library_float80_cl,
-    embedded_plugin_compiler_emit_library_float80_math_cl, embedded_plugin_compiler_emit_library_vectors_cl,
-    embedded_plugin_compiler_emit_library_vector_math_cl, embedded_plugin_compiler_emit_library_exact_rounding_cl,
+    embedded_plugin_compiler_emit_library_bits_cl,
+    embedded_plugin_compiler_emit_library_math_cl,
+    embedded_plugin_compiler_emit_library_int128_cl,
+    embedded_plugin_compiler_emit_library_float80_cl,
+    embedded_plugin_compiler_emit_library_float80_math_cl,
+    embedded_plugin_compiler_emit_library_vectors_cl,
+    embedded_plugin_compiler_emit_library_vector_math_cl,
+    embedded_plugin_compiler_emit_library_exact_rounding_cl,
 };
 enum { FILE_COUNT = sizeof files / sizeof *files };
 

@@ -190,7 +190,7 @@ static void enter_point(struct emitter *emitter, const struct resume_point *poin
     emit_line(emitter, "case %u:", point->number);
     restore_values(emitter, point->saved, point->scope->end_word, "");
     if (point->place == RESUME_BEFORE && calls_resumable(emitter, point->instruction))
-        emit_line(emitter, "cx.resumes = OFL_AFTER_PASS;");
+        emit_line(emitter, "cx.resumes = OFL_AFTER_BURST;");
     emit_line(emitter, "ofl_point = 0; goto point%u;", point->number);
 }
 
@@ -259,8 +259,8 @@ void emit_suspension_at_end(struct emitter *emitter) {
     set_exit(emitter, NULL);
 }
 
-// The lanes of a group finish in different passes, so each keeps its partial results, and the group combines
-// them when a pass ends.
+// The lanes of a group finish in different bursts, so each keeps its partial results, and the group combines
+// them when a burst ends.
 void write_partial_combination(struct emitter *emitter) {
     if (!plan_of(emitter))
         return;

@@ -67,7 +67,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         "#define atom_add no_such_function\n#define atom_inc no_such_function\n"
         "#define atom_xchg no_such_function\n#define atom_cmpxchg no_such_function\n"
         "#undef sqrt\n#define sqrt(x) (1.0000002f / rsqrt(x))\n"
-"#define double no_such_type\n"
+        "#define double no_such_type\n"
         "#define __asm__ no_such_statement\n";
     if (count != 1 || lengths)
         abort();

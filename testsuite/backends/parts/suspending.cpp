@@ -258,7 +258,8 @@ bool has_same_bits(float one, float other) {
 // Every pair of some special numbers, and of some others of any size.
 void rounding() {
     constexpr int count = 256;
-    std::vector<float> numbers = {0, -0.F, 1, 2, 3, INFINITY, NAN, 0x1p-149F, 0x3p-149F, 0x1p-126F, 0x1.fffffep127F};
+    std::vector<float> numbers = {0,         -0.F,           1, 2, 3, INFINITY, NAN, 0x1p-149F, 0x3p-149F,
+                                  0x1p-126F, 0x1.fffffep127F};
     for (unsigned bits = 1; numbers.size() < count; bits = churn(bits, 3))
         memcpy(&numbers.emplace_back(), &bits, sizeof bits);
     std::vector<float> quotients(size_t{count} * count);
@@ -284,9 +285,9 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses}, {"rounding", rounding}, {"crowded", crowded},    {"calls", calls},
-        {"locks", locks},   {"groups", groups},      {"long", long_loop},
-        {"loss", loss},     {"double", uses_double}, {"bad_address", bad_address},
+        {"misses", misses},      {"rounding", rounding},       {"crowded", crowded}, {"calls", calls},
+        {"locks", locks},        {"groups", groups},           {"long", long_loop},  {"loss", loss},
+        {"double", uses_double}, {"bad_address", bad_address},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();

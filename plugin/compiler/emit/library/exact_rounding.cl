@@ -1,5 +1,5 @@
-// Division and square root of floats, rounded as the host rounds them. OpenCL lets a device be three units out in
-// the last place, so its result is only a first guess, which integers correct.
+// Division and square root of floats, rounded as the host rounds them. OpenCL lets a device be three units
+// out in the last place, so its result is only a first guess, which integers correct.
 
 // For a finite number other than 0: its 24 digits, the first of them 1, and its biased exponent.
 static inline int2 ofl_digits_of(float x) {

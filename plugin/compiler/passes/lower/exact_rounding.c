@@ -1,4 +1,5 @@
-// Gives the host's results on a device whose own division and square root of floats may differ in the last bits.
+// Gives the host's results on a device whose own division and square root of floats may differ in the last
+// bits.
 //
 //   %q = fdiv %a, %b               =>   %q = intrinsic exact_divide_f32 %a, %b
 //   %r = intrinsic sqrt_f32 %a     =>   %r = intrinsic exact_sqrt_f32 %a

@@ -1,4 +1,5 @@
-// The kernel: one pass. Each lane goes on from where it was until it ends or suspends, and leaves its record.
+// The kernel: one burst. Each lane goes on from where it was until it ends or suspends, and leaves its
+// record.
 //
 // All barriers are in this file, and every lane comes to each of them, whatever has become of it.
 
@@ -31,7 +32,7 @@ enum { OFL_COMBINERS = 16 };
         barrier(CLK_LOCAL_MEM_FENCE);                                                                       \
     } while (0)
 
-// Returns the status that the lane had when the last pass ended.
+// Returns the status that the lane had when the last burst ended.
 OFL_INLINE uint ofl_wake(ofl_context cx) {
     __private struct ofl_own *own = cx.lane.own;
     ulong word = OFL_SAVED(OFL_STATUS_WORD);
@@ -42,7 +43,7 @@ OFL_INLINE uint ofl_wake(ofl_context cx) {
     own->carried = OFL_SAVED(OFL_CARRIED_WORD);
     if (own->status == OFL_CALLING)
         own->has_answer = ofl_cell(cx.lane, OFL_MISS_CELLS + own->number)->answer != OFL_ANSWER_NONE;
-    if ((own->status == OFL_READY && own->number < cx.launch->pass.end_of_runners) || own->has_answer)
+    if ((own->status == OFL_READY && own->number < cx.launch->burst.end_of_runners) || own->has_answer)
         own->status = OFL_RUNNING;
     return (uint)word;
 }
@@ -91,8 +92,8 @@ OFL_INLINE bool ofl_run_group(ofl_context cx, __private ulong *held, __local str
     return statuses != 1 << OFL_ENDED;
 }
 
-OFL_INLINE void ofl_pass_of_group(ofl_context cx, __global ulong *kept_arrays,
-                                  __local struct ofl_votes *votes, __local ulong *cells) {
+OFL_INLINE void ofl_burst_of_group(ofl_context cx, __global ulong *kept_arrays,
+                                   __local struct ofl_votes *votes, __local ulong *cells) {
     __local ulong *arrays = (__local ulong *)cx.arrays;
     ulong held[OFL_HELD_WORDS];
 #pragma unroll
@@ -120,20 +121,20 @@ OFL_INLINE void ofl_leave_record(ofl_context cx, uint status_before) {
     if (own->status != OFL_ENDED)
         OFL_SAVED(OFL_CARRIED_WORD) = own->carried;
     if (own->status == OFL_READY)
-        ofl_report(cx.lane, OFL_PASS_HAS_READY_LANES);
-    if (own->status == OFL_READY && cx.launch->pass.end_of_runners != UINT_MAX)
-        atomic_min(&ofl_pass(cx.lane)->first_ready, own->number);
+        ofl_report(cx.lane, OFL_BURST_HAS_READY_LANES);
+    if (own->status == OFL_READY && cx.launch->burst.end_of_runners != UINT_MAX)
+        atomic_min(&ofl_burst(cx.lane)->first_ready, own->number);
 }
 
 // The records hold addresses in these buffers, which OpenCL lets a driver move between two kernels.
 OFL_INLINE bool ofl_have_buffers_moved(ofl_context cx) {
-    __global struct ofl_pass *pass = ofl_pass(cx.lane);
+    __global struct ofl_burst *burst = ofl_burst(cx.lane);
     ulong addresses = (ulong)cx.lane.group->stacks * 3 + (ulong)cx.lane.group->frames;
-    bool have_moved = pass->is_resumed && addresses != pass->addresses;
-    if (cx.lane.own->number == 0 && !pass->is_resumed)
-        pass->addresses = addresses;
+    bool have_moved = burst->is_resumed && addresses != burst->addresses;
+    if (cx.lane.own->number == 0 && !burst->is_resumed)
+        burst->addresses = addresses;
     if (cx.lane.own->number == 0)
-        ofl_report(cx.lane, have_moved ? OFL_PASS_FOUND_BUFFERS_MOVED : OFL_PASS_HAS_RUN);
+        ofl_report(cx.lane, have_moved ? OFL_BURST_FOUND_BUFFERS_MOVED : OFL_BURST_HAS_RUN);
     return have_moved;
 }
 
@@ -145,11 +146,11 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     OFL_CACHE_BEGIN();
     uint number = get_global_id(0);
     __global ulong *records = (__global ulong *)(ofl_in_stacks + cx.launch->locals_bytes);
-    struct ofl_own own = {.number = number, .fuel = cx.launch->pass.fuel};
+    struct ofl_own own = {.number = number, .fuel = cx.launch->burst.fuel};
     own.record =
         records + (ulong)(number - number % OFL_RECORDS_A_ROW) * OFL_SAVED_WORDS + number % OFL_RECORDS_A_ROW;
     cx.lane.own = &own;
-    cx.resumes = cx.launch->pass.is_resumed ? OFL_AFTER_PASS : 0;
+    cx.resumes = cx.launch->burst.is_resumed ? OFL_AFTER_BURST : 0;
     cx.group_lane = get_local_id(0);
     cx.group_size = get_local_size(0);
     cx.group_number = get_group_id(0);
@@ -162,14 +163,14 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     __local ulong arrays[OFL_ARRAY_WORDS + 1] __attribute__((aligned(64)));
     __local struct ofl_votes votes;
     cx.arrays = (__local char *)arrays;
-    __global ulong *kept_arrays = records + (ulong)cx.launch->pass.record_count * OFL_SAVED_WORDS;
-    ofl_pass_of_group(cx, kept_arrays + (ulong)cx.group_number * OFL_ARRAY_WORDS, &votes, cells);
+    __global ulong *kept_arrays = records + (ulong)cx.launch->burst.record_count * OFL_SAVED_WORDS;
+    ofl_burst_of_group(cx, kept_arrays + (ulong)cx.group_number * OFL_ARRAY_WORDS, &votes, cells);
 #else
     ofl_run_if_able(cx, 0);
 #endif
     ofl_leave_record(cx, status_before);
     // A lane's lines in the scratch-pad go back even if it has suspended. That cannot miss, since the table
-    // granted each of them in this pass.
+    // granted each of them in this burst.
     own.status = OFL_RUNNING;
     OFL_CACHE_END();
     ofl_combine_partials(cx, cells);

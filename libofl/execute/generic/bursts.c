@@ -1,7 +1,7 @@
 // Kernels and transfers all go to the device's one queue, so no buffer is touched while a kernel that has it
-// is running, whichever launch that belongs to. The host works on a shadow of the mailbox, and moves the
+// is running, whichever launch that belongs to. The host works on a mirror of the mailbox, and moves the
 // cells that matter.
-#include "libofl/execute/generic/passes.h"
+#include "libofl/execute/generic/bursts.h"
 
 #include "cache/paged/pager.h"
 #include "libofl/base/sizes.h"
@@ -16,23 +16,23 @@
 #include <string.h>
 #include <unistd.h>
 
-// A pass is dear, so one that could start waits for so long after each answer for further answers.
+// A burst is dear, so one that could start waits for so long after each answer for further answers.
 #define PATIENCE_FOR_CALLS (100 * MICROSECOND)
 #define SPIN_FOR_CALLS (300 * MICROSECOND)
 
 enum {
-    // These come with every pass's report, which mostly saves a second transfer.
+    // These come with every burst's report, which mostly saves a second transfer.
     EARLY_MISSES = 64,
     CELLS_A_TRANSFER = CHANNEL_BYTES / sizeof(struct ofl_request),
     // Sending so many cells in vain costs less than a second transfer.
     LARGEST_GAP = 1024,
-    // The part of the launch that a pass changes.
+    // The part of the launch that a burst changes.
     REPORT_OFFSET = offsetof(struct ofl_launch, progress),
-    REPORT_BYTES = offsetof(struct ofl_launch, pass) + sizeof(struct ofl_pass) - REPORT_OFFSET,
+    REPORT_BYTES = offsetof(struct ofl_launch, burst) + sizeof(struct ofl_burst) - REPORT_OFFSET,
 };
 
 // A slice in progress.
-struct passes {
+struct bursts {
     struct execution *execution;
     struct channel *channel;
     struct failure *failure;
@@ -47,22 +47,22 @@ static size_t offset_of_cell(uint32_t number) {
     return sizeof(struct ofl_mailbox) + number * sizeof(struct ofl_request);
 }
 
-// Into the buffer's shadow.
-static void read_part(struct passes *passes, const struct buffer *buffer, size_t offset, size_t bytes) {
+// Into the buffer's mirror.
+static void read_part(struct bursts *bursts, const struct buffer *buffer, size_t offset, size_t bytes) {
     for (size_t done = 0; done < bytes; done += CHANNEL_BYTES) {
         size_t part = smaller(bytes - done, CHANNEL_BYTES);
-        const char *staged = channel_receive(passes->channel, buffer, offset + done, part);
-        if (!channel_check(passes->channel, passes->failure))
+        const char *staged = channel_receive(bursts->channel, buffer, offset + done, part);
+        if (!channel_check(bursts->channel, bursts->failure))
             return;
-        memcpy(buffer->shadow + offset + done, staged, part);
+        memcpy(buffer->mirror + offset + done, staged, part);
     }
 }
 
-static cl_int start_pass(struct execution *execution, cl_event *event) {
+static cl_int start_burst(struct execution *execution, cl_event *event) {
     const struct ofl_launch *launch = execution->launch;
     cl_command_queue queue = execution->device->transfers;
-    size_t offset = launch->pass.is_resumed ? REPORT_OFFSET : 0;
-    size_t bytes = launch->pass.is_resumed ? REPORT_BYTES : execution->launch_bytes;
+    size_t offset = launch->burst.is_resumed ? REPORT_OFFSET : 0;
+    size_t bytes = launch->burst.is_resumed ? REPORT_BYTES : execution->launch_bytes;
     cl_int status = clEnqueueWriteBuffer(queue, execution->resources->launch.memory, CL_FALSE, offset, bytes,
                                          (const char *)launch + offset, 0, NULL, NULL);
     struct kernel_arguments arguments = slice_arguments(execution);
@@ -84,51 +84,51 @@ static size_t partial_bytes(const struct execution *execution) {
     return (size_t)execution->launch->groups * execution->launch->reduction_count * sizeof(uint64_t);
 }
 
-// Small partial results come with each report, since most slices have one pass.
+// Small partial results come with each report, since most slices have one burst.
 static bool are_partials_early(const struct execution *execution) {
     return partial_bytes(execution) <= CHANNEL_BYTES / 2;
 }
 
-// Runs one pass, and reads its report.
-static bool run_pass(struct passes *passes) {
-    struct execution *execution = passes->execution;
+// Runs one burst, and reads its report.
+static bool run_burst(struct bursts *bursts) {
+    struct execution *execution = bursts->execution;
     const struct run_resources *resources = execution->resources;
     cl_event event = NULL;
-    if (!check_status(passes->failure, start_pass(execution, &event), "run the kernel"))
+    if (!check_status(bursts->failure, start_burst(execution, &event), "run the kernel"))
         return false;
     size_t early_bytes = execution->view ? EARLY_MISSES * sizeof(struct ofl_request) : 0;
     size_t partials = are_partials_early(execution) ? partial_bytes(execution) : 0;
-    const char *report = channel_receive(passes->channel, &resources->launch, REPORT_OFFSET, REPORT_BYTES);
+    const char *report = channel_receive(bursts->channel, &resources->launch, REPORT_OFFSET, REPORT_BYTES);
     const char *misses =
-        channel_receive(passes->channel, &resources->mailbox, offset_of_cell(0), early_bytes);
-    const char *results = channel_receive(passes->channel, &resources->partials, 0, partials);
-    channel_finish(passes->channel);
-    bool has_run = check_status(passes->failure, status_of_kernel(event), "run the kernel");
-    if (!channel_check(passes->channel, passes->failure) || !has_run)
+        channel_receive(bursts->channel, &resources->mailbox, offset_of_cell(0), early_bytes);
+    const char *results = channel_receive(bursts->channel, &resources->partials, 0, partials);
+    channel_finish(bursts->channel);
+    bool has_run = check_status(bursts->failure, status_of_kernel(event), "run the kernel");
+    if (!channel_check(bursts->channel, bursts->failure) || !has_run)
         return false;
     memcpy((char *)execution->launch + REPORT_OFFSET, report, REPORT_BYTES);
     memcpy(cells_of(execution), misses, early_bytes);
-    memcpy(resources->partials.shadow, results, partials);
+    memcpy(resources->partials.mirror, results, partials);
 
-    uint32_t outcome = execution->launch->pass.outcome;
-    if (outcome & OFL_PASS_FOUND_BUFFERS_MOVED)
-        return fail(passes->failure, OFL_ERROR_DEVICE,
+    uint32_t outcome = execution->launch->burst.outcome;
+    if (outcome & OFL_BURST_FOUND_BUFFERS_MOVED)
+        return fail(bursts->failure, OFL_ERROR_DEVICE,
                     "the driver moved a buffer while a launch was using it");
-    return outcome & OFL_PASS_HAS_RUN || fail(passes->failure, OFL_ERROR_DEVICE,
-                                              "the driver reported the end of a kernel that had not run");
+    return outcome & OFL_BURST_HAS_RUN || fail(bursts->failure, OFL_ERROR_DEVICE,
+                                               "the driver reported the end of a kernel that had not run");
 }
 
-static void read_fault(struct passes *passes) {
-    struct execution *execution = passes->execution;
-    passes->is_halting |= execution->launch->stop == OFL_STOP_HALT;
+static void read_fault(struct bursts *bursts) {
+    struct execution *execution = bursts->execution;
+    bursts->is_halting |= execution->launch->stop == OFL_STOP_HALT;
     if (execution->launch->progress.ended_groups & OFL_FAILED && !execution->mailbox->fault)
-        read_part(passes, &execution->resources->mailbox, 0, offsetof(struct ofl_mailbox, ended));
+        read_part(bursts, &execution->resources->mailbox, 0, offsetof(struct ofl_mailbox, ended));
 }
 
 // The lane would only miss again, so the host fails in its place.
-static void fail_for_lane(struct passes *passes, const struct ofl_request *miss, uint32_t fault) {
-    struct ofl_mailbox *mailbox = passes->execution->mailbox;
-    passes->is_halting = true;
+static void fail_for_lane(struct bursts *bursts, const struct ofl_request *miss, uint32_t fault) {
+    struct ofl_mailbox *mailbox = bursts->execution->mailbox;
+    bursts->is_halting = true;
     if (mailbox->fault)
         return;
     mailbox->fault = fault;
@@ -143,17 +143,17 @@ static int compare_addresses(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static void serve_misses(struct passes *passes) {
-    struct execution *execution = passes->execution;
-    uint32_t posted = smaller(execution->launch->pass.misses, OFL_MISS_CELLS);
+static void serve_misses(struct bursts *bursts) {
+    struct execution *execution = bursts->execution;
+    uint32_t posted = smaller(execution->launch->burst.misses, OFL_MISS_CELLS);
     if (posted > EARLY_MISSES)
-        read_part(passes, &execution->resources->mailbox, offset_of_cell(0),
+        read_part(bursts, &execution->resources->mailbox, offset_of_cell(0),
                   posted * sizeof(struct ofl_request));
     struct ofl_request *misses[OFL_MISS_CELLS];
     uint32_t answers[OFL_MISS_CELLS];
     uint32_t count = 0;
     for (struct ofl_request *cell = cells_of(execution);
-         cell < cells_of(execution) + posted && !passes->failure->code; cell++) {
+         cell < cells_of(execution) + posted && !bursts->failure->code; cell++) {
         if (cell->kind == OFL_REQUEST_AHEAD)
             view_prefetch(execution->view, round_down(cell->address, OFL_LINE_BYTES), cell->extent);
         else
@@ -169,76 +169,76 @@ static void serve_misses(struct passes *passes) {
         if (answers[k] == OFL_FAULT_CACHE_FULL)
             without_room = misses[k];
         else if (answers[k] > OFL_ANSWER_HALT)
-            fail_for_lane(passes, misses[k], answers[k]);
+            fail_for_lane(bursts, misses[k], answers[k]);
     }
     memos_add(execution, misses, answers, count);
     if (!without_room)
         view_read_ahead(execution->view);
-    else if (!throttle_make_room(&passes->throttle, execution))
-        fail_for_lane(passes, without_room, OFL_FAULT_CACHE_FULL);
+    else if (!throttle_make_room(&bursts->throttle, execution))
+        fail_for_lane(bursts, without_room, OFL_FAULT_CACHE_FULL);
     execution->run->counters.kernel_nanoseconds -= profile_clock(execution->run) - start;
 }
 
-static void take_cell(struct passes *passes, uint32_t lane, const struct ofl_request *posted) {
-    struct ofl_request *cell = &cells_of(passes->execution)[OFL_MISS_CELLS + lane];
+static void take_cell(struct bursts *bursts, uint32_t lane, const struct ofl_request *posted) {
+    struct ofl_request *cell = &cells_of(bursts->execution)[OFL_MISS_CELLS + lane];
     *cell = *posted;
     if (cell->kind == OFL_REQUEST_THROWN ||
-        !grow_list(&passes->callers, passes->caller_count, &passes->caller_capacity, sizeof lane,
-                   passes->failure))
+        !grow_list(&bursts->callers, bursts->caller_count, &bursts->caller_capacity, sizeof lane,
+                   bursts->failure))
         return;
-    passes->callers[passes->caller_count++] = lane;
-    calls_add(passes->execution->calls, cell);
+    bursts->callers[bursts->caller_count++] = lane;
+    calls_add(bursts->execution->calls, cell);
 }
 
-// Other threads are using the shadow's cells for earlier calls, so only those of this pass are copied.
-static void collect_calls(struct passes *passes) {
-    const struct ofl_pass *pass = &passes->execution->launch->pass;
-    for (uint32_t first = pass->first_caller; first < pass->end_of_callers; first += CELLS_A_TRANSFER) {
-        uint32_t count = smaller(pass->end_of_callers - first, CELLS_A_TRANSFER);
+// Other threads are using the mirror's cells for earlier calls, so only those of this burst are copied.
+static void collect_calls(struct bursts *bursts) {
+    const struct ofl_burst *burst = &bursts->execution->launch->burst;
+    for (uint32_t first = burst->first_caller; first < burst->end_of_callers; first += CELLS_A_TRANSFER) {
+        uint32_t count = smaller(burst->end_of_callers - first, CELLS_A_TRANSFER);
         const struct ofl_request *cells = (const struct ofl_request *)channel_receive(
-            passes->channel, &passes->execution->resources->mailbox, offset_of_cell(OFL_MISS_CELLS + first),
+            bursts->channel, &bursts->execution->resources->mailbox, offset_of_cell(OFL_MISS_CELLS + first),
             count * sizeof *cells);
-        if (!channel_check(passes->channel, passes->failure))
+        if (!channel_check(bursts->channel, bursts->failure))
             return;
         for (uint32_t k = 0; k < count; k++)
-            if (cells[k].ring == pass->number)
-                take_cell(passes, first + k, &cells[k]);
+            if (cells[k].ring == burst->number)
+                take_cell(bursts, first + k, &cells[k]);
     }
 }
 
 // A cell whose call is under way is sent empty, as is that of a lane with no call.
-static void send_cells(struct passes *passes, uint32_t first, uint32_t end) {
-    const struct ofl_request *cells = cells_of(passes->execution) + OFL_MISS_CELLS;
+static void send_cells(struct bursts *bursts, uint32_t first, uint32_t end) {
+    const struct ofl_request *cells = cells_of(bursts->execution) + OFL_MISS_CELLS;
     size_t bytes = (end - first) * sizeof *cells;
-    struct ofl_request *staged = (struct ofl_request *)channel_stage(passes->channel, bytes);
+    struct ofl_request *staged = (struct ofl_request *)channel_stage(bursts->channel, bytes);
     for (uint32_t lane = first; lane < end; lane++)
         staged[lane - first] = cells[lane].answer ? cells[lane] : (struct ofl_request){0};
-    channel_send_staged(passes->channel, &passes->execution->resources->mailbox,
+    channel_send_staged(bursts->channel, &bursts->execution->resources->mailbox,
                         offset_of_cell(OFL_MISS_CELLS + first), (char *)staged, bytes);
 }
 
 // Returns whether there were any.
-static bool send_answers(struct passes *passes) {
-    const struct ofl_request *cells = cells_of(passes->execution) + OFL_MISS_CELLS;
+static bool send_answers(struct bursts *bursts) {
+    const struct ofl_request *cells = cells_of(bursts->execution) + OFL_MISS_CELLS;
     size_t waiting = 0;
     uint32_t first = 0;
     uint32_t end = 0;
-    for (size_t k = 0; k < passes->caller_count; k++) {
-        uint32_t lane = passes->callers[k];
+    for (size_t k = 0; k < bursts->caller_count; k++) {
+        uint32_t lane = bursts->callers[k];
         if (!cells[lane].answer) {
-            passes->callers[waiting++] = lane;
+            bursts->callers[waiting++] = lane;
             continue;
         }
         bool is_near = lane >= end && lane - end <= LARGEST_GAP && lane - first < CELLS_A_TRANSFER;
         if (end && !is_near)
-            send_cells(passes, first, end);
+            send_cells(bursts, first, end);
         first = end && is_near ? first : lane;
         end = lane + 1;
     }
-    passes->caller_count = waiting;
+    bursts->caller_count = waiting;
     if (end) {
-        send_cells(passes, first, end);
-        channel_check(passes->channel, passes->failure);
+        send_cells(bursts, first, end);
+        channel_check(bursts->channel, bursts->failure);
     }
     return end;
 }
@@ -250,12 +250,12 @@ static _Noreturn void park(struct execution *execution) {
         pause();
 }
 
-// Lets the calls run until a pass is worth starting.
-static void await_calls(struct passes *passes, bool has_ready_lanes) {
-    struct execution *execution = passes->execution;
+// Lets the calls run until a burst is worth starting.
+static void await_calls(struct bursts *bursts, bool has_ready_lanes) {
+    struct execution *execution = bursts->execution;
     uint64_t before = execution->answers;
     int64_t last_work = clock_now();
-    while (execution->answers - before < passes->caller_count && !passes->failure->code) {
+    while (execution->answers - before < bursts->caller_count && !bursts->failure->code) {
         uint32_t signals = execution->resources->event.signals;
         if (execution->is_abandoned)
             park(execution);
@@ -272,28 +272,28 @@ static void await_calls(struct passes *passes, bool has_ready_lanes) {
     }
 }
 
-// Returns whether another pass is needed. After a failure, lanes go on only while some call is under way:
+// Returns whether another burst is needed. After a failure, lanes go on only while some call is under way:
 // that may be waiting for a lock which one of them holds.
-static bool serve_lanes(struct passes *passes) {
-    read_fault(passes);
-    serve_misses(passes);
-    collect_calls(passes);
-    if (passes->failure->code || (passes->is_halting && !passes->caller_count))
+static bool serve_lanes(struct bursts *bursts) {
+    read_fault(bursts);
+    serve_misses(bursts);
+    collect_calls(bursts);
+    if (bursts->failure->code || (bursts->is_halting && !bursts->caller_count))
         return false;
-    bool has_ready_lanes = passes->execution->launch->pass.outcome & OFL_PASS_HAS_READY_LANES;
-    await_calls(passes, has_ready_lanes);
-    return (send_answers(passes) || has_ready_lanes) && !passes->failure->code;
+    bool has_ready_lanes = bursts->execution->launch->burst.outcome & OFL_BURST_HAS_READY_LANES;
+    await_calls(bursts, has_ready_lanes);
+    return (send_answers(bursts) || has_ready_lanes) && !bursts->failure->code;
 }
 
-static void describe_pass(struct passes *passes, uint32_t fuel, bool is_resumed) {
-    struct execution *execution = passes->execution;
+static void describe_burst(struct bursts *bursts, uint32_t fuel, bool is_resumed) {
+    struct execution *execution = bursts->execution;
     struct generic_resources *own = execution->resources->backend_state;
-    struct ofl_pass *pass = &execution->launch->pass;
-    const struct ofl_pass last = *pass;
+    struct ofl_burst *burst = &execution->launch->burst;
+    const struct ofl_burst last = *burst;
     // 0 is what a word holds when it is free.
-    own->passes += own->passes == UINT32_MAX ? 2 : 1;
-    *pass = (struct ofl_pass){
-        .number = own->passes,
+    own->bursts += own->bursts == UINT32_MAX ? 2 : 1;
+    *burst = (struct ofl_burst){
+        .number = own->bursts,
         .fuel = fuel,
         .is_resumed = is_resumed,
         .record_count = plan_records(&execution->plan),
@@ -302,25 +302,25 @@ static void describe_pass(struct passes *passes, uint32_t fuel, bool is_resumed)
         .addresses = last.addresses,
         .first_caller = UINT32_MAX,
     };
-    throttle_next_pass(&passes->throttle, &last, pass);
+    throttle_next_burst(&bursts->throttle, &last, burst);
     own->answers = execution->answers;
 }
 
-void run_passes(struct execution *execution) {
-    struct passes passes = {.execution = execution,
+void run_bursts(struct execution *execution) {
+    struct bursts bursts = {.execution = execution,
                             .channel = &execution->resources->channel,
                             .failure = &execution->run->failure};
-    describe_pass(&passes, fuel_for_first_pass(execution), false);
-    for (int64_t start = clock_now(); run_pass(&passes); start = clock_now()) {
-        uint32_t fuel = fuel_for_next_pass(execution, clock_now() - start);
-        trace_counted_span("device", "pass", start, "misses", execution->launch->pass.misses);
-        if (!serve_lanes(&passes))
+    describe_burst(&bursts, fuel_for_first_burst(execution), false);
+    for (int64_t start = clock_now(); run_burst(&bursts); start = clock_now()) {
+        uint32_t fuel = fuel_for_next_burst(execution, clock_now() - start);
+        trace_counted_span("device", "burst", start, "misses", execution->launch->burst.misses);
+        if (!serve_lanes(&bursts))
             break;
-        describe_pass(&passes, fuel, true);
+        describe_burst(&bursts, fuel, true);
     }
-    if (!are_partials_early(execution) && !passes.failure->code)
-        read_part(&passes, &execution->resources->partials, 0, partial_bytes(execution));
+    if (!are_partials_early(execution) && !bursts.failure->code)
+        read_part(&bursts, &execution->resources->partials, 0, partial_bytes(execution));
     // No group draws a ticket for a further chunk.
     execution->mailbox->ended = 1;
-    free(passes.callers);
+    free(bursts.callers);
 }
