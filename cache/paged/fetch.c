@@ -104,12 +104,14 @@ static uint64_t find_unsure(struct pager *pager, enum scope scope) {
     uint64_t tracked = 0;
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         struct frame *frame = frame_of(pager, want);
+        page_set held = held_pages(frame);
         frame->used_at = pager->clock;
+        want->blank &= ~held;
         frame->tracked &= ~(want->pages & ~(want->plain & want->readable));
-        want->is_new = is_always_new(pager, frame);
+        want->is_new = !held && is_always_new(pager, frame);
         if (want->is_new)
             frame->present = frame->tracked = frame->shadowed = 0;
-        want->unsure = want->readable & frame->present & ~want->blank & ~frame->blank;
+        want->unsure = want->readable & frame->present & ~want->blank & ~frame->blank & ~held;
         if (scope == SCOPE_ORDINARY)
             want->unsure &= ~frame->resident;
         tracked += count_pages(want->unsure & frame->tracked);

@@ -107,6 +107,8 @@ static void evict(struct pager *pager, const uint32_t *frames, size_t count) {
     pager->wants = (struct want_list){0};
     for (size_t k = 0; k < count; k++) {
         const struct frame *frame = &pager->frames[frames[k]];
+        if (frame->held)
+            return_held_pages(pager, address_of(frame->number), address_of(frame->number + 1));
         if (frame->dirty)
             add_want(pager, (struct want){frame->number, frames[k], .pages = frame->dirty});
     }

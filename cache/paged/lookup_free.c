@@ -97,16 +97,18 @@ static page_set blank_pages(const struct pager *pager, const struct piece *piece
 static bool want_piece(struct seal *seal, struct piece *piece) {
     struct pager *pager = seal->pager;
     piece->is_blank = piece->is_overwritten && !piece->is_read && seal->request->is_blocking;
-    uint32_t frame = find_frame(pager, number_of(piece->begin));
+    uint32_t frame = find_frame(pager, number_of(piece->begin)) - 1;
     FOR_LINES (number, piece->begin, piece->end) {
+        frame++;
         // A later row may have taken this one along, but not all of it.
         if (frame >= pager->device_frames || pager->frames[frame].number != number)
             return false;
+        if (pager->frames[frame].held == ALL_PAGES)
+            continue;
         page_set to_write = pages_between(number, piece->written_begin, piece->written_end);
         add_want(pager,
                  (struct want){number, frame, pages_between(number, piece->begin, piece->end), to_write,
                                blank_pages(pager, piece, &pager->frames[frame]), .is_read_only = !to_write});
-        frame++;
     }
     return true;
 }
@@ -165,10 +167,12 @@ bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *dista
 // either.
 static void write_back_blank_pages(struct pager *pager, const struct piece *piece, bool has_run_all) {
     pager->spans.count = 0;
+    uint32_t index = find_frame(pager, number_of(piece->written_begin)) - 1;
     FOR_LINES (number, piece->written_begin, piece->written_end) {
-        uint32_t index = find_frame(pager, number);
-        struct frame *frame = &pager->frames[index];
-        page_set pages = frame->blank & pages_inside(number, piece->written_begin, piece->written_end);
+        struct frame *frame = &pager->frames[++index];
+        page_set pages = frame->blank ? frame->blank & pages_inside(number, piece->written_begin, piece->written_end) : 0;
+        if (!pages)
+            continue;
         bool is_granted = is_in_use(pager, frame);
         bool skips_twin = frame->is_unread && !is_granted;
         if (has_run_all)
@@ -178,24 +182,25 @@ static void write_back_blank_pages(struct pager *pager, const struct piece *piec
         frame->tracked &= ~pages;
         frame->shadowed &= ~pages;
         frame->is_unread = true;
+        frame->blank &= ~pages;
     }
     move_spans(pager, MOTION_WRITE_BACK);
-    FOR_LINES (number, piece->written_begin, piece->written_end)
-        pager->frames[find_frame(pager, number)].blank &=
-            ~pages_inside(number, piece->written_begin, piece->written_end);
 }
 
 // A resident range may have ended, or been written back, while the kernel ran.
-static void want_written(struct pager *pager, const struct piece *piece) {
+static void want_written(struct pager *pager, const struct piece *piece, bool holds_blank_pages) {
     struct resident_range *range = range_around(pager, piece->written_begin, piece->written_end);
     if (range) {
         mark_range_dirty(pager, range);
         return;
     }
+    uint32_t index = find_frame(pager, number_of(piece->written_begin)) - 1;
     FOR_LINES (number, piece->written_begin, piece->written_end) {
-        uint32_t index = find_frame(pager, number);
-        struct frame *frame = &pager->frames[index];
+        struct frame *frame = &pager->frames[++index];
+        if (frame->held == ALL_PAGES)
+            continue;
         page_set pages = pages_between(number, piece->written_begin, piece->written_end);
+        frame->to_hold |= holds_blank_pages ? frame->blank & pages & pages_inside(number, piece->written_begin, piece->written_end) : 0;
         frame->dirty |= pages & (frame->resident | frame->bordering);
         // Two pieces may write one page.
         struct want *last = pager->wants.count ? &pager->wants.items[pager->wants.count - 1] : NULL;
@@ -218,8 +223,8 @@ void seal_close(struct seal *seal) {
     *link = seal->next;
     FOR_PIECES(piece, seal)
     if (piece->written_end)
-        want_written(pager, piece);
-    write_back_wants(pager, SCOPE_ORDINARY);
+        want_written(pager, piece, has_run_all && may_hold(pager));
+    write_back_or_hold(pager);
     FOR_PIECES(piece, seal)
     if (piece->is_blank)
         write_back_blank_pages(pager, piece, has_run_all);

@@ -81,7 +81,8 @@ static struct pager *create_pager(struct device *device, const struct run_settin
         fail(failure, OFL_ERROR_DEVICE, "the paged cache needs process_vm_readv: %s", strerror(refusal));
         return NULL;
     }
-    struct pager *pager = allocate(sizeof *pager, failure);
+    // The holder reads it, so it must not be in the heap.
+    struct pager *pager = reserve_memory(sizeof *pager, failure);
     if (!pager)
         return NULL;
     pager->device = device;
@@ -90,8 +91,10 @@ static struct pager *create_pager(struct device *device, const struct run_settin
     pager->cleanings = 1;
     if (copy_threads_open(&pager->threads, device, failure) && create_frames(pager, settings, failure) &&
         mappings_open(&pager->mappings, failure)) {
-        tracker_open(&pager->tracker);
-        pager->changes.is_unavailable = settings->check_races;
+        bool tracks = !(settings->disabled & OPTIMISATION_TRACKING);
+        if (tracks && !(settings->is_lazy && !settings->check_races && start_holding(pager)) && !pager->tracker.faults)
+            tracker_open(&pager->tracker);
+        pager->changes.is_unavailable = settings->check_races || settings->disabled & OPTIMISATION_SHADOWS;
         pthread_mutex_init(&pager->lock, NULL);
         pthread_cond_init(&pager->merged, NULL);
         return pager;
@@ -100,7 +103,7 @@ static struct pager *create_pager(struct device *device, const struct run_settin
         buffer_release(&pager->threads.channels[k].staging);
     buffer_release(&pager->memory);
     buffer_release(&pager->spill);
-    free(pager);
+    release_memory(pager, sizeof *pager);
     return NULL;
 }
 
@@ -121,6 +124,7 @@ static void serve_for(struct pager *pager, struct failure *failure, struct run_c
     pager->wants.count = 0;
     pager->spans.count = 0;
     pager->clock++;
+    await_faults(pager);
 }
 
 void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters) {

@@ -19,6 +19,8 @@ uint32_t pager_table_entries(const struct device *device, const struct run_setti
 // For before and after a run that does not go through the pager, but straight to host memory.
 void pager_step_aside(struct cache_request *request);
 
+// What has come back from devices outside any run, when the host touched it.
+uint64_t cache_bytes_returned_late(void);
 // For the start and the end of each run, on any device and under any cache.
 void cache_count_runs(int change);
 

@@ -158,6 +158,8 @@ static bool take_frames(struct pager *pager, struct resident_range *range) {
 }
 
 static bool load_range(struct pager *pager, struct resident_range *range) {
+    if (pager->holder)
+        return_held_pages(pager, range->begin, range->end);
     if (!take_frames(pager, range))
         return false;
     want_range(pager, range, false);

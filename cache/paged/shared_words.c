@@ -87,6 +87,8 @@ static bool add_word_spans(struct view *view, struct ofl_request *const *request
             page_of(begin) != page_of(end - 1) || pager->spans.count == MOST_SINGLE_WORDS)
             return false;
         const struct frame *frame = &pager->frames[line->frame];
+        if (frame->held & page_of(begin))
+            return_held_pages(pager, begin, end);
         if (!only_stored || (frame->dirty | line->stored | open_pages(pager, frame)) & page_of(begin))
             add_spans_within(pager, &pager->spans, (struct span){.frame = line->frame, .is_exact = true},
                              ALL_PAGES, begin, end);

@@ -12,6 +12,7 @@
 //   misses.c       fetching on demand, and ahead of it
 //   preload.c      fetching a run's ranges before it starts
 //   lookup_free.c  the same for a kernel with no lookups, which has no view
+//   lazy/          holding writes back until the host touches them
 //   resident.c     ranges that the program moves itself
 //
 // A line of host memory has at most one frame, which all runs share and which outlasts them. Each frame has a
@@ -54,6 +55,15 @@ struct frame {
     uint8_t rewrites;             // uses in a row before which the host had changed every page
     uint8_t dense_runs;           // for so many more, it is taken to change all over, and is not compared
     bool is_unread;               // since it was last overwritten
+
+    // See lazy/holder.h, whose thread changes these without the pager's lock.
+    _Atomic page_set held;
+    _Atomic page_set lost;  // they were unmapped while they were held
+    _Atomic page_set taken; // of those that were to be held
+    page_set to_hold;
+    _Atomic uint8_t early_returns;
+    atomic_uint held_since; // both in launches
+    atomic_uint holdable_from;
 };
 
 // A line of one view. Its place in the view's array is its place in the device's tables.
@@ -220,6 +230,7 @@ struct pager {
     struct mappings mappings;
     struct tracker tracker;
     struct changes changes;
+    struct holder *holder; // null unless writes are held back
 
     // Frames from `device_frames` on are in the spill buffer.
     struct buffer memory;
@@ -322,6 +333,10 @@ static inline bool pager_has_runs(const struct pager *pager) {
     return pager->running || pager->seals;
 }
 
+static inline bool may_hold(const struct pager *pager) {
+    return pager->holder && !pager_has_runs(pager) && !pager->is_unsound;
+}
+
 // pager.c
 
 // The device's pager, which is made when it is first needed, or null.
@@ -369,6 +384,30 @@ void write_back_wants(struct pager *pager, enum scope scope);
 // For pages that a run is about to store to, as `to_write` of the pager's wants: lets the device find their
 // changes later.
 void shadow_wants(struct pager *pager);
+
+// The same under SCOPE_ORDINARY, for wants in order at the end of a run. Pages may be held instead, those that
+// are marked `to_hold` among them.
+void write_back_or_hold(struct pager *pager);
+
+// lazy/holding.c
+
+// Opens the pager's tracker too, if it succeeds.
+bool start_holding(struct pager *pager);
+// After this, the frames' `held` and `lost` show all that the host has done so far.
+void await_faults(const struct pager *pager);
+// Offers the holder `to_hold` of these wants' frames, and takes what it then holds out of the wants.
+void hold_pages(struct pager *pager, struct want *wants, size_t count);
+// The same once for each launch, with the pages that may be held whether or not they have changed.
+void hold_granted_pages(struct pager *pager);
+void return_held_pages(const struct pager *pager, uint64_t begin, uint64_t end);
+
+// Returns the pages that are held, and forgets those that were lost.
+static inline page_set held_pages(struct frame *frame) {
+    page_set held = frame->held;
+    if (frame->lost)
+        frame->present &= ~atomic_exchange(&frame->lost, 0);
+    return held;
+}
 
 // spans.c
 

@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// What the headers of Linux before 6.7 lack.
+// What the headers of Linux before 6.8 lack.
 struct scan {
     uint64_t size;
     uint64_t flags;
@@ -34,20 +34,50 @@ struct region {
 };
 #define SCAN_PAGES _IOWR('f', 16, struct scan)
 enum { CAN_BE_PROTECTED = 1, IS_WRITTEN = 2, IS_PRESENT = 8 };
-enum { PROTECTS_UNPOPULATED = 1 << 13, PROTECTS_ASYNCHRONOUSLY = 1 << 15 };
+enum { PROTECTS_UNPOPULATED = 1 << 13, PROTECTS_ASYNCHRONOUSLY = 1 << 15, MOVES_PAGES = 1 << 16 };
+#ifndef USERFAULTFD_IOC_NEW
+#define USERFAULTFD_IOC_NEW _IO(0xaa, 0)
+#endif
 
 enum { REGIONS_A_SCAN = 128 };
 
+static bool open_with(struct tracker *tracker, int faults, uint64_t features) {
+    struct uffdio_api api = {UFFD_API, .features = PROTECTS_UNPOPULATED | PROTECTS_ASYNCHRONOUSLY | features};
+    int pagemap = faults < 0 ? -1 : open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    if (pagemap >= 0 && ioctl(faults, UFFDIO_API, &api) == 0) {
+        *tracker = (struct tracker){.is_on = true, .faults = faults, .pagemap = pagemap};
+        return true;
+    }
+    if (faults >= 0)
+        close(faults);
+    if (pagemap >= 0)
+        close(pagemap);
+    return false;
+}
+
+static int create_file(int flags) {
+    return (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | flags);
+}
+
 void tracker_open(struct tracker *tracker) {
-    struct uffdio_api api = {UFFD_API, .features = PROTECTS_UNPOPULATED | PROTECTS_ASYNCHRONOUSLY};
-    tracker->faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
-    tracker->pagemap = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
-    tracker->is_on =
-        tracker->faults >= 0 && tracker->pagemap >= 0 && ioctl(tracker->faults, UFFDIO_API, &api) == 0;
-    if (!tracker->is_on && tracker->faults >= 0)
-        close(tracker->faults);
-    if (!tracker->is_on && tracker->pagemap >= 0)
-        close(tracker->pagemap);
+    open_with(tracker, create_file(UFFD_USER_MODE_ONLY), 0);
+}
+
+// An administrator grants the privilege with a capability or a setting, or with access to the device.
+static int create_privileged_file(void) {
+    int faults = create_file(0);
+    int device = faults < 0 ? open("/dev/userfaultfd", O_RDWR | O_CLOEXEC) : -1;
+    if (device < 0)
+        return faults;
+    faults = ioctl(device, USERFAULTFD_IOC_NEW, O_CLOEXEC | O_NONBLOCK);
+    close(device);
+    return faults;
+}
+
+bool tracker_open_for_holding(struct tracker *tracker) {
+    uint64_t features = MOVES_PAGES | UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP;
+    tracker->serves_system_calls = open_with(tracker, create_privileged_file(), features);
+    return tracker->is_on || open_with(tracker, create_file(UFFD_USER_MODE_ONLY), features);
 }
 
 bool tracker_has(const struct tracker *tracker, uint64_t address) {

@@ -8,12 +8,17 @@
 
 struct tracker {
     bool is_on;
+    bool serves_system_calls; // which needs privilege; else they fail on a page that is missing
     int faults; // the userfaultfd
     int pagemap;
 };
 
 // Leaves it off where Linux is too old, or refuses.
 void tracker_open(struct tracker *tracker);
+
+// The same with the means to move pages, of Linux 6.8. Reports must then be read, for munmap waits for that.
+// Returns false, and leaves the tracker zeroed, if there are none.
+bool tracker_open_for_holding(struct tracker *tracker);
 
 // Whether the mapping at this address has been added, and has not been replaced or moved since.
 bool tracker_has(const struct tracker *tracker, uint64_t address);

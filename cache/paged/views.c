@@ -85,7 +85,9 @@ static bool want_granted(struct view *view) {
     uint64_t pages = 0;
     FOR_LINES (line, view, SCOPE_ORDINARY) {
         page_set granted = line->readable | line->writable;
-        if (granted)
+        struct frame *frame = &pager->frames[line->frame];
+        frame->used_at = pager->clock;
+        if (granted & ~frame->held)
             add_want(pager, (struct want){line->number, line->frame, .pages = granted});
         pages += count_pages(granted);
     }
@@ -101,7 +103,7 @@ static void acquire_wants(struct view *view) {
 
 static void want_stored(struct view *view) {
     FOR_LINES (line, view, SCOPE_ORDINARY)
-        if (line->stored)
+        if (line->stored & ~view->pager->frames[line->frame].held)
             add_want(view->pager, (struct want){line->number, line->frame, .pages = line->stored});
 }
 
@@ -198,7 +200,7 @@ void view_renew(struct view *view, uint64_t address, uint64_t bytes) {
         const struct line *line = find_line(view, number);
         if (line)
             add_spans_within(pager, &view->renewals, (struct span){.frame = line->frame},
-                             line->readable | line->writable, address, address + bytes);
+                             (line->readable | line->writable) & ~pager->frames[line->frame].held, address, address + bytes);
     }
     pager_unlock(pager);
 }
@@ -304,7 +306,7 @@ void view_close(struct view *view) {
     pager->idle = view;
     FOR_LINES (line, view, SCOPE_ORDINARY)
         line->stored = line->writable;
-    write_back_wants(pager, SCOPE_ORDINARY);
+    write_back_or_hold(pager);
     if (view->is_alone)
         withdraw_unwritten_pages(view);
     close_gates(pager);

@@ -69,7 +69,7 @@ void shadow_wants(struct pager *pager) {
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         const struct frame *frame = &pager->frames[want->frame];
         want->unsure =
-            comparable(pager, want, want->to_write & ~want->blank & ~frame->shadowed & ~frame->dirty);
+            comparable(pager, want, want->to_write & ~want->blank & ~frame->shadowed & ~frame->dirty & ~frame->held);
         pages += count_pages(want->unsure);
     }
     if (!can_compare(pager, pages)) {
@@ -113,15 +113,40 @@ static uint32_t add_changed_spans(struct pager *pager, uint32_t *count) {
     return blocks;
 }
 
-static void write_back_changes(struct pager *pager) {
+// Pages that are known to have changed need not cross first.
+static void hold_changed_pages(struct pager *pager, size_t first, size_t end, uint32_t count) {
+    struct page_changes *pages = pager->changes.pages;
+    for (uint32_t k = 0; k < count; k++) {
+        struct frame *frame = &pager->frames[pages[k].page / OFL_LINE_PAGES];
+        frame->to_hold |= pages[k].blocks ? frame->shadowed & 1 << pages[k].page % OFL_LINE_PAGES : 0;
+    }
+    hold_pages(pager, pager->wants.items + first, end - first);
+    const struct want *want = pager->wants.items + first;
+    for (uint32_t k = 0; k < count; k++) {
+        while (want->frame != pages[k].page / OFL_LINE_PAGES)
+            want++;
+        pages[k].blocks = want->unsure >> pages[k].page % OFL_LINE_PAGES & 1 ? pages[k].blocks : 0;
+    }
+}
+
+// The others are held once they have crossed, for the launches to come.
+static void mark_changed_pages(struct pager *pager) {
+    for (const struct span *span = pager->spans.items; span < pager->spans.items + pager->spans.count; span++)
+        pager->frames[span->frame].to_hold |= span->skips_twin ? 0 : span->changed;
+}
+
+static void write_back_changes(struct pager *pager, bool holds) {
     struct channel *channel = &pager->threads.channels[0];
     for (size_t next = 0; next < pager->wants.count;) {
         int64_t start = trace_start();
+        size_t first = next;
         uint32_t count = list_pages(pager, &next);
         if (!count)
             continue;
         uint64_t bytes = (uint64_t)count * OFL_PAGE_BYTES;
         changes_compare(&pager->changes, channel, &pager->memory, count, true);
+        if (holds && channel->status == CL_SUCCESS)
+            hold_changed_pages(pager, first, next, count);
         pager->spans.count = 0;
         uint32_t blocks = add_changed_spans(pager, &count);
         if (count && !changes_pack(&pager->changes, pager->device, channel, &pager->memory, count, blocks))
@@ -130,22 +155,35 @@ static void write_back_changes(struct pager *pager) {
         pager->is_unsound |= channel->status != CL_SUCCESS;
         trace_counted_span("cache", "find changes", start, "bytes", bytes);
         move_spans(pager, MOTION_WRITE_BACK);
+        if (holds)
+            mark_changed_pages(pager);
     }
     note_shadowed(pager);
 }
 
-void write_back_wants(struct pager *pager, enum scope scope) {
-    struct want *end = pager->wants.items + pager->wants.count;
-    uint64_t pages = 0;
-    for (struct want *want = pager->wants.items; want < end; want++) {
-        const struct frame *frame = &pager->frames[want->frame];
+static void keep_changeable_pages(struct pager *pager, enum scope scope) {
+    for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
+        struct frame *frame = &pager->frames[want->frame];
+        want->pages &= ~held_pages(frame);
         want->pages &= frame->present & ~frame->blank & (scope == SCOPE_ALL ? ALL_PAGES : ~frame->resident);
+    }
+}
+
+// Returns whether the device has compared `unsure` of the wants.
+static bool write_back_compared(struct pager *pager, bool holds) {
+    uint64_t pages = 0;
+    for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         want->unsure = comparable(pager, want, want->pages);
         pages += count_pages(want->unsure);
     }
-    bool compares = can_compare(pager, pages);
-    if (compares)
-        write_back_changes(pager);
+    if (!can_compare(pager, pages))
+        return false;
+    write_back_changes(pager, holds);
+    return true;
+}
+
+static void write_back_rest(struct pager *pager, enum scope scope, bool compares) {
+    struct want *end = pager->wants.items + pager->wants.count;
     pager->spans.count = 0;
     for (const struct want *want = pager->wants.items; want < end; want++) {
         struct frame *frame = &pager->frames[want->frame];
@@ -166,5 +204,23 @@ void write_back_wants(struct pager *pager, enum scope scope) {
             pager->frames[span->frame].dense_runs = 0;
     for (const struct want *want = pager->wants.items; want < end; want++)
         pager->frames[want->frame].dense_runs -= pager->frames[want->frame].dense_runs != 0;
+}
+
+void write_back_wants(struct pager *pager, enum scope scope) {
+    keep_changeable_pages(pager, scope);
+    write_back_rest(pager, scope, write_back_compared(pager, false));
+    pager->wants.count = 0;
+}
+
+void write_back_or_hold(struct pager *pager) {
+    if (!may_hold(pager)) {
+        write_back_wants(pager, SCOPE_ORDINARY);
+        return;
+    }
+    keep_changeable_pages(pager, SCOPE_ORDINARY);
+    hold_granted_pages(pager);
+    write_back_rest(pager, SCOPE_ORDINARY, write_back_compared(pager, true));
+    mark_changed_pages(pager);
+    hold_pages(pager, pager->wants.items, pager->wants.count);
     pager->wants.count = 0;
 }

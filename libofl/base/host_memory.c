@@ -24,11 +24,24 @@ static pid_t own_thread(void) {
 }
 
 // Not through libc, where a sanitizer would object to reading whole pages.
-size_t read_host(void *to, uint64_t address, size_t bytes) {
+static size_t read_once(void *to, uint64_t address, size_t bytes) {
     struct iovec local = {to, bytes};
     struct iovec remote = {(void *)address, bytes};
     long done = syscall(SYS_process_vm_readv, own_thread(), &local, 1, &remote, 1, 0);
     return done < 0 ? 0 : (size_t)done;
+}
+
+static bool (*_Atomic missing_page_handler)(uint64_t address);
+
+void set_missing_page_handler(bool (*handler)(uint64_t address)) {
+    missing_page_handler = handler;
+}
+
+size_t read_host(void *to, uint64_t address, size_t bytes) {
+    size_t done = read_once(to, address, bytes);
+    while (done < bytes && missing_page_handler && missing_page_handler(address + done))
+        done += read_once((char *)to + done, address + done, bytes - done);
+    return done;
 }
 
 bool can_read_host(uint64_t address) {

@@ -7,6 +7,8 @@
 
 // Returns how many bytes it read: it stops at the first page that cannot be read.
 size_t read_host(void *to, uint64_t address, size_t bytes);
+// read_host asks this function about the first page that it cannot read, and goes on if it returns true.
+void set_missing_page_handler(bool (*handler)(uint64_t address));
 // Zero, or the errno with which the system refuses read_host altogether.
 int read_host_refusal(void);
 bool can_read_host(uint64_t address);

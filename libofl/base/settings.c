@@ -130,6 +130,12 @@ static bool parse_work_groups(struct parse *parse, const char *text) {
     return is_on || strcmp(text, "off") == 0;
 }
 
+// Holding a page back can always be told, if only by mincore or mremap, so `auto` writes back at the join.
+static bool parse_write_back(struct parse *parse, const char *text) {
+    parse->settings.run.is_lazy = strcmp(text, "lazy") == 0;
+    return parse->settings.run.is_lazy || strcmp(text, "auto") == 0 || strcmp(text, "eager") == 0;
+}
+
 static bool parse_ranges(struct parse *parse, const char *text) {
     parse->settings.ignores_ranges = strcmp(text, "off") == 0;
     return parse->settings.ignores_ranges || strcmp(text, "on") == 0;
@@ -137,7 +143,7 @@ static bool parse_ranges(struct parse *parse, const char *text) {
 
 // In the order of enum optimisation.
 static const char *optimisation_name(uint32_t number) {
-    static const char *const names[] = {"persistent_kernel", "register_caps", "trials"};
+    static const char *const names[] = {"persistent_kernel", "register_caps", "trials", "tracking", "shadows"};
     return number < sizeof names / sizeof *names ? names[number] : NULL;
 }
 
@@ -201,6 +207,7 @@ static const struct option {
     {"OFL_BACKEND", parse_backend, "auto or generic"},
     {"OFL_CACHE", parse_cache, "direct, paged, assoc or stream"},
     {"OFL_CACHE_SIZE", parse_cache_size, "a number of bytes above 0, such as 1048576 or 64M"},
+    {"OFL_WRITE_BACK", parse_write_back, "auto, lazy or eager"},
     {"OFL_STACK", parse_stack, "a number of bytes from 1 to 1G, such as 65536 or 64K"},
     {"OFL_HOST_THREADS", parse_host_threads, "a number from 1 to 1000"},
     {"OFL_BUILD_PROCESSES", parse_build_processes, "a number from 0 to 32"},

@@ -9,6 +9,8 @@ enum optimisation {
     OPTIMISATION_PERSISTENT_KERNEL = 1 << 0,
     OPTIMISATION_REGISTER_CAPS = 1 << 1,
     OPTIMISATION_TRIALS = 1 << 2,
+    OPTIMISATION_TRACKING = 1 << 3,
+    OPTIMISATION_SHADOWS = 1 << 4,
 };
 
 // The settings that running needs.
@@ -16,6 +18,7 @@ struct run_settings {
     uint64_t stack_bytes; // OFL_STACK, or 0 for the default
     uint64_t cache_bytes; // OFL_CACHE_SIZE, or 0 for no cap
     uint32_t disabled;    // of enum optimisation
+    bool is_lazy; // OFL_WRITE_BACK
     bool check_races;
     bool is_profiled; // OFL_PROFILE
 };

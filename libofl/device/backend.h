@@ -33,6 +33,8 @@ enum capability {
     // A function that is not inlined may be static, and may ask for its work-item's number: see
     // ofl_lane_handle.
     LEAN_CALLS = 1 << 8,
+    // One library does all but compile, and frees only what it has allocated: see driver_apart.h.
+    SELF_CONTAINED_DRIVER = 1 << 9,
 };
 
 enum { MOST_REGISTER_CHOICES = 4 };

@@ -61,6 +61,18 @@ static bool reaches_guard(const char *const forms[], size_t count) {
     return true;
 }
 
+static void reserve(void) {
+    char *range = mmap(NULL, HEAP_BYTES + STRETCH_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (range != MAP_FAILED)
+        heap = range + -(uintptr_t)range % STRETCH_BYTES;
+}
+
+bool driver_heap_reserve(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, reserve);
+    return heap;
+}
+
 static void reserve_if_guarded(void) {
     static const char *const plain[] = {
         "_ZdlPv", "_ZdlPvm", "_ZdlPvRKSt9nothrow_t", "_ZdaPv", "_ZdaPvm", "_ZdaPvRKSt9nothrow_t",
@@ -71,11 +83,8 @@ static void reserve_if_guarded(void) {
     };
     is_guarded[false] = reaches_guard(plain, sizeof plain / sizeof *plain);
     is_guarded[true] = reaches_guard(aligned, sizeof aligned / sizeof *aligned);
-    if (!is_guarded[false] && !is_guarded[true])
-        return;
-    char *range = mmap(NULL, HEAP_BYTES + STRETCH_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (range != MAP_FAILED)
-        heap = range + -(uintptr_t)range % STRETCH_BYTES;
+    if (is_guarded[false] || is_guarded[true])
+        driver_heap_reserve();
 }
 
 void driver_heap_enter(void) {
@@ -105,15 +114,9 @@ static void *take_block(unsigned shift) {
     return block;
 }
 
-EXPORT void *__offload_driver_new(size_t bytes, size_t alignment) {
-    if (!is_in_driver)
-        return NULL;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, reserve_if_guarded);
-    if (!heap || !is_guarded[alignment != 0])
-        return NULL;
+void *driver_heap_take(size_t bytes) {
     unsigned shift = SMALLEST_SHIFT;
-    while (shift < STRETCH_SHIFT && ((size_t)1 << shift < bytes || (size_t)1 << shift < alignment))
+    while (shift < STRETCH_SHIFT && (size_t)1 << shift < bytes)
         shift++;
     if (shift == STRETCH_SHIFT)
         return NULL;
@@ -123,22 +126,37 @@ EXPORT void *__offload_driver_new(size_t bytes, size_t alignment) {
     return block;
 }
 
-EXPORT int __offload_driver_delete(void *address) {
-    if (!address) {
-        was_reached = true;
-        return is_in_driver || driver_has_ended();
-    }
-    uintptr_t offset = (uintptr_t)address - (uintptr_t)heap;
-    if (!heap || offset >= HEAP_BYTES)
+size_t driver_heap_size(const void *block) {
+    uintptr_t offset = (uintptr_t)block - (uintptr_t)heap;
+    return heap && offset < HEAP_BYTES ? (size_t)1 << (offset / STRETCH_BYTES + SMALLEST_SHIFT) : 0;
+}
+
+bool driver_heap_give(void *address) {
+    size_t bytes = driver_heap_size(address);
+    if (!bytes)
         return false;
-    struct stretch *stretch = &stretches[offset / STRETCH_BYTES];
-    unsigned shift = (unsigned)(offset / STRETCH_BYTES) + SMALLEST_SHIFT;
-    if (shift >= RETURNED_SHIFT)
-        madvise((char *)address + PAGE_BYTES, ((size_t)1 << shift) - PAGE_BYTES, MADV_DONTNEED);
+    struct stretch *stretch = &stretches[((char *)address - heap) / STRETCH_BYTES];
+    if (bytes >= (size_t)1 << RETURNED_SHIFT)
+        madvise((char *)address + PAGE_BYTES, bytes - PAGE_BYTES, MADV_DONTNEED);
     struct free_block *block = address;
     lock(LOCK_DRIVER_HEAP);
     block->next = stretch->free;
     stretch->free = block;
     unlock(LOCK_DRIVER_HEAP);
     return true;
+}
+
+EXPORT void *__offload_driver_new(size_t bytes, size_t alignment) {
+    if (!is_in_driver)
+        return NULL;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, reserve_if_guarded);
+    return heap && is_guarded[alignment != 0] ? driver_heap_take(bytes > alignment ? bytes : alignment) : NULL;
+}
+
+EXPORT int __offload_driver_delete(void *address) {
+    if (address)
+        return driver_heap_give(address);
+    was_reached = true;
+    return is_in_driver || driver_has_ended();
 }

@@ -104,7 +104,16 @@ static bool is_drivers(const struct sigaction *action) {
     return false;
 }
 
+static void (*_Atomic visit_watcher)(bool is_entering);
+
+void watch_driver_visits(void (*watcher)(bool is_entering)) {
+    visit_watcher = watcher;
+}
+
 void driver_enter(struct driver_visit *visit) {
+    visit->watcher = visit_watcher;
+    if (visit->watcher)
+        visit->watcher(true);
     visitors_depth = fork_depth();
     visitors++;
     driver_heap_enter();
@@ -132,6 +141,8 @@ void driver_leave(const struct driver_visit *visit) {
     }
     driver_heap_leave();
     visitors--;
+    if (visit->watcher)
+        visit->watcher(false);
 }
 
 bool driver_is_busy(void) {

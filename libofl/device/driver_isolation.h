@@ -9,6 +9,7 @@ enum { STANDARD_SIGNALS = 32 };
 
 struct driver_visit {
     struct sigaction actions[STANDARD_SIGNALS];
+    void (*watcher)(bool is_entering);
 };
 
 // Sets what the drivers read from the environment, unless the user has. Call it on one of the program's own
@@ -22,6 +23,8 @@ const char *driver_obstacle(void);
 // much.
 void driver_enter(struct driver_visit *visit);
 void driver_leave(const struct driver_visit *visit);
+// The function is called as each visit starts, and after it.
+void watch_driver_visits(void (*watcher)(bool is_entering));
 // Whether any thread is between the two.
 bool driver_is_busy(void);
 // Whether exit has come to the destructors of the driver's compiler. Kernels that are built can still run.

@@ -13,6 +13,7 @@
 #include "libofl/base/pool.h"
 #include "libofl/base/trace.h"
 #include "libofl/device/background.h"
+#include "libofl/device/driver_apart.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/last_thread.h"
 
@@ -210,7 +211,7 @@ static bool choose(const struct settings *settings, struct failure *failure) {
     struct thread_name name;
     expect_driver_threads(&name);
     if (found.count == 0)
-        devices_find(&found);
+        (settings->run.is_lazy ? devices_find_apart : devices_find)(&found);
     bool is_listed = settings->device && strcasecmp(settings->device, "best") != 0;
     bool done = is_listed ? choose_listed(settings->device, failure) : choose_unnamed(settings, failure);
     note_driver_threads(&name);

@@ -2,6 +2,7 @@
 // summed by name only when somebody asks.
 #include "libofl/abi/public.h"
 
+#include "cache/paged/pager.h"
 #include "libofl/base/files.h"
 #include "libofl/base/locks.h"
 #include "libofl/build/builds.h"
@@ -177,7 +178,7 @@ static ofl_stats sum_up(void) {
         .launches = opencl_launches,
         .host_launches = host_launches,
         .bytes_to_device = process.bytes_to_device,
-        .bytes_to_host = process.bytes_to_host,
+        .bytes_to_host = process.bytes_to_host + cache_bytes_returned_late(),
         .cache_peak_bytes = process.cache_peak_bytes,
     };
     for (uint32_t i = 0; processors && i <= processors->host; i++)

@@ -4,7 +4,7 @@
 // test-run: -O2 OFL_CACHE=paged OLD_LINUX=1
 #include "expect.h"
 #include "observed.h"
-#include "old_linux.h"
+#include "restricted_linux.h"
 
 #include <ofl.h>
 #include <pthread.h>
@@ -39,8 +39,7 @@ static void *visit_twice(void *sum) {
 }
 
 int main(void) {
-    if (getenv("OLD_LINUX"))
-        act_as_old_linux();
+    restrict_linux();
     for (int k = 0; k < NODES; k++)
         nodes[k] = calloc(1, sizeof **nodes);
     for (int k = 0; k < NODES; k++)

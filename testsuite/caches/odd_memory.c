@@ -4,7 +4,7 @@
 // test-run: -O2 OFL_CACHE=paged
 // test-run: -O2 OFL_CACHE=paged OLD_LINUX=1
 #include "expect.h"
-#include "old_linux.h"
+#include "restricted_linux.h"
 
 #include <linux/io_uring.h>
 #include <ofl.h>
@@ -106,8 +106,7 @@ static void check_pinned(void) {
 }
 
 int main(void) {
-    if (getenv("OLD_LINUX"))
-        act_as_old_linux();
+    restrict_linux();
     check_mirror();
     check_file();
     check_resident_in_host_call();

@@ -1,13 +1,14 @@
 // Between launches the host changes, reads, frees and remaps memory at random, and a model follows along.
 // Each launch must see all of that, and the host all that each launch wrote.
 //
-// OLD_LINUX=1 takes away what Linux has gained since 6.6, as a container's filter may.
-//
 // test-flags: -pthread -D_GNU_SOURCE
 // test-run: -O2 OFL_CACHE=paged
-// test-run: -O2 OFL_CACHE=paged OLD_LINUX=1 OFL_CACHE_SIZE=3M SEED=2
+// test-run: -O2 OFL_CACHE=paged OFL_WRITE_BACK=lazy SEED=3
+// test-run: -O2 OFL_CACHE=paged OFL_WRITE_BACK=lazy NO_PRIVILEGE=1 OFL_CACHE_SIZE=3M SEED=4
+// test-run: -O2 OFL_CACHE=paged OFL_WRITE_BACK=lazy OLD_LINUX=1 SEED=5
+// test-run: -O2 OFL_CACHE=paged OFL_WRITE_BACK=eager OLD_LINUX=1 OFL_CACHE_SIZE=3M SEED=2
 #include "expect.h"
-#include "old_linux.h"
+#include "restricted_linux.h"
 
 #include <ofl.h>
 #include <pthread.h>
@@ -235,8 +236,7 @@ static void launch(void) {
 }
 
 int main(void) {
-    if (getenv("OLD_LINUX"))
-        act_as_old_linux();
+    restrict_linux();
     state = getenv("SEED") ? strtoull(getenv("SEED"), NULL, 10) : 1;
     shared_file = memfd_create("shared", 0);
     EXPECT(ftruncate(shared_file, BYTES) == 0);

@@ -170,7 +170,7 @@ const struct backend nvidia_backend = {
     .matches = matches,
     .needs = FEATURE_OPENCL_1_2 | FEATURE_WIDE_ATOMICS | FEATURE_LIVE_MEMORY,
     .capabilities = LIVE_HOST_MEMORY | FULL_GROUPS | LAUNCH_AS_ARGUMENT | PERSISTENT_KERNEL |
-                    PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS,
+                    PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS | SELF_CONTAINED_DRIVER,
     // The sizes of groups were chosen on an H200, and the rest are its own.
     .tuning = {.usual_group = 256,
                .lone_group = 512,

@@ -1,0 +1,265 @@
+// Chooses the pages that stay on the device at the end of a launch.
+//
+// The holder cannot serve a fault of the driver's, which may have a lock that the transfer needs. And without
+// privilege, a system call fails on a held page. So as a rule a page is held only if the device has changed it
+// and it has no strangers on it:
+//
+//   a mapping of the program's, or a block that malloc has mapped alone    yes
+//   static data                                     all but the first and the last page of what has changed
+//   a thread's stack, or its arena                  no
+//   the heap                                        no, unless there is privilege and the driver has been moved out
+//                                                   of it; then all that the kernel may write
+
+#include "cache/paged/lazy/holder.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/base/loaded_objects.h"
+#include "libofl/base/symbols.h"
+#include "libofl/base/trace.h"
+#include "libofl/device/driver_apart.h"
+#include "libofl/device/driver_isolation.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define LARGEST_GUARD MIB
+// glibc's arenas for threads are of this size, and so aligned.
+#define ARENA_BYTES (64 * MIB)
+// Its first size for a block that gets a mapping of its own, which it would go on to raise.
+#define LEAST_MAPPED_BYTES (128 * KIB)
+
+// Among fewer, too many would be the host's.
+enum { LEAST_GRANTED_PAGES = 256 };
+
+// Field 47 of the process's figures. Its name comes second, in parentheses, and may have spaces.
+static uint64_t find_heap(void) {
+    char text[1024] = "";
+    int file = open("/proc/thread-self/stat", O_RDONLY | O_CLOEXEC);
+    const char *field = file >= 0 && read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    if (file >= 0)
+        close(file);
+    for (int number = 2; number < 47 && field; number++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+// Another allocator may keep anything anywhere.
+static bool is_allocator_glibcs(void) {
+    return symbol_find("malloc") == symbol_find("__libc_malloc");
+}
+
+static void return_everything(void) {
+    struct holder *holder = current_holder();
+    if (!holder)
+        return;
+    holder->pauses++;
+    ask_holder(holder, (struct message){MESSAGE_RETURN, 0, .end = UINT64_MAX});
+}
+
+static void resume(void) {
+    struct holder *holder = current_holder();
+    if (holder)
+        holder->pauses--;
+}
+
+// A driver's compiler and the C library's files take their memory from the heap after all.
+static void leave_heap_to_driver(bool is_entering) {
+    struct holder *holder = current_holder();
+    if (!holder)
+        return;
+    holder->heap_pauses += is_entering ? 1 : -1;
+    if (is_entering)
+        ask_holder(holder, (struct message){MESSAGE_RETURN, holder->heap_begin, .end = (uintptr_t)sbrk(0) + OFL_PAGE_BYTES});
+}
+
+static bool return_for_reader(uint64_t address) {
+    struct holder *holder = current_holder();
+    if (!holder || !is_held(holder, address))
+        return false;
+    ask_holder(holder, (struct message){MESSAGE_RETURN, round_down(address, OFL_PAGE_BYTES), .end = round_up(address + 1, OFL_LINE_BYTES)});
+    return true;
+}
+
+static bool prepare_holder(struct holder *holder, struct pager *pager) {
+    struct failure ignored = {0};
+    holder->pager = pager;
+    holder->faults = pager->tracker.faults;
+    holder->heap_begin = find_heap();
+    holder->frames = reserve_memory(sizeof *holder->frames << (OFL_ADDRESS_BITS - OFL_LINE_BITS), &ignored);
+    holder->parking = reserve_memory(PARKING_BYTES, &ignored);
+    // A device whose memory the host reaches needs no driver for a transfer.
+    bool is_driver_apart = pager->memory.host || driver_is_apart(pager->device);
+    holder->holds_heap = pager->tracker.serves_system_calls && is_driver_apart;
+    holder->driver = pager->memory.host ? NULL : driver_code(pager->device);
+    struct mapping parking = {(uintptr_t)holder->parking, .end = (uintptr_t)holder->parking + PARKING_BYTES};
+    return holder->heap_begin && holder->frames && holder->parking &&
+           channel_open(&holder->channel, pager->device, PARKING_BYTES, &ignored) && redirect_io_calls(holder) &&
+           start_holder(holder) && tracker_add(&pager->tracker, &parking);
+}
+
+// The pager has yet to track anything, so Linux has nothing to report.
+bool start_holding(struct pager *pager) {
+    static atomic_bool has_started;
+    struct failure ignored = {0};
+    if (!is_allocator_glibcs() || atomic_exchange(&has_started, true) || !tracker_open_for_holding(&pager->tracker))
+        return false;
+    struct holder *holder = reserve_memory(sizeof *holder, &ignored);
+    if (!holder || !prepare_holder(holder, pager)) {
+        pager->tracker.is_on = false;
+        return false;
+    }
+    pager->holder = holder;
+    if (!holder->holds_heap)
+        mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
+    if (holder->holds_heap && !pager->memory.host)
+        watch_driver_visits(leave_heap_to_driver);
+    set_missing_page_handler(return_for_reader);
+    pthread_atfork(return_everything, resume, NULL);
+    // It runs before the driver's own, after which no transfer can be counted on.
+    if (!pager->memory.host)
+        atexit(return_everything);
+    return true;
+}
+
+uint64_t cache_bytes_returned_late(void) {
+    struct holder *holder = current_holder();
+    return holder ? holder->returned_bytes : 0;
+}
+
+void await_faults(const struct pager *pager) {
+    if (pager->holder)
+        await_holder(pager->holder);
+}
+
+void return_held_pages(const struct pager *pager, uint64_t begin, uint64_t end) {
+    ask_holder(pager->holder, (struct message){MESSAGE_RETURN, round_down(begin, OFL_PAGE_BYTES), .end = round_up(end, OFL_PAGE_BYTES)});
+}
+
+static bool is_in_heap(const struct holder *holder, uint64_t address) {
+    return address >= holder->heap_begin && address < holder->heap_end;
+}
+
+// Any but the first lies just above a small guard.
+static bool is_stack(struct pager *pager, const struct mapping *mapping) {
+    struct mapping below = mapping_from(&pager->mappings, mapping->begin - 1);
+    uint64_t on_first_stack = getauxval(AT_RANDOM);
+    return (below.end == mapping->begin && !below.can_read && below.end - below.begin <= LARGEST_GUARD) ||
+           (on_first_stack >= mapping->begin && on_first_stack < mapping->end);
+}
+
+// An arena starts with the address of its state, which is near the start of the first one, and its sizes.
+static bool is_in_arena(const struct mapping *mapping, uint64_t address) {
+    uint64_t header[4];
+    uint64_t begin = round_down(address, ARENA_BYTES);
+    return begin >= mapping->begin && !is_held(current_holder(), begin) &&
+           read_host(header, begin, sizeof header) == sizeof header && header[0] > ARENA_BYTES &&
+           header[0] % ARENA_BYTES < OFL_PAGE_BYTES && header[1] % ARENA_BYTES == 0 && header[2] <= header[3] &&
+           header[3] <= ARENA_BYTES && address - begin < header[3];
+}
+
+static void take_runs(struct holder *holder) {
+    if (holder->run_count && redirect_io_calls(holder))
+        ask_holder(holder, (struct message){MESSAGE_TAKE, .begin = 0});
+    holder->run_count = 0;
+}
+
+static void add_run(struct holder *holder, uint64_t begin, uint64_t end) {
+    if (holder->run_count == MOST_RUNS_A_MESSAGE)
+        take_runs(holder);
+    if (begin < end)
+        holder->runs[holder->run_count++] = (struct address_interval){begin, end};
+}
+
+// The heap's first page has the allocator's own state for the first thread.
+static void add_heap_run(struct holder *holder, uint64_t begin, uint64_t end) {
+    for (begin = larger(begin, holder->heap_begin + OFL_PAGE_BYTES); begin < end && holder->holds_heap;) {
+        uint64_t stop = smaller(end, next_page_of_driver(begin));
+        add_run(holder, begin, stop);
+        begin = stop + OFL_PAGE_BYTES;
+    }
+}
+
+// Returns where it has got to.
+static uint64_t add_allowed_part(struct pager *pager, uint64_t begin, uint64_t end) {
+    struct holder *holder = pager->holder;
+    struct mapping mapping = mapping_from(&pager->mappings, begin);
+    struct dl_phdr_info object;
+    if (mapping.begin > begin)
+        return mapping.begin;
+    end = smaller(smaller(end, mapping.end), round_up(begin + 1, ARENA_BYTES));
+    if (begin < holder->heap_begin)
+        end = smaller(end, holder->heap_begin);
+    if (!is_plain(&mapping) || !mapping.can_write)
+        return end;
+    if (is_in_heap(holder, begin))
+        add_heap_run(holder, begin, end);
+    else if (object_at((void *)begin, &object) || object_at((void *)(end - 1), &object))
+        add_run(holder, begin + OFL_PAGE_BYTES, end - OFL_PAGE_BYTES);
+    else if (!is_stack(pager, &mapping) && !is_in_arena(&mapping, begin))
+        add_run(holder, begin, end);
+    return end;
+}
+
+static void add_allowed_parts(struct pager *pager, uint64_t begin, uint64_t end) {
+    while (begin < end)
+        begin = add_allowed_part(pager, begin, end);
+}
+
+void hold_pages(struct pager *pager, struct want *wants, size_t count) {
+    struct holder *holder = pager->holder;
+    int64_t start = trace_start();
+    uint64_t begin = 0;
+    uint64_t end = 0;
+    uint64_t bytes = 0;
+    holder->heap_end = (uintptr_t)sbrk(0);
+    for (const struct want *want = wants; want < wants + count; want++) {
+        struct frame *frame = &pager->frames[want->frame];
+        bool is_allowed = want->frame < pager->device_frames && (int32_t)(holder->launches - frame->holdable_from) >= 0;
+        frame->to_hold &= is_allowed ? ~(frame->held | frame->resident | frame->bordering) : 0;
+        page_set pages = frame->to_hold;
+        for (uint32_t offset, run; take_page_run(&pages, &offset, &run); bytes += run) {
+            if (address_of(want->number) + offset != end) {
+                add_allowed_parts(pager, begin, end);
+                begin = address_of(want->number) + offset;
+            }
+            end = address_of(want->number) + offset + run;
+        }
+    }
+    if (!bytes)
+        return;
+    add_allowed_parts(pager, begin, end);
+    take_runs(holder);
+    for (struct want *want = wants; want < wants + count; want++) {
+        struct frame *frame = &pager->frames[want->frame];
+        page_set taken = atomic_exchange(&frame->taken, 0);
+        // Those that were refused are not offered at every launch.
+        if (frame->to_hold && !taken && (int32_t)(holder->launches - frame->holdable_from) >= 0)
+            put_off_holding(holder, frame);
+        frame->to_hold = 0;
+        frame->present |= taken;
+        frame->blank &= ~taken;
+        frame->dirty &= ~taken;
+        frame->tracked &= ~taken;
+        frame->shadowed &= ~taken;
+        frame->rewrites = taken ? 0 : frame->rewrites;
+        want->pages &= ~taken;
+        want->unsure &= ~taken;
+    }
+    trace_counted_span("cache", "hold", start, "bytes", bytes);
+}
+
+void hold_granted_pages(struct pager *pager) {
+    struct holder *holder = pager->holder;
+    struct want *end = pager->wants.items + pager->wants.count;
+    uint64_t pages = 0;
+    holder->launches++;
+    holder->heap_end = (uintptr_t)sbrk(0);
+    for (const struct want *want = pager->wants.items; want < end && holder->holds_heap; want++)
+        pages += is_in_heap(holder, address_of(want->number)) ? count_pages(want->pages) : 0;
+    for (const struct want *want = pager->wants.items; want < end && pages >= LEAST_GRANTED_PAGES; want++)
+        pager->frames[want->frame].to_hold |= want->pages & pages_inside(want->number, holder->heap_begin, holder->heap_end);
+    hold_pages(pager, pager->wants.items, pager->wants.count);
+}
