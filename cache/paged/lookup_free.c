@@ -75,7 +75,7 @@ static bool line_up_pieces(struct seal *seal) {
 static bool find_frames(struct seal *seal) {
     struct pager *pager = seal->pager;
     uint64_t lacking = 0;
-    FOR_PIECES(piece, seal) {
+    FOR_PIECES (piece, seal) {
         const struct resident_range *range = range_around(pager, piece->begin, piece->end);
         if (range && piece->written_end && !range->is_writable)
             return false;
@@ -116,9 +116,9 @@ static bool want_piece(struct seal *seal, struct piece *piece) {
 // Returns whether the host allows all that the kernel may do.
 static bool send_pieces(struct seal *seal) {
     struct pager *pager = seal->pager;
-    FOR_PIECES(piece, seal)
-    if (!piece->is_resident && !want_piece(seal, piece))
-        return false;
+    FOR_PIECES (piece, seal)
+        if (!piece->is_resident && !want_piece(seal, piece))
+            return false;
     fetch_wants(pager, SCOPE_ORDINARY);
     const struct want *end = pager->wants.items + pager->wants.count;
     for (const struct want *want = pager->wants.items; want < end; want++)
@@ -151,9 +151,9 @@ bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *dista
     form_pieces(seal, extents, count);
     is_preloaded = is_preloaded && find_frames(seal) && send_pieces(seal);
     if (is_preloaded) {
-        FOR_PIECES(piece, seal)
-        if (piece->is_resident && piece->written_end)
-            mark_range_dirty(pager, range_around(pager, piece->begin, piece->end));
+        FOR_PIECES (piece, seal)
+            if (piece->is_resident && piece->written_end)
+                mark_range_dirty(pager, range_around(pager, piece->begin, piece->end));
         for (uint32_t k = 0; k < count; k++)
             distances[k] = extents[k].begin < extents[k].end ? distance_of(pager, extents[k].begin) : 0;
         seal->next = pager->seals;
@@ -170,7 +170,8 @@ static void write_back_blank_pages(struct pager *pager, const struct piece *piec
     uint32_t index = find_frame(pager, number_of(piece->written_begin)) - 1;
     FOR_LINES (number, piece->written_begin, piece->written_end) {
         struct frame *frame = &pager->frames[++index];
-        page_set pages = frame->blank ? frame->blank & pages_inside(number, piece->written_begin, piece->written_end) : 0;
+        page_set pages =
+            frame->blank ? frame->blank & pages_inside(number, piece->written_begin, piece->written_end) : 0;
         if (!pages)
             continue;
         bool is_granted = is_in_use(pager, frame);
@@ -200,7 +201,10 @@ static void want_written(struct pager *pager, const struct piece *piece, bool ho
         if (frame->held == ALL_PAGES)
             continue;
         page_set pages = pages_between(number, piece->written_begin, piece->written_end);
-        frame->to_hold |= holds_blank_pages ? frame->blank & pages & pages_inside(number, piece->written_begin, piece->written_end) : 0;
+        frame->to_hold |=
+            holds_blank_pages
+                ? frame->blank & pages & pages_inside(number, piece->written_begin, piece->written_end)
+                : 0;
         frame->dirty |= pages & (frame->resident | frame->bordering);
         // Two pieces may write one page.
         struct want *last = pager->wants.count ? &pager->wants.items[pager->wants.count - 1] : NULL;
@@ -221,22 +225,22 @@ void seal_close(struct seal *seal) {
     while (*link != seal)
         link = &(*link)->next;
     *link = seal->next;
-    FOR_PIECES(piece, seal)
-    if (piece->written_end)
-        want_written(pager, piece, has_run_all && may_hold(pager));
+    FOR_PIECES (piece, seal)
+        if (piece->written_end)
+            want_written(pager, piece, has_run_all && may_hold(pager));
     write_back_or_hold(pager);
-    FOR_PIECES(piece, seal)
-    if (piece->is_blank)
-        write_back_blank_pages(pager, piece, has_run_all);
+    FOR_PIECES (piece, seal)
+        if (piece->is_blank)
+            write_back_blank_pages(pager, piece, has_run_all);
     pager_unlock(pager);
 }
 
 page_set pages_of_seals(const struct pager *pager, uint32_t number, bool only_written) {
     page_set pages = 0;
     for (struct seal *seal = pager->seals; seal; seal = seal->next)
-        FOR_PIECES(piece, seal)
-    pages |= only_written ? pages_between(number, piece->written_begin, piece->written_end)
-                          : pages_between(number, piece->begin, piece->end);
+        FOR_PIECES (piece, seal)
+            pages |= only_written ? pages_between(number, piece->written_begin, piece->written_end)
+                                  : pages_between(number, piece->begin, piece->end);
     return pages;
 }
 

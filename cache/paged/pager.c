@@ -92,7 +92,8 @@ static struct pager *create_pager(struct device *device, const struct run_settin
     if (copy_threads_open(&pager->threads, device, failure) && create_frames(pager, settings, failure) &&
         mappings_open(&pager->mappings, failure)) {
         bool tracks = !(settings->disabled & OPTIMISATION_TRACKING);
-        if (tracks && !(settings->is_lazy && !settings->check_races && start_holding(pager)) && !pager->tracker.faults)
+        if (tracks && !(settings->is_lazy && !settings->check_races && start_holding(pager)) &&
+            !pager->tracker.faults)
             tracker_open(&pager->tracker);
         pager->changes.is_unavailable = settings->check_races || settings->disabled & OPTIMISATION_SHADOWS;
         pthread_mutex_init(&pager->lock, NULL);

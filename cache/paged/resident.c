@@ -107,9 +107,9 @@ static void want_range(struct pager *pager, const struct resident_range *range, 
 }
 
 void want_ranges(struct pager *pager, bool only_dirty) {
-    FOR_RANGES(range, pager)
-    if (range->is_loaded)
-        want_range(pager, range, only_dirty);
+    FOR_RANGES (range, pager)
+        if (range->is_loaded)
+            want_range(pager, range, only_dirty);
 }
 
 static bool fail_for_hole(struct pager *pager, uint32_t number, page_set missing, uint64_t begin) {
@@ -195,17 +195,17 @@ void prepare_ranges(struct pager *pager) {
     struct failure *failure = pager->failure;
     struct failure ignored = {0};
     pager->failure = &ignored;
-    FOR_RANGES(range, pager)
-    if (!range->is_loaded)
-        load_range(pager, range);
+    FOR_RANGES (range, pager)
+        if (!range->is_loaded)
+            load_range(pager, range);
     pager->has_unloaded_ranges = false;
     pager->failure = failure;
 }
 
 void unload_ranges(struct pager *pager) {
-    FOR_RANGES(range, pager)
-    if (range->is_loaded)
-        unload_range(pager, range);
+    FOR_RANGES (range, pager)
+        if (range->is_loaded)
+            unload_range(pager, range);
     pager->has_unloaded_ranges = true;
     pager->clock++;
 }
@@ -241,7 +241,7 @@ uint32_t view_windows(struct view *view, struct ofl_window *windows) {
     struct pager *pager = view->pager;
     uint32_t count = 0;
     view_lock(view);
-    FOR_RANGES(range, pager) {
+    FOR_RANGES (range, pager) {
         uint32_t place = count;
         while (place && windows[place - 1].end - windows[place - 1].begin < range->end - range->begin)
             place--;

@@ -385,8 +385,8 @@ void write_back_wants(struct pager *pager, enum scope scope);
 // changes later.
 void shadow_wants(struct pager *pager);
 
-// The same under SCOPE_ORDINARY, for wants in order at the end of a run. Pages may be held instead, those that
-// are marked `to_hold` among them.
+// The same under SCOPE_ORDINARY, for wants in order at the end of a run. Pages may be held instead, those
+// that are marked `to_hold` among them.
 void write_back_or_hold(struct pager *pager);
 
 // lazy/holding.c

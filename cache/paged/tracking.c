@@ -75,7 +75,8 @@ static int create_privileged_file(void) {
 }
 
 bool tracker_open_for_holding(struct tracker *tracker) {
-    uint64_t features = MOVES_PAGES | UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP;
+    uint64_t features =
+        MOVES_PAGES | UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP;
     tracker->serves_system_calls = open_with(tracker, create_privileged_file(), features);
     return tracker->is_on || open_with(tracker, create_file(UFFD_USER_MODE_ONLY), features);
 }

@@ -9,7 +9,7 @@
 struct tracker {
     bool is_on;
     bool serves_system_calls; // which needs privilege; else they fail on a page that is missing
-    int faults; // the userfaultfd
+    int faults;               // the userfaultfd
     int pagemap;
 };
 

@@ -200,7 +200,8 @@ void view_renew(struct view *view, uint64_t address, uint64_t bytes) {
         const struct line *line = find_line(view, number);
         if (line)
             add_spans_within(pager, &view->renewals, (struct span){.frame = line->frame},
-                             (line->readable | line->writable) & ~pager->frames[line->frame].held, address, address + bytes);
+                             (line->readable | line->writable) & ~pager->frames[line->frame].held, address,
+                             address + bytes);
     }
     pager_unlock(pager);
 }

@@ -68,8 +68,8 @@ void shadow_wants(struct pager *pager) {
     uint64_t pages = 0;
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         const struct frame *frame = &pager->frames[want->frame];
-        want->unsure =
-            comparable(pager, want, want->to_write & ~want->blank & ~frame->shadowed & ~frame->dirty & ~frame->held);
+        want->unsure = comparable(
+            pager, want, want->to_write & ~want->blank & ~frame->shadowed & ~frame->dirty & ~frame->held);
         pages += count_pages(want->unsure);
     }
     if (!can_compare(pager, pages)) {

@@ -23,7 +23,8 @@ static bool find_originals(struct import *imports, size_t count) {
         Dl_info object;
         const ElfW(Sym) *symbol = NULL;
         void *found = import->original ? NULL : dlsym(RTLD_DEFAULT, import->name);
-        if (found && dladdr1(found, &object, (void **)&symbol, RTLD_DL_SYMENT) && symbol && symbol->st_shndx == SHN_UNDEF)
+        if (found && dladdr1(found, &object, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+            symbol->st_shndx == SHN_UNDEF)
             found = dlsym(RTLD_NEXT, import->name);
         if (found)
             import->original = found;
@@ -42,7 +43,8 @@ static bool write_slot(const struct dl_phdr_info *object, void **slot, void *val
     const ElfW(Phdr) *sealed = segment_of(object, PT_GNU_RELRO);
     uintptr_t page = (uintptr_t)slot & -PAGE_BYTES;
     uintptr_t begin = sealed ? object->dlpi_addr + sealed->p_vaddr : 0;
-    bool is_sealed = sealed && page >= (begin & -PAGE_BYTES) && page < ((begin + sealed->p_memsz) & -PAGE_BYTES);
+    bool is_sealed =
+        sealed && page >= (begin & -PAGE_BYTES) && page < ((begin + sealed->p_memsz) & -PAGE_BYTES);
     if (is_sealed && mprotect((void *)page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
         return false;
     __atomic_store_n(slot, value, __ATOMIC_RELEASE);
@@ -68,9 +70,11 @@ static void redirect_table(struct redirection *redirection, const struct dl_phdr
             continue;
         const char *name = names + symbols[ELF64_R_SYM(entry->r_info)].st_name;
         void **slot = (void **)(object->dlpi_addr + entry->r_offset);
-        for (const struct import *import = redirection->imports; import < redirection->imports + redirection->count; import++)
+        for (const struct import *import = redirection->imports;
+             import < redirection->imports + redirection->count; import++)
             if (import->original && *name == *import->name && strcmp(name, import->name) == 0 &&
-                *slot != import->replacement && (type != R_X86_64_64 || (*slot == import->original && !dynamic_entry(section, DT_TEXTREL))))
+                *slot != import->replacement &&
+                (type != R_X86_64_64 || (*slot == import->original && !dynamic_entry(section, DT_TEXTREL))))
                 redirection->has_failed |= !write_slot(object, slot, import->replacement);
     }
 }
@@ -100,8 +104,9 @@ bool redirect_imports(struct import *imports, size_t count, const void *spared, 
         return true;
     // An object is listed before it has been relocated. Asking for a symbol waits until dlopen has done that.
     struct dl_phdr_info object;
-    struct redirection redirection = {imports, count, spared && object_at(spared, &object) ? (uintptr_t)object.dlpi_phdr : 0,
-                                      !dlsym(RTLD_DEFAULT, imports[0].name) || !find_originals(imports, count)};
+    struct redirection redirection = {
+        imports, count, spared && object_at(spared, &object) ? (uintptr_t)object.dlpi_phdr : 0,
+        !dlsym(RTLD_DEFAULT, imports[0].name) || !find_originals(imports, count)};
     if (!redirection.has_failed)
         dl_iterate_phdr(redirect_object, &redirection);
     *loads = redirection.has_failed ? 0 : *loads;
@@ -110,7 +115,8 @@ bool redirect_imports(struct import *imports, size_t count, const void *spared, 
 
 bool redirect_imports_of(const void *address, struct import *imports, size_t count) {
     struct dl_phdr_info object;
-    struct redirection redirection = {imports, count, 0, !object_at(address, &object) || !find_originals(imports, count)};
+    struct redirection redirection = {imports, count, 0,
+                                      !object_at(address, &object) || !find_originals(imports, count)};
     if (!redirection.has_failed)
         redirect_object(&object, sizeof object, &redirection);
     return !redirection.has_failed;

@@ -18,7 +18,7 @@ struct run_settings {
     uint64_t stack_bytes; // OFL_STACK, or 0 for the default
     uint64_t cache_bytes; // OFL_CACHE_SIZE, or 0 for no cap
     uint32_t disabled;    // of enum optimisation
-    bool is_lazy; // OFL_WRITE_BACK
+    bool is_lazy;         // OFL_WRITE_BACK
     bool check_races;
     bool is_profiled; // OFL_PROFILE
 };

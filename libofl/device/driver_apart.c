@@ -105,8 +105,8 @@ static struct import imports[] = {
     {"__strdup", strdup_for_driver, NULL},
 };
 
-// The dynamic linker allocates a thread's variables itself, and its table of them. Old compilers make this call
-// with the stack out of line.
+// The dynamic linker allocates a thread's variables itself, and its table of them. Old compilers make this
+// call with the stack out of line.
 __attribute__((force_align_arg_pointer)) static void *thread_local_for_driver(void *index) {
     enum { TABLE_BYTES = 1024 };
     void *variable = ((void *(*)(void *))imports[1].original)(index);

@@ -151,7 +151,8 @@ EXPORT void *__offload_driver_new(size_t bytes, size_t alignment) {
         return NULL;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, reserve_if_guarded);
-    return heap && is_guarded[alignment != 0] ? driver_heap_take(bytes > alignment ? bytes : alignment) : NULL;
+    return heap && is_guarded[alignment != 0] ? driver_heap_take(bytes > alignment ? bytes : alignment)
+                                              : NULL;
 }
 
 EXPORT int __offload_driver_delete(void *address) {

@@ -248,6 +248,8 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     run->counters.misses[run->program->cache] += launch->progress.scratch_misses;
     uint64_t chunks = smaller((uint64_t)launch->groups + launch->progress.tickets, launch->chunk_count);
     combine_partials(execution, chunks);
+    if (cache_kind(run->program->cache)->is_paged)
+        run->counters.bytes_to_host += chunks * run->reduction_count * sizeof(uint64_t);
     return smaller(chunks * launch->chunk_size, launch->end - begin);
 }
 

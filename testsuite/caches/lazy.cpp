@@ -75,7 +75,8 @@ static void check_input_and_output() {
     FILE *stream = fdopen(file, "r+");
     cells = held_cells(1);
     rewind(stream);
-    EXPECT(fread(cells, sizeof *cells, COUNT, stream) == COUNT && cells[COUNT / 2 - 1] == 4 && cells[COUNT - 1] == 2);
+    EXPECT(fread(cells, sizeof *cells, COUNT, stream) == COUNT && cells[COUNT / 2 - 1] == 4 &&
+           cells[COUNT - 1] == 2);
     EXPECT(fwrite(held_cells(1), BYTES, 1, stream) == 1 && fclose(stream) == 0);
 }
 

@@ -17,8 +17,8 @@ uint32_t set_place_after(const struct address_set *set, uint64_t address) {
     return low;
 }
 
-static void replace(struct address_set *set, uint32_t first, uint32_t end, const struct address_interval *items,
-                    uint32_t count) {
+static void replace(struct address_set *set, uint32_t first, uint32_t end,
+                    const struct address_interval *items, uint32_t count) {
     memmove(&set->items[first + count], &set->items[end], (set->count - end) * sizeof *items);
     memcpy(&set->items[first], items, count * sizeof *items);
     set->count += count - (end - first);

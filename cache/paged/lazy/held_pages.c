@@ -27,14 +27,17 @@ enum { ALLOWS_HOLES = 2 };
 #define LONGEST_JOINED_GAP MIB
 
 enum {
-    // A fault and the next taking cost as much as writing a line back so many times. A line that returns sooner
+    // A fault and the next taking cost as much as writing a line back so many times. A line that returns
+    // sooner
     // stays with the host for longer each time.
     WORTHWHILE_LAUNCHES = 16,
     MOST_EARLY_RETURNS = 8,
 };
 
 static struct frame *held_frame(const struct holder *holder, uint64_t address) {
-    uint32_t link = address >> OFL_ADDRESS_BITS ? 0 : __atomic_load_n(&holder->frames[number_of(address)], __ATOMIC_ACQUIRE);
+    uint32_t link = address >> OFL_ADDRESS_BITS
+                        ? 0
+                        : __atomic_load_n(&holder->frames[number_of(address)], __ATOMIC_ACQUIRE);
     struct frame *frame = link ? &holder->pager->frames[link - 1] : NULL;
     return frame && frame->number == number_of(address) ? frame : NULL;
 }
@@ -45,7 +48,8 @@ bool is_held(const struct holder *holder, uint64_t address) {
 }
 
 bool was_ever_held(const struct holder *holder, uint64_t begin, uint64_t end) {
-    for (uint64_t at = round_down(begin, OFL_LINE_BYTES); at < end && !(at >> OFL_ADDRESS_BITS); at += OFL_LINE_BYTES)
+    for (uint64_t at = round_down(begin, OFL_LINE_BYTES); at < end && !(at >> OFL_ADDRESS_BITS);
+         at += OFL_LINE_BYTES)
         if (__atomic_load_n(&holder->frames[number_of(at)], __ATOMIC_SEQ_CST))
             return true;
     return false;
@@ -95,8 +99,8 @@ static void return_pages(struct holder *holder, uint64_t begin, uint64_t end, co
     }
 }
 
-// Reads the first run of held pages between the addresses into its twins, and narrows them to it. Returns null if
-// there is none.
+// Reads the first run of held pages between the addresses into its twins, and narrows them to it. Returns
+// null if there is none.
 static const char *read_run(struct holder *holder, uint64_t *begin, uint64_t *end) {
     const struct pager *pager = holder->pager;
     while (*begin < *end && !is_held(holder, *begin)) {
@@ -118,7 +122,8 @@ static const char *read_run(struct holder *holder, uint64_t *begin, uint64_t *en
 }
 
 // The next addresses from `begin` on, before `end`, whose faults Linux reports.
-static bool next_reported(const struct holder *holder, uint64_t begin, uint64_t end, struct address_interval *part) {
+static bool next_reported(const struct holder *holder, uint64_t begin, uint64_t end,
+                          struct address_interval *part) {
     uint32_t place = set_place_after(&holder->reported, begin);
     if (place == holder->reported.count)
         return false;
@@ -143,12 +148,13 @@ static void stop_reports(struct holder *holder, uint64_t begin, uint64_t end) {
     set_remove(&holder->reported, begin, end);
 }
 
-// For a page that was never touched, or was dropped. Linux does not put its shared page of zeros where tracking has
-// left a mark. If the page is there by now, the thread only needs waking.
+// For a page that was never touched, or was dropped. Linux does not put its shared page of zeros where
+// tracking has left a mark. If the page is there by now, the thread only needs waking.
 static void fill_with_zeros(const struct holder *holder, uint64_t address) {
     static const char none[OFL_PAGE_BYTES];
     struct uffdio_zeropage zeros = {{address, OFL_PAGE_BYTES}, .mode = 0};
-    if (ioctl(holder->faults, UFFDIO_ZEROPAGE, &zeros) != 0 && !place_pages(holder, address, none, sizeof none))
+    if (ioctl(holder->faults, UFFDIO_ZEROPAGE, &zeros) != 0 &&
+        !place_pages(holder, address, none, sizeof none))
         ioctl(holder->faults, UFFDIO_WAKE, &zeros.range);
 }
 
@@ -191,15 +197,16 @@ static void lose_pages(struct holder *holder, uint64_t begin, uint64_t end, bool
     }
 }
 
-// Only a bare system call moves pages that are held. Linux goes on reporting them, and tracking them, at their new
-// place.
+// Only a bare system call moves pages that are held. Linux goes on reporting them, and tracking them, at
+// their new place.
 static void follow_move(struct holder *holder, const struct message *move) {
     struct address_interval part;
     for (uint64_t begin = move->begin; next_reported(holder, begin, move->end, &part); begin = part.end) {
         uint64_t stop = part.end;
         const char *staged = read_run(holder, &part.begin, &part.end);
         for (uint64_t at = part.begin, bytes; staged && at < part.end; at += bytes) {
-            bytes = place_pages(holder, move->to + (at - move->begin), staged + (at - part.begin), part.end - at);
+            bytes =
+                place_pages(holder, move->to + (at - move->begin), staged + (at - part.begin), part.end - at);
             if (!bytes && errno != EAGAIN)
                 give_up_holding("the program remapped it twice with a bare system call");
         }
@@ -216,7 +223,8 @@ static bool start_reports(struct holder *holder, uint64_t begin, uint64_t end) {
     if (holder->holds_heap && before > holder->heap_begin && begin - before <= LONGEST_JOINED_GAP &&
         (place == reported->count || reported->items[place].begin > begin) && begin < holder->heap_end)
         begin = before;
-    struct uffdio_register range = {{begin, end - begin}, .mode = UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
+    struct uffdio_register range = {{begin, end - begin},
+                                    .mode = UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
     // Room is left for the intervals that removals split.
     if (reported->count >= MOST_INTERVALS / 2 || ioctl(holder->faults, UFFDIO_REGISTER, &range) != 0)
         return false;
@@ -258,7 +266,8 @@ static void take_run(struct holder *holder, struct address_interval run) {
         __atomic_store_n(&holder->frames[number], find_frame(holder->pager, number) + 1, __ATOMIC_RELEASE);
     for (uint64_t at = run.begin, bytes; at < run.end; at += bytes) {
         lock_out_changes(holder);
-        bool is_paused = holder->pauses || (holder->heap_pauses && at >= holder->heap_begin && at < holder->heap_end);
+        bool is_paused =
+            holder->pauses || (holder->heap_pauses && at >= holder->heap_begin && at < holder->heap_end);
         bytes = is_paused ? 0 : park(holder, at, smaller(run.end, at + PARKING_BYTES));
         pthread_mutex_unlock(&holder->queue_lock);
         if (bytes)

@@ -57,15 +57,16 @@ static struct message message_of(const struct holder *holder, const struct uffd_
     uint64_t begin = report->arg.remove.start;
     switch (report->event) {
     case UFFD_EVENT_PAGEFAULT:
-        return (struct message){MESSAGE_FAULT, .begin = round_down(report->arg.pagefault.address, OFL_PAGE_BYTES)};
+        return (struct message){MESSAGE_FAULT,
+                                .begin = round_down(report->arg.pagefault.address, OFL_PAGE_BYTES)};
     case UFFD_EVENT_UNMAP:
         return (struct message){MESSAGE_UNMAPPED, begin, .end = report->arg.remove.end};
     case UFFD_EVENT_REMOVE:
         return (struct message){begin == (uintptr_t)holder->parking ? MESSAGE_NONE : MESSAGE_DROPPED, begin,
                                 .end = report->arg.remove.end};
     case UFFD_EVENT_REMAP:
-        return (struct message){MESSAGE_MOVED, report->arg.remap.from, report->arg.remap.from + report->arg.remap.len,
-                                report->arg.remap.to};
+        return (struct message){MESSAGE_MOVED, report->arg.remap.from,
+                                report->arg.remap.from + report->arg.remap.len, report->arg.remap.to};
     default:
         return (struct message){MESSAGE_NONE, .begin = 0};
     }
@@ -140,7 +141,8 @@ static bool start_thread(void *(*function)(void *), struct holder *holder) {
     return has_started;
 }
 
-// What glibc allocates for a thread comes from the arena of the one that starts it, and this one's is its own.
+// What glibc allocates for a thread comes from the arena of the one that starts it, and this one's is its
+// own.
 static void *start_and_read(void *argument) {
     struct holder *holder = argument;
     pthread_setname_np(pthread_self(), "ofl pages");

@@ -6,9 +6,9 @@
 //   io_calls.c    the library calls that hand pages to Linux
 //
 // A *held* page is missing from the process, and its frame has the only copy. Touching it is a fault, which
-// userfaultfd reports. One thread only reads such reports, since munmap waits for that, perhaps with one of the
-// driver's locks held. The other acts on them, and it alone changes what is held. Neither may touch anything that
-// could be held, so they use no memory from the program's heap.
+// userfaultfd reports. One thread only reads such reports, since munmap waits for that, perhaps with one of
+// the driver's locks held. The other acts on them, and it alone changes what is held. Neither may touch
+// anything that could be held, so they use no memory from the program's heap.
 #pragma once
 
 #include "cache/paged/lazy/address_set.h"
@@ -50,14 +50,15 @@ struct holder {
     uint64_t heap_begin;
     uint64_t heap_end; // when pages were last taken
     bool holds_heap;
-    const void *driver; // some of its code, if a transfer needs it
+    const void *driver;      // some of its code, if a transfer needs it
     atomic_uint pauses;      // while nothing may be taken
     atomic_uint heap_pauses; // likewise, of the heap
     atomic_uint launches;
     _Atomic uint64_t returned_bytes;
     struct pin pins[MOST_PINS];
 
-    // While this is held, no change to the mappings is read, and so Linux refuses to move pages if there is one.
+    // While this is held, no change to the mappings is read, and so Linux refuses to move pages if there is
+    // one.
     pthread_mutex_t queue_lock;
     struct message messages[MOST_MESSAGES];
     atomic_uint posted;

@@ -1,13 +1,14 @@
 // Chooses the pages that stay on the device at the end of a launch.
 //
 // The holder cannot serve a fault of the driver's, which may have a lock that the transfer needs. And without
-// privilege, a system call fails on a held page. So as a rule a page is held only if the device has changed it
-// and it has no strangers on it:
+// privilege, a system call fails on a held page. So as a rule a page is held only if the device has changed
+// it and it has no strangers on it:
 //
 //   a mapping of the program's, or a block that malloc has mapped alone    yes
 //   static data                                     all but the first and the last page of what has changed
 //   a thread's stack, or its arena                  no
-//   the heap                                        no, unless there is privilege and the driver has been moved out
+//   the heap                                        no, unless there is privilege and the driver has been
+//   moved out
 //                                                   of it; then all that the kernel may write
 
 #include "cache/paged/lazy/holder.h"
@@ -72,14 +73,16 @@ static void leave_heap_to_driver(bool is_entering) {
         return;
     holder->heap_pauses += is_entering ? 1 : -1;
     if (is_entering)
-        ask_holder(holder, (struct message){MESSAGE_RETURN, holder->heap_begin, .end = (uintptr_t)sbrk(0) + OFL_PAGE_BYTES});
+        ask_holder(holder, (struct message){MESSAGE_RETURN, holder->heap_begin,
+                                            .end = (uintptr_t)sbrk(0) + OFL_PAGE_BYTES});
 }
 
 static bool return_for_reader(uint64_t address) {
     struct holder *holder = current_holder();
     if (!holder || !is_held(holder, address))
         return false;
-    ask_holder(holder, (struct message){MESSAGE_RETURN, round_down(address, OFL_PAGE_BYTES), .end = round_up(address + 1, OFL_LINE_BYTES)});
+    ask_holder(holder, (struct message){MESSAGE_RETURN, round_down(address, OFL_PAGE_BYTES),
+                                        .end = round_up(address + 1, OFL_LINE_BYTES)});
     return true;
 }
 
@@ -96,15 +99,16 @@ static bool prepare_holder(struct holder *holder, struct pager *pager) {
     holder->driver = pager->memory.host ? NULL : driver_code(pager->device);
     struct mapping parking = {(uintptr_t)holder->parking, .end = (uintptr_t)holder->parking + PARKING_BYTES};
     return holder->heap_begin && holder->frames && holder->parking &&
-           channel_open(&holder->channel, pager->device, PARKING_BYTES, &ignored) && redirect_io_calls(holder) &&
-           start_holder(holder) && tracker_add(&pager->tracker, &parking);
+           channel_open(&holder->channel, pager->device, PARKING_BYTES, &ignored) &&
+           redirect_io_calls(holder) && start_holder(holder) && tracker_add(&pager->tracker, &parking);
 }
 
 // The pager has yet to track anything, so Linux has nothing to report.
 bool start_holding(struct pager *pager) {
     static atomic_bool has_started;
     struct failure ignored = {0};
-    if (!is_allocator_glibcs() || atomic_exchange(&has_started, true) || !tracker_open_for_holding(&pager->tracker))
+    if (!is_allocator_glibcs() || atomic_exchange(&has_started, true) ||
+        !tracker_open_for_holding(&pager->tracker))
         return false;
     struct holder *holder = reserve_memory(sizeof *holder, &ignored);
     if (!holder || !prepare_holder(holder, pager)) {
@@ -135,7 +139,8 @@ void await_faults(const struct pager *pager) {
 }
 
 void return_held_pages(const struct pager *pager, uint64_t begin, uint64_t end) {
-    ask_holder(pager->holder, (struct message){MESSAGE_RETURN, round_down(begin, OFL_PAGE_BYTES), .end = round_up(end, OFL_PAGE_BYTES)});
+    ask_holder(pager->holder, (struct message){MESSAGE_RETURN, round_down(begin, OFL_PAGE_BYTES),
+                                               .end = round_up(end, OFL_PAGE_BYTES)});
 }
 
 static bool is_in_heap(const struct holder *holder, uint64_t address) {
@@ -156,8 +161,8 @@ static bool is_in_arena(const struct mapping *mapping, uint64_t address) {
     uint64_t begin = round_down(address, ARENA_BYTES);
     return begin >= mapping->begin && !is_held(current_holder(), begin) &&
            read_host(header, begin, sizeof header) == sizeof header && header[0] > ARENA_BYTES &&
-           header[0] % ARENA_BYTES < OFL_PAGE_BYTES && header[1] % ARENA_BYTES == 0 && header[2] <= header[3] &&
-           header[3] <= ARENA_BYTES && address - begin < header[3];
+           header[0] % ARENA_BYTES < OFL_PAGE_BYTES && header[1] % ARENA_BYTES == 0 &&
+           header[2] <= header[3] && header[3] <= ARENA_BYTES && address - begin < header[3];
 }
 
 static void take_runs(struct holder *holder) {
@@ -217,7 +222,8 @@ void hold_pages(struct pager *pager, struct want *wants, size_t count) {
     holder->heap_end = (uintptr_t)sbrk(0);
     for (const struct want *want = wants; want < wants + count; want++) {
         struct frame *frame = &pager->frames[want->frame];
-        bool is_allowed = want->frame < pager->device_frames && (int32_t)(holder->launches - frame->holdable_from) >= 0;
+        bool is_allowed =
+            want->frame < pager->device_frames && (int32_t)(holder->launches - frame->holdable_from) >= 0;
         frame->to_hold &= is_allowed ? ~(frame->held | frame->resident | frame->bordering) : 0;
         page_set pages = frame->to_hold;
         for (uint32_t offset, run; take_page_run(&pages, &offset, &run); bytes += run) {
@@ -260,6 +266,7 @@ void hold_granted_pages(struct pager *pager) {
     for (const struct want *want = pager->wants.items; want < end && holder->holds_heap; want++)
         pages += is_in_heap(holder, address_of(want->number)) ? count_pages(want->pages) : 0;
     for (const struct want *want = pager->wants.items; want < end && pages >= LEAST_GRANTED_PAGES; want++)
-        pager->frames[want->frame].to_hold |= want->pages & pages_inside(want->number, holder->heap_begin, holder->heap_end);
+        pager->frames[want->frame].to_hold |=
+            want->pages & pages_inside(want->number, holder->heap_begin, holder->heap_end);
     hold_pages(pager, pager->wants.items, pager->wants.count);
 }

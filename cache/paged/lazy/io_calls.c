@@ -1,8 +1,8 @@
 // Stands between the program and the library calls that give its memory to Linux.
 //
-// Without privilege, a system call fails on a page that is held. So each call of input or output first *pins* its
-// buffers, which keeps them from being taken, and touches their pages. With or without, mremap needs a mapping
-// that holding has not split.
+// Without privilege, a system call fails on a page that is held. So each call of input or output first *pins*
+// its buffers, which keeps them from being taken, and touches their pages. With or without, mremap needs a
+// mapping that holding has not split.
 
 #include "cache/paged/lazy/holder.h"
 #include "libofl/base/imports.h"
@@ -78,15 +78,16 @@ static void touch_page(const struct holder *holder, uint64_t page) {
         sched_yield();
 }
 
-// A page is marked as held before the pins are looked at, so either it is not taken or it is seen here. This takes
-// no lock, since a signal handler may be the caller.
+// A page is marked as held before the pins are looked at, so either it is not taken or it is seen here. This
+// takes no lock, since a signal handler may be the caller.
 static void touch(const struct holder *holder, uint64_t begin, uint64_t end) {
     for (uint64_t at = round_down(begin, OFL_PAGE_BYTES); at < end; at += OFL_PAGE_BYTES)
         while (is_held(holder, at))
             touch_page(holder, at);
 }
 
-static struct iovec *buffers_of(enum shape shape, const uint64_t *arguments, struct iovec *single, size_t *count) {
+static struct iovec *buffers_of(enum shape shape, const uint64_t *arguments, struct iovec *single,
+                                size_t *count) {
     const struct msghdr *message = (const struct msghdr *)arguments[1];
     *count = 1;
     switch (shape) {
@@ -95,7 +96,8 @@ static struct iovec *buffers_of(enum shape shape, const uint64_t *arguments, str
         return single;
     case ITEMS_FIRST:
     case CHECKED_ITEMS:
-        *single = (struct iovec){(void *)arguments[0], arguments[2] * arguments[shape == ITEMS_FIRST ? 1 : 3]};
+        *single =
+            (struct iovec){(void *)arguments[0], arguments[2] * arguments[shape == ITEMS_FIRST ? 1 : 3]};
         return single;
     case VECTOR_SECOND:
         *count = arguments[1] && (uint32_t)arguments[2] <= UIO_MAXIOV ? (uint32_t)arguments[2] : 0;
@@ -125,7 +127,8 @@ static uint64_t call_with_pages(uint32_t number, enum shape shape, const uint64_
     struct address_interval all = {UINT64_MAX, 0};
     for (size_t k = 0; k < count; k++) {
         all.begin = smaller(all.begin, round_down((uintptr_t)buffers[k].iov_base, OFL_PAGE_BYTES));
-        all.end = larger(all.end, round_up((uintptr_t)buffers[k].iov_base + buffers[k].iov_len, OFL_PAGE_BYTES));
+        all.end =
+            larger(all.end, round_up((uintptr_t)buffers[k].iov_base + buffers[k].iov_len, OFL_PAGE_BYTES));
     }
     struct pin *pin = add_pin(holder, all);
     bool is_in_heap = all.begin >= holder->heap_begin && all.begin < holder->heap_end;
@@ -142,7 +145,8 @@ static uint64_t call_with_pages(uint32_t number, enum shape shape, const uint64_
         touch(holder, begin, end);
     }
     errno = error_number;
-    uint64_t result = function(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+    uint64_t result =
+        function(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
     if (pin)
         pin->begin = 0;
     else
@@ -150,9 +154,9 @@ static uint64_t call_with_pages(uint32_t number, enum shape shape, const uint64_
     return result;
 }
 
-#define DEFINE(name, shape)                                                                                     \
+#define DEFINE(name, shape)                                                                              \
     static uint64_t for_##name(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f) { \
-        return call_with_pages(CALL_##name, shape, (const uint64_t[]){a, b, c, d, e, f});                       \
+        return call_with_pages(CALL_##name, shape, (const uint64_t[]){a, b, c, d, e, f});                \
     }
 IO_CALLS(DEFINE)
 
