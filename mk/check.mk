@@ -1,7 +1,7 @@
 # The tests and the linters. TESTS names files or folders, to run only those.
 
 test:
-	$(call set_up_and_build,test,all examples)
+	$(call set_up_and_build,test,all examples models)
 	testsuite/run $(TESTS)
 
 # The compiler's tests, which need no device, and a program for each part of the runtime.

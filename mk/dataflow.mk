@@ -1,4 +1,4 @@
-# SystemC models: the scheduler's libraries and ofl-map, and `make dataflow` and `make bench-dataflow`.
+# SystemC models: the scheduler's libraries, and ofl-map.
 #
 # The libraries are C, and need no SystemC to build. The one for ranks is built only where there is an MPI.
 

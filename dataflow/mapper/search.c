@@ -207,7 +207,7 @@ static bool relieve_busiest(struct search *search, uint32_t rank_count) {
     return best.group != NOT_FOUND;
 }
 
-static void refine(struct search *search, uint32_t rank_count) {
+static void find_loads(struct search *search) {
     memset(search->loads, 0, search->map->rank_count * sizeof *search->loads);
     for (uint32_t index = 0; index < search->groups.count; index++) {
         const struct group *group = &search->groups.items[index];
@@ -216,17 +216,22 @@ static void refine(struct search *search, uint32_t rank_count) {
             if (search->ranks[group->neighbours.items[i].group] != search->ranks[index])
                 search->loads[search->ranks[index]] += group->neighbours.items[i].cost;
     }
+}
+
+static void refine(struct search *search, uint32_t rank_count) {
+    find_loads(search);
     search->steps_left = STEPS_OF_REFINING;
     while (search->steps_left > 0 && relieve_busiest(search, rank_count))
         continue;
 }
 
-// Writes the candidate into the map. Without a profile, it must have just been refined.
+// Writes the candidate into the map.
 static double score(struct search *search) {
     for (uint32_t unit = 0; unit < search->graph->units.count; unit++)
         search->map->ranks[unit] = search->ranks[search->groups.of_unit[unit]];
     if (search->graph->is_measured)
         return map_predict(search->map, search->graph, search->network, search->loads);
+    find_loads(search);
     double busiest = 0;
     for (uint32_t rank = 0; rank < search->map->rank_count; rank++)
         busiest = fmax(busiest, search->loads[rank]);
@@ -280,12 +285,14 @@ void map_complete(struct map *map, const struct graph *graph, const struct netwo
     uint32_t most = map->rank_count < count ? map->rank_count : count;
     struct cuts cuts = find_cuts(&search, most);
     for (uint32_t ranks = graph->is_measured ? 1 : most; ranks <= most; ranks = next_count(ranks, most)) {
-        for (int start = 0; start < 2; start++) {
-            if (start == 0)
+        // Refining looks only at the busiest rank, and may lengthen the run.
+        for (int candidate = 0; candidate < 3; candidate++) {
+            if (candidate == 0)
                 start_from_cuts(&search, &cuts, ranks);
-            else
+            if (candidate == 2)
                 start_from_largest(&search, ranks);
-            refine(&search, ranks);
+            if (candidate > 0)
+                refine(&search, ranks);
             double time = score(&search);
             if (time < least * worthwhile) {
                 least = time;

@@ -43,7 +43,7 @@ struct ofl_sc_vcd {
 
 bool waveforms_are_discarded;
 static struct ofl_sc_list open_files;
-static char *plain_variable;
+static bool has_remote_values;
 
 struct ofl_sc_vcd *ofl_sc_vcd_open(const char *name) {
     if (!name || !*name)
@@ -143,6 +143,7 @@ static void mark_signal(struct ofl_sc_signal *signal, const struct ofl_sc_list *
 }
 
 void waveforms_mark_signals(void) {
+    has_remote_values = true;
     struct ofl_sc_list sorted = {0};
     for (uint32_t i = 0; i < open_files.count; i++) {
         struct ofl_sc_vcd *vcd = open_files.items[i];
@@ -158,17 +159,19 @@ void waveforms_mark_signals(void) {
         if (channel->kind == OFL_SC_SIGNAL || channel->kind == OFL_SC_CLOCK)
             mark_signal(channel->part, &sorted);
     }
-    for (uint32_t i = 0; i < open_files.count && !plain_variable; i++) {
-        struct ofl_sc_vcd *vcd = open_files.items[i];
-        for (uint32_t k = 0; k < vcd->variables.count && !plain_variable; k++)
-            if (!vcd->variables.items[k].is_signal)
-                plain_variable = copy_text(vcd->variables.items[k].name);
-    }
     RELEASE(sorted);
 }
 
-const char *waveforms_plain_variable(void) {
-    return plain_variable;
+// The other ranks send only the signals that were traced when simulation began.
+static void warn_of_local_values(const struct ofl_sc_vcd *vcd) {
+    for (uint32_t i = 0; has_remote_values && !waveforms_are_discarded && i < vcd->variables.count; i++) {
+        if (!vcd->variables.items[i].is_signal) {
+            say("%s shows rank 0's copy of '%s'. Other ranks send only signals that are traced before the "
+                "first sc_start",
+                vcd->path, vcd->variables.items[i].name);
+            return;
+        }
+    }
 }
 
 // Names are paths. A scope's own variables come first, as they were added, and then its scopes by name.
@@ -331,6 +334,7 @@ static void write_time(const struct ofl_sc_vcd *vcd, const char *before, struct 
 static void begin_file(struct ofl_sc_vcd *vcd) {
     FILE *file = file_of(vcd);
     vcd->has_begun = true;
+    warn_of_local_values(vcd);
     char unit[OFL_SC_TIME_TEXT_BYTES];
     bool is_default = vcd->unit == 0;
     if (is_default)

@@ -7,7 +7,6 @@
 extern bool waveforms_are_discarded;
 
 void waveforms_sample(bool is_end_of_delta);
-// The name of something traced that is not the value of a signal, or null.
-const char *waveforms_plain_variable(void);
-// Sets is_traced in the signals whose values, or parts of them, are traced.
+// For a model that is spread over ranks. Sets is_traced in the signals whose values, or parts of them, are
+// traced.
 void waveforms_mark_signals(void);

@@ -146,10 +146,8 @@ void place_model(const char *path) {
     for (unsigned rank = 1; job.rank == 0 && rank < job.size; rank++)
         send_control(rank, RECORD_MAP, message.data, message.size);
     keep_own_share();
-    waveforms_mark_signals();
-    if (waveforms_plain_variable() && job.rank == 0 && job.peers.count > 0)
-        say("the waveform of '%s' shows rank 0's copy, since only signals pass between ranks",
-            waveforms_plain_variable());
+    if (job.peers.count > 0)
+        waveforms_mark_signals();
     routes_build(&placement);
     compare_models();
 }

@@ -55,7 +55,8 @@ static void route_signal(struct route *route, const struct map *map, const struc
         is_read_on[map->ranks[link->uses.items[i].unit]] = true;
         has_reader |= !(link->uses.items[i].access & OFL_SC_WRITES);
     }
-    bool is_open = !has_writer || (!has_reader && !link->has_owner && !model_graph.is_measured);
+    bool is_open =
+        !has_writer || (!has_reader && !link->has_owner && !model_graph.is_measured && !runs_freely);
     route->home = rank_of_user(map, link, OFL_SC_WRITES);
     route->source = job.rank;
     route->access = (is_open || is_read_on[job.rank] ? OFL_SC_READS : 0) |

@@ -20,4 +20,6 @@ my @moved = ("-iplugindir=$tree$plugins", "-I$tree/usr/include", "-L$tree/usr/li
 succeeded(run([compiler('user.c'), @moved, '-fplugin=ofl', user_source(), '-lofl', '-o', scratch('user')]),
     'GCC finds the plugin by its short name');
 runs_on_device(scratch('user'), 'the stripped library runs the program', LD_LIBRARY_PATH => "$tree/usr/lib");
+ok(-f "$tree/usr/$_", "it has $_")
+    for qw(bin/ofl-map include/ofl-systemc/systemc lib/libofl-systemc.a lib/pkgconfig/ofl-systemc-mpi.pc lib/pkgconfig/ofl-stdpar.pc);
 done_testing();

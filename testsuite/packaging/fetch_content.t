@@ -15,7 +15,7 @@ for my $command ([qw(init -b main)], [qw(add .)], [qw(-c user.name=test -c user.
 }
 
 # Without optimisation the build takes a third of the time.
-cmake_project_works(targets => ['ofl'], env => {CFLAGS => '-O0', CXXFLAGS => '-O0'}, finding => <<"END");
+cmake_project_works(targets => [qw(ofl systemc_mpi)], env => {CFLAGS => '-O0', CXXFLAGS => '-O0'}, finding => <<"END");
 include(FetchContent)
 FetchContent_Declare(ofl GIT_REPOSITORY "file://$repository" GIT_TAG main)
 FetchContent_MakeAvailable(ofl)

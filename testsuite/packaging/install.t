@@ -16,6 +16,16 @@ succeeded(run([compiler('user.c'), user_source(), shellwords($flags->{stdout}), 
 runs_on_device(scratch('user'), 'a program built with pkg-config');
 like(run([qw(readelf -d), scratch('user')])->{stdout}, qr/\[libofl\.so\.0\]/, 'it needs the versioned library');
 
+for my $package (qw(stdpar systemc_mpi)) {
+    my $name = "ofl-$package" =~ tr/_/-/r;
+    $flags = run([qw(pkg-config --cflags --libs), $name], env => {PKG_CONFIG_PATH => "$prefix/lib/pkgconfig"});
+    unlike($flags->{stdout}, qr/\Q@{[root()]}\E/, "$name.pc does not lead back to the checkout");
+    my $source = user_source($package);
+    succeeded(run([compiler($source), $source, shellwords($flags->{stdout}), '-o', scratch($name)]), "$name builds");
+    works_as($package, scratch($name), "a program built with $name");
+}
+succeeded(run(["$prefix/bin/ofl-map", '--help']), 'ofl-map is installed');
+
 my $headers = write_file('headers.cpp', "#include <liboffload>\n#include <ofl.hpp>\n");
 succeeded(run([compiler($headers), "-I$prefix/include", "-fplugin=$prefix/lib/ofl/ofl.so", '-fsyntax-only', $headers]),
     'the C++ headers are complete');
@@ -30,7 +40,7 @@ for my $library (['libofl.so', '--dynamic'], ['libofl.a', '--extern-only']) {
 
 # The CMake package holds no absolute path.
 rename($prefix, scratch('moved')) or die "cannot move $prefix: $!\n";
-cmake_project_works(finding => 'find_package(ofl 0.1 REQUIRED)', targets => [qw(ofl static)],
+cmake_project_works(finding => 'find_package(ofl 0.1 REQUIRED)', targets => [qw(ofl static stdpar systemc)],
     options => ['-DCMAKE_PREFIX_PATH=' . scratch('moved')]);
 rename(scratch('moved'), $prefix) or die "cannot move $prefix back: $!\n";
 

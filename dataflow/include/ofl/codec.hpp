@@ -34,6 +34,8 @@ class encoder {
 public:
     explicit encoder(ofl_sc_bytes *to) : to(to) {}
     void bytes(const void *data, std::size_t size) { ofl_sc_put(to, data, size); }
+    // If so, `bytes` does not look at its data.
+    bool only_counts() const { return to->is_measured; }
     template <class... T>
     void operator()(const T &...values) {
         (codec<T>::encode(*this, values), ...);

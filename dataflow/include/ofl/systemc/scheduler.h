@@ -387,6 +387,15 @@ void ofl_sc_vcd_comment(struct ofl_sc_vcd *vcd, const char *text);
 void ofl_sc_vcd_set_unit(struct ofl_sc_vcd *vcd, double value, int unit);
 void ofl_sc_vcd_show_deltas(struct ofl_sc_vcd *vcd, bool shows);
 
+// The memory of ofl::buffer. Null stands for no bytes.
+
+struct ofl_sc_block *ofl_sc_block_take(size_t count, size_t size);
+struct ofl_sc_block *ofl_sc_block_share(struct ofl_sc_block *block);
+void ofl_sc_block_release(struct ofl_sc_block *block);
+const void *ofl_sc_block_read(struct ofl_sc_block *block, bool is_on_device);
+// Replaces a block that is shared with a copy.
+void *ofl_sc_block_write(struct ofl_sc_block **held, bool is_on_device);
+
 // The run
 
 // What only C++ can do. An `object` is an sc_object, and an `interface` an sc_interface.
