@@ -31,9 +31,11 @@ static void add(int *cells, long count, int amount) {
         cells[k] += amount;
 }
 
-// New memory each time, since lines that come back soon are not held again at once.
+// New addresses each time, well apart, since lines that came back soon are not held again at once.
 static int *held_cells(int value) {
-    int *cells = (int *)mmap(nullptr, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static char *next = (char *)mmap(nullptr, 100L * BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int *cells = (int *)(next += 4 * BYTES);
+    EXPECT(mprotect(cells, BYTES, PROT_READ | PROT_WRITE) == 0);
     take_counts();
     for (int round = 0; round < value; round++)
         add(cells, COUNT, 1);
