@@ -11,7 +11,8 @@ extern "C" {
 
 // The body of a block or loop. `parameters` is the launch's own copy of the bytes given to __offload_launch,
 // which a block may change and a loop only reads. `partials` has a 16-byte cell for each reduction, which the
-// body reads at its start and writes at its end. The indices count from 0, and `x` is that of the innermost
+// body reads at its start and writes at its end; that of an object holds the address of a copy, or of the
+// variable itself. The indices count from 0, and `x` is that of the innermost
 // loop; those that are not used are 0. A C entry is a nested function, and may take a static chain too.
 typedef void offload_entry(void *parameters, void *partials, uint64_t x, uint64_t y, uint64_t z);
 
@@ -42,10 +43,33 @@ enum offload_cache {
 // A clause is three arguments: `uint32_t word, void *address, size_t size`. The word's low byte is its kind.
 enum offload_clause {
     OFFLOAD_DOMAIN = 1, // a function of the list
-    OFFLOAD_REDUCE = 2, // the variable; the word's next two bytes are an offload_operator and an offload_type
-    OFFLOAD_PRIVATE = 3, // a static variable; an automatic one is a copy in the entry, and has no clause
+    // The variable. The word's next two bytes are an offload_operator and the offload_type of its elements,
+    // and its last has offload_reduction_flags. These clauses stand together.
+    OFFLOAD_REDUCE = 2,
+    OFFLOAD_PRIVATE = 3, // a static variable
     OFFLOAD_PRIVATE_THREAD_LOCAL = 4,
+    OFFLOAD_COPIED = 5,  // any other private variable, whose copy is the entry's own
+    OFFLOAD_REDUCER = 6, // an offload_reducer; one for each object, in order, after the last OFFLOAD_REDUCE
 };
+
+enum offload_reduction_flag {
+    OFFLOAD_IS_OBJECT = 1 << 24,  // anything but one number of an offload_type
+    OFFLOAD_IS_BOXED = 1 << 25,   // a copy is a pointer to an object on the heap
+    OFFLOAD_IS_ORDERED = 1 << 26, // its operator may not commute
+    OFFLOAD_IS_INEXACT = 1 << 27, // or associate
+    // Set by libofl, for a `min` or `max`. Copies then start as NaN too, and those that stay so do not count.
+    // Otherwise a NaN is one that the body has let in, and wins.
+    OFFLOAD_STARTS_AS_NAN = 1 << 28,
+};
+
+enum offload_step {
+    OFFLOAD_START,  // makes a copy at `into`
+    OFFLOAD_MERGE,  // combines the copy `into` with `from`, that of later iterations, which is then gone
+    OFFLOAD_FINISH, // the same, where `into` is the variable
+};
+
+// The arithmetic of an object. A copy can be moved as bytes. `bytes` is the variable's size.
+typedef void offload_reducer(uint32_t step, void *into, void *from, void *variable, size_t bytes);
 
 enum offload_operator {
     OFFLOAD_ADD,
@@ -55,6 +79,8 @@ enum offload_operator {
     OFFLOAD_XOR,
     OFFLOAD_MIN,
     OFFLOAD_MAX,
+    OFFLOAD_LOGICAL_AND,
+    OFFLOAD_LOGICAL_OR,
 };
 
 enum offload_type {
@@ -69,6 +95,7 @@ enum offload_type {
     OFFLOAD_F32,
     OFFLOAD_F64,
     OFFLOAD_BOOL,
+    OFFLOAD_OTHER,
 };
 
 #define OFFLOAD_CLAUSE_KIND(word) ((enum offload_clause)((word)&0xff))
@@ -89,6 +116,23 @@ int __offload_join(void *handle);
 // makes the iteration's copy. On the host it sets the variable, as this thread sees it, to the value that
 // clause number `clause` had at launch.
 void __offload_private(void *variable, size_t size, uint32_t clause);
+
+// An entry makes one of these calls for each private or reduced variable that it may reach other than by
+// name. The name then means what the call returns: the iteration's copy, or on the host perhaps the variable
+// itself.
+void *__offload_route_private(void *copy, void *variable, size_t bytes, uint32_t facts);
+void *__offload_route_reduction(void *copy, void *variable, size_t bytes, uint32_t facts);
+// Host code asks this instead, which has one answer throughout a launch.
+int __offload_uses_variables(void);
+
+enum offload_route_fact {
+    OFFLOAD_ROUTE_ALIAS_CLASSES = 0xff,      // a bit for each ir_alias of the variable's parts
+    OFFLOAD_ROUTE_BY_POINTERS_ONLY = 1 << 8, // __offload_private has dealt with its name
+    OFFLOAD_ROUTE_CLAUSE_SHIFT = 16,         // the number of its clause
+};
+
+// In an entry's IR alone, `__offload_reducer(number of the reduction, offload_reducer, bytes of a copy)`
+// describes each object.
 
 // Whether a handler for `type`, a std::type_info, catches the _Unwind_Exception. If so, __cxa_begin_catch
 // will give the adjusted pointer. Device code reaches it as a host call.

@@ -177,7 +177,7 @@ struct ofl_launch {
     uint64_t server;
     uint64_t libm;
     uint32_t chunk_count;
-    uint32_t reduction_count;
+    uint32_t partial_words; // for each chunk
     uint32_t cell_count;
     uint32_t groups; // 0 makes the kernel a persistent worker
     uint32_t window_count;

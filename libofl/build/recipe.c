@@ -59,6 +59,7 @@ static struct recipe choose_options(const struct build_request *request) {
         .suspends = suspends_lanes(device),
         .lacks_double = !request->facts->has_double,
         .rounds_loosely = !request->facts->rounds_correctly,
+        .fills_groups = device_can(device, FULL_GROUPS),
         .has_warps = device->is_gpu,
         .has_persistent_kernel = device_can(device, PERSISTENT_KERNEL),
         .runs_host_code = runs_native_code(device),

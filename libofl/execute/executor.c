@@ -118,7 +118,7 @@ static void describe_launch(struct execution *execution) {
         .locals_bytes = plan_lanes(&execution->plan) * execution->plan.lane_stack_bytes,
         .lane_stack_bytes = execution->plan.lane_stack_bytes,
         .cancelled = (uintptr_t)(run->cancelled ? run->cancelled : &never),
-        .reduction_count = run->reduction_count,
+        .partial_words = execution->plan.partial_words,
         .cell_count = cell_count(execution),
         .is_sampled = run->settings->is_profiled && run->program->kernel.traits.has_probes,
     };
@@ -208,26 +208,47 @@ static void read_progress(struct execution *execution) {
     uint32_t ended = execution->mailbox->ended;
     if (execution->resources->launch.host)
         return;
-    if (has_counts || !ended) {
+    if (has_counts || !ended || run->failure.fault) {
+        size_t bytes = offsetof(struct ofl_launch, host_stop) - offsetof(struct ofl_launch, progress);
         struct channel *channel = &execution->resources->channel;
         const char *staged = channel_receive(channel, &execution->resources->launch,
-                                             offsetof(struct ofl_launch, progress), sizeof launch->progress);
-        if (channel_check(channel, &run->failure))
-            memcpy(&launch->progress, staged, sizeof launch->progress);
+                                             offsetof(struct ofl_launch, progress), bytes);
+        struct failure failure = {0};
+        if (channel_check(channel, &failure))
+            memcpy((char *)launch + offsetof(struct ofl_launch, progress), staged, bytes);
+        else if (!run->failure.code)
+            run->failure = failure;
     }
     if (ended)
         launch->progress.tickets = ended - 1;
 }
 
-static void combine_partials(const struct execution *execution, uint64_t chunks) {
-    const struct run *run = execution->run;
-    const uint64_t *partial = (const uint64_t *)buffer_contents(&execution->resources->partials);
-    for (uint64_t chunk = 0; chunk < chunks && run->reduction_count; chunk++) {
-        for (uint32_t k = 0; k < run->reduction_count; k++) {
-            _Alignas(16) uint64_t cell[2] = {*partial++, 0};
-            reduction_combine(run->reductions[k], (char *)run->partials + k * sizeof cell, cell);
+// Objects wait until the run has written back, since they may point to what it has changed.
+static void take_partials(const struct execution *execution, uint64_t chunks) {
+    struct run *run = execution->run;
+    const uint64_t *row = (const uint64_t *)buffer_contents(&execution->resources->partials);
+    size_t object_words = execution->plan.partial_words - run->reduction_count;
+    if (object_words) {
+        uint64_t *larger =
+            realloc(run->object_words, (run->object_word_count + chunks * object_words) * sizeof *larger);
+        if (!larger) {
+            fail_for_memory(&run->failure);
+            return;
         }
+        run->object_words = larger;
     }
+    for (uint64_t chunk = 0; chunk < chunks && run->reduction_count;
+         chunk++, row += execution->plan.partial_words) {
+        for (uint32_t k = 0; k < run->reduction_count; k++)
+            if (!(run->reductions[k] & OFFLOAD_IS_OBJECT))
+                reduction_combine(run->reductions[k], (struct cell *)run->partials + k, &row[k]);
+        if (object_words)
+            memcpy(run->object_words + run->object_word_count, row + run->reduction_count,
+                   object_words * sizeof *row);
+        run->object_word_count += object_words;
+    }
+    if (cache_kind(run->program->cache)->is_paged)
+        run->counters.bytes_to_host += chunks * execution->plan.partial_words * sizeof *row;
 }
 
 // Returns the number of iterations that ran.
@@ -241,16 +262,17 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     run->counters.kernel_nanoseconds += profile_clock(run) - start;
     execution->resources->has_clear_progress =
         execution->seal && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
-    if (!check_fault(&run->failure, execution->mailbox))
+    // After an exception the other lanes have finished their chunks, unless one of them has failed too.
+    bool is_sound = check_fault(&run->failure, execution->mailbox);
+    if (!is_sound && run->failure.fault != KERNEL_FAULT_EXCEPTION)
         return 0;
     read_progress(execution);
     run->counters.hits[run->program->cache] += launch->progress.scratch_hits;
     run->counters.misses[run->program->cache] += launch->progress.scratch_misses;
     uint64_t chunks = smaller((uint64_t)launch->groups + launch->progress.tickets, launch->chunk_count);
-    combine_partials(execution, chunks);
-    if (cache_kind(run->program->cache)->is_paged)
-        run->counters.bytes_to_host += chunks * run->reduction_count * sizeof(uint64_t);
-    return smaller(chunks * launch->chunk_size, launch->end - begin);
+    if (is_sound || launch->stop != OFL_STOP_HALT)
+        take_partials(execution, chunks);
+    return !is_sound ? 0 : smaller(chunks * launch->chunk_size, launch->end - begin);
 }
 
 static bool should_go_on(const struct run *run) {

@@ -10,6 +10,8 @@
 
 // What a host thread has, and what holds a path tracer 50 bounces deep several times over.
 #define GENEROUS_STACK (8 * MIB)
+// The lanes' own copies of reduced objects should fit a GPU's last cache, or come close.
+#define MOST_BYTES_OF_OBJECTS (64 * MIB)
 #define LEAST_STACK (64 * KIB)
 
 enum {
@@ -18,6 +20,12 @@ enum {
     MOST_ROUNDS = 16,
     MOST_SMALL_ROUNDS = 64,
     MOST_REDUCED_ROUNDS = 256,
+    // Starting a word of a reduced object, and merging it on the host, should be a small part of a chunk's
+    // work.
+    ITERATIONS_AN_OBJECT_WORD = 32,
+    SMALL_OBJECT_WORDS = 8,
+    GROUPS_A_UNIT_WITH_ARRAYS = 4,
+    LANES_THAT_PUT_OBJECTS = 8192,
     // Lanes that start together touch this much between them, or more, before a slice can end.
     CACHE_BYTES_A_LANE = 512,
 };
@@ -50,6 +58,12 @@ static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t lane_
     uint64_t lasting_bytes = run->program->kernel.traits.lasting_bytes;
     if (lasting_bytes && run->program->device->is_gpu)
         lanes = smaller(lanes, stack_budget(run->program->device) / 16 / lasting_bytes);
+    const struct kernel_traits *traits = &run->program->kernel.traits;
+    if (traits->lane_object_bytes && run->program->device->is_gpu && !traits->is_grouped)
+        lanes = smaller(lanes, MOST_BYTES_OF_OBJECTS / traits->lane_object_bytes);
+    if (traits->puts_objects_of_each_lane)
+        lanes = smaller(
+            lanes, smaller(LANES_THAT_PUT_OBJECTS, MOST_BYTES_OF_OBJECTS / 16 / traits->lane_object_bytes));
     if (cache_kind(run->program->cache)->is_paged && run->settings->cache_bytes)
         lanes = smaller(lanes, run->settings->cache_bytes / CACHE_BYTES_A_LANE);
     return larger(lanes, 1);
@@ -116,10 +130,28 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     return plan;
 }
 
+// Each chunk costs a copy of each reduced object, so large ones get few.
+static void plan_objects(const struct run *run, uint64_t count, struct plan *plan) {
+    const struct kernel_traits *traits = &run->program->kernel.traits;
+    uint64_t words =
+        (uint64_t)traits->object_words * (traits->puts_objects_of_each_lane ? plan->group_size : 1);
+    plan->partial_words = (uint32_t)(run->reduction_count + words);
+    uint64_t work = larger(words, traits->lane_object_bytes / sizeof(uint64_t)) * ITERATIONS_AN_OBJECT_WORD;
+    if (work <= SMALL_OBJECT_WORDS * ITERATIONS_AN_OBJECT_WORD || run->settings->cache_bytes)
+        return;
+    if (plan->group_size > 1)
+        plan->groups = smaller(plan->groups, run->program->device->compute_units * GROUPS_A_UNIT_WITH_ARRAYS);
+    uint64_t even = divide_up(count, plan->groups);
+    uint64_t size = plan->group_size > 1 && !traits->is_grouped ? smaller(even, work * plan->group_size)
+                                                                : smaller(even, work);
+    plan->chunk_size = larger(plan->chunk_size, round_up(size, traits->is_grouped ? 1 : plan->group_size));
+}
+
 struct plan plan_run(const struct run *run) {
     uint64_t count = run->end - run->begin;
     bool has_groups = uses_groups(run->program->device, &run->program->kernel.traits);
     struct plan plan = has_groups ? plan_groups(run, count) : plan_single_lanes(run, count);
+    plan_objects(run, count, &plan);
     plan.groups = smaller(plan.groups, divide_up(count, plan.chunk_size));
     plan.most_chunks = run->reduction_count ? 1 << 14 : 1 << 30;
     // Lanes that suspend cannot meet to draw their group's next chunk.

@@ -8,8 +8,9 @@
 struct plan {
     uint32_t groups;
     uint32_t group_size;
-    uint64_t chunk_size;  // iterations that a group takes at a time
-    uint32_t most_chunks; // in one slice
+    uint64_t chunk_size;    // iterations that a group takes at a time
+    uint32_t most_chunks;   // in one slice
+    uint32_t partial_words; // for each chunk
     uint64_t lane_stack_bytes;
 };
 

@@ -4,6 +4,15 @@
 #include <math.h>
 #include <string.h>
 
+// The partial results of && and || are combined as those of & and |. So the identity of && is all ones, which
+// also tells that no iteration has assigned.
+static enum offload_operator operator_of(uint32_t word) {
+    enum offload_operator operation = OFFLOAD_CLAUSE_OPERATOR(word);
+    if (operation >= OFFLOAD_LOGICAL_AND)
+        return operation == OFFLOAD_LOGICAL_AND ? OFFLOAD_AND : OFFLOAD_OR;
+    return operation;
+}
+
 static uint32_t size_of(enum offload_type type) {
     static const uint8_t sizes[] = {
         [OFFLOAD_I8] = 1,  [OFFLOAD_U8] = 1,  [OFFLOAD_I16] = 2,  [OFFLOAD_U16] = 2,
@@ -97,14 +106,15 @@ static uint64_t combine_integers(enum offload_operator operation, enum offload_t
     }
 }
 
-static double combine_floats(enum offload_operator operation, double a, double b) {
-    switch (operation) {
+static double combine_floats(uint32_t word, double a, double b) {
+    bool nan_decides = isnan(word & OFFLOAD_STARTS_AS_NAN ? a : b);
+    switch (operator_of(word)) {
     case OFFLOAD_MULTIPLY:
         return a * b;
     case OFFLOAD_MIN:
-        return b < a ? b : a;
+        return nan_decides || isless(b, a) ? b : a;
     case OFFLOAD_MAX:
-        return b > a ? b : a;
+        return nan_decides || isgreater(b, a) ? b : a;
     default:
         return a + b;
     }
@@ -113,19 +123,21 @@ static double combine_floats(enum offload_operator operation, double a, double b
 void reduction_set_identity(uint32_t word, void *cell) {
     enum offload_type type = OFFLOAD_CLAUSE_TYPE(word);
     memset(cell, 0, sizeof(struct cell));
+    if (word & OFFLOAD_IS_OBJECT)
+        return;
     if (is_float(type)) {
-        write_float(type, cell, float_identity(OFFLOAD_CLAUSE_OPERATOR(word)));
+        write_float(type, cell, word & OFFLOAD_STARTS_AS_NAN ? NAN : float_identity(operator_of(word)));
     } else {
-        uint64_t identity = integer_identity(OFFLOAD_CLAUSE_OPERATOR(word), type);
+        uint64_t identity = integer_identity(operator_of(word), type);
         memcpy(cell, &identity, size_of(type));
     }
 }
 
 void reduction_combine(uint32_t word, void *into, const void *from) {
     enum offload_type type = OFFLOAD_CLAUSE_TYPE(word);
-    enum offload_operator operation = OFFLOAD_CLAUSE_OPERATOR(word);
+    enum offload_operator operation = operator_of(word);
     if (is_float(type)) {
-        write_float(type, into, combine_floats(operation, read_float(type, into), read_float(type, from)));
+        write_float(type, into, combine_floats(word, read_float(type, into), read_float(type, from)));
     } else {
         uint64_t result =
             combine_integers(operation, type, read_integer(type, into), read_integer(type, from));
@@ -133,17 +145,36 @@ void reduction_combine(uint32_t word, void *into, const void *from) {
     }
 }
 
+void reduction_finish(uint32_t word, void *variable, const struct cell *total) {
+    enum offload_type type = OFFLOAD_CLAUSE_TYPE(word);
+    struct cell identity;
+    reduction_set_identity(word, &identity);
+    if (memcmp(total, &identity, size_of(type)) == 0)
+        return;
+    if (OFFLOAD_CLAUSE_OPERATOR(word) < OFFLOAD_LOGICAL_AND) {
+        reduction_combine(word, variable, total);
+        return;
+    }
+    uint64_t truth = combine_integers(operator_of(word), type, read_integer(type, variable) != 0,
+                                      read_integer(type, total) != 0);
+    memcpy(variable, &truth, size_of(type));
+}
+
+bool reduction_minds_nan(uint32_t word) {
+    return is_float(OFFLOAD_CLAUSE_TYPE(word)) && operator_of(word) >= OFFLOAD_MIN;
+}
+
+bool reduction_is_nan(uint32_t word, const void *variable) {
+    return isnan(read_float(OFFLOAD_CLAUSE_TYPE(word), variable));
+}
+
 bool reduction_is_exact(uint32_t word) {
-    enum offload_operator operation = OFFLOAD_CLAUSE_OPERATOR(word);
-    return !is_float(OFFLOAD_CLAUSE_TYPE(word)) || operation == OFFLOAD_MIN || operation == OFFLOAD_MAX;
+    if (word & OFFLOAD_IS_OBJECT)
+        return !(word & OFFLOAD_IS_INEXACT);
+    return !is_float(OFFLOAD_CLAUSE_TYPE(word)) || reduction_minds_nan(word);
 }
 
 void cells_set_identity(const struct launch_shape *shape, struct cell *cells) {
     for (uint32_t i = 0; i < shape->reduction_count; i++)
         reduction_set_identity(shape->reductions[i], &cells[i]);
-}
-
-void cells_combine(const struct launch_shape *shape, struct cell *into, const struct cell *from) {
-    for (uint32_t i = 0; i < shape->reduction_count; i++)
-        reduction_combine(shape->reductions[i], &into[i], &from[i]);
 }

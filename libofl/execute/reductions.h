@@ -8,13 +8,17 @@ struct cell {
     _Alignas(16) unsigned char bytes[16];
 };
 
-// Both take a reduction's clause word and cells.
+// These take the clause word of a scalar.
 void reduction_set_identity(uint32_t word, void *cell);
 void reduction_combine(uint32_t word, void *into, const void *from);
+// Gives the variable its last value, from the result of the iterations.
+void reduction_finish(uint32_t word, void *variable, const struct cell *total);
+// Whether it is a floating-point `min` or `max`, and whether its variable is NaN.
+bool reduction_minds_nan(uint32_t word);
+bool reduction_is_nan(uint32_t word, const void *variable);
 
 // Whether its result has the same bits in any order.
 bool reduction_is_exact(uint32_t word);
 
-// The same for all of a launch's reductions.
+// For all of a launch's reductions. An object's cell becomes a null pointer.
 void cells_set_identity(const struct launch_shape *shape, struct cell *cells);
-void cells_combine(const struct launch_shape *shape, struct cell *into, const struct cell *from);

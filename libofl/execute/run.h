@@ -77,6 +77,8 @@ struct run {
 
     // Results. `partials` has a 16-byte cell for each reduction, and the run's share is combined into it.
     void *partials;
+    uint64_t *object_words; // from malloc: copies of the reduced objects, in the order of their iterations
+    size_t object_word_count;
     uint32_t broken_assumptions; // of the kernel's; if there is one, nothing ran
     bool has_started;            // so iterations may have had an effect
     struct failure failure;

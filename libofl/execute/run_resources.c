@@ -76,7 +76,7 @@ bool reserve_buffers(struct execution *execution) {
     size_t mailbox_bytes = sizeof(struct ofl_mailbox) + cell_count(execution) * sizeof(struct ofl_request) +
                            execution->device->backend->mailbox_bytes;
     size_t partial_bytes =
-        chunks_from(execution, execution->run->begin) * execution->run->reduction_count * sizeof(uint64_t);
+        chunks_from(execution, execution->run->begin) * execution->plan.partial_words * sizeof(uint64_t);
     execution->launch_bytes = launch_bytes(execution->run);
     resources->has_clear_progress &= execution->launch_bytes <= resources->launch.bytes;
     return buffer_reserve(&resources->launch, execution->device, BUFFER_ON_DEVICE, execution->launch_bytes,

@@ -71,11 +71,14 @@ OFL_INLINE ulong ofl_next_chunk(ofl_context cx, ulong chunk) {
 #define ofl_combine_and(a, b) ((a) & (b))
 #define ofl_combine_or(a, b) ((a) | (b))
 #define ofl_combine_xor(a, b) ((a) ^ (b))
-#define ofl_combine_min(a, b) ((b) < (a) ? (b) : (a))
-#define ofl_combine_max(a, b) ((b) > (a) ? (b) : (a))
+#define ofl_combine_min(a, b) ((b) < (a) || (b) != (b) ? (b) : (a))
+#define ofl_combine_max(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
+#define ofl_combine_min_number(a, b) ((b) < (a) || (a) != (a) ? (b) : (a))
+#define ofl_combine_max_number(a, b) ((b) > (a) || (a) != (a) ? (b) : (a))
 
 #define ofl_partial(type, c, k) \
-    (*(__global ofl_type_##type *)&cx.lane.group->partials[(c)*cx.launch->reduction_count + (k)])
+    (*(__global ofl_type_##type *)&cx.lane.group->partials[(c)*cx.launch->partial_words + (k)])
+#define OFL_PUT_WORD(c, k, word) (ofl_partial(u64, c, k) = (word))
 
 #if OFL_GROUPS && !OFL_SUSPENDS
 // A fixed order, so that the bits are the same on every run.

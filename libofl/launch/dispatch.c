@@ -2,7 +2,9 @@
 #include "libofl/base/trace.h"
 #include "libofl/launch/launch.h"
 #include "libofl/launch/placement.h"
+#include "libofl/launch/reductions.h"
 #include "libofl/launch/residency.h"
+#include "libofl/launch/routes.h"
 #include "libofl/link/blocks.h"
 #include "libofl/report/statistics.h"
 
@@ -10,43 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_reduction(const struct clause *clause) {
-    return OFFLOAD_CLAUSE_KIND(clause->word) == OFFLOAD_REDUCE;
-}
-
-// Each result starts from its variable's value, so a run in order gives the bits of the sequential loop.
-static void start_reductions(struct launch *launch, bool is_on_opencl) {
-    struct cell *result = launch->results;
-    for (const struct clause *clause = launch->clauses; clause < launch->clauses + launch->clause_count;
-         clause++) {
-        if (!is_reduction(clause))
-            continue;
-        if (is_on_opencl)
-            residency_before_read(clause->address, clause->size);
-        memcpy(result++, clause->address, clause->size);
-    }
-}
-
-static void finish_reductions(const struct launch *launch, bool is_on_opencl) {
-    const struct cell *result = launch->results;
-    for (const struct clause *clause = launch->clauses; clause < launch->clauses + launch->clause_count;
-         clause++) {
-        if (!is_reduction(clause))
-            continue;
-        memcpy(clause->address, result++, clause->size);
-        if (is_on_opencl)
-            residency_after_write(clause->address, clause->size);
-    }
-}
-
 static struct share whole(const struct launch *launch) {
     return (struct share){.end = launch->iteration_count, .cells = launch->results};
 }
 
 void dispatch_inline(struct launch *launch) {
-    start_reductions(launch, false);
     run_in_order(launch, whole(launch));
-    finish_reductions(launch, false);
 }
 
 void note_refusal(const struct launch *launch, const char *device, const char *reason) {
@@ -71,7 +42,8 @@ bool run_share(struct launch *launch, struct processors *processors, uint32_t nu
     bool is_declined = false;
     if (processor->kind == PROCESSOR_OPENCL)
         iterations = run_on_device(launch, processor->facts, *share, &is_declined);
-    else if (processor->kind == PROCESSOR_SERIAL || launch->is_tied_to_thread)
+    else if (processor->kind == PROCESSOR_SERIAL || launch->is_tied_to_thread ||
+             needs_variables_in_place(launch))
         iterations = run_in_order(launch, *share);
     else
         iterations = run_on_host_threads(launch, *share);
@@ -151,10 +123,8 @@ static void run_placed(struct launch *launch, struct processors *processors, con
     bool is_on_opencl = placing->plan.members != UINT32_C(1) << WAY_HOST;
     statistics_count_launch(block, is_on_opencl);
     struct outcome outcome;
-    start_reductions(launch, processors->host > 0);
     run_plan(launch, processors, &placing->plan, &outcome);
-    if (!launch->failure)
-        finish_reductions(launch, processors->host > 0);
+    finish_reductions(launch, processors->host > 0);
     if (is_on_opencl && !launch->failure && !launch->has_run_on_device)
         statistics_move_launch_to_host();
     if (block && launch->settings->profile)

@@ -11,7 +11,9 @@
 #include "libofl/launch/lane_mutexes.h"
 #include "libofl/launch/launch.h"
 #include "libofl/launch/reached_calls.h"
+#include "libofl/launch/reductions.h"
 #include "libofl/launch/residency.h"
+#include "libofl/launch/routes.h"
 #include "libofl/launch/thread_locals.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
@@ -107,7 +109,8 @@ static struct launch *allocate_launch(uint32_t clause_count, size_t parameter_by
     size_t clauses_at = results_at + clause_count * sizeof(struct cell);
     size_t reductions_at = clauses_at + clause_count * sizeof(struct clause);
     size_t parameters_at = reductions_at + clause_count * sizeof(uint32_t);
-    char *memory = calloc(1, parameters_at + COPY_ALIGNMENT + round_up(parameter_bytes, sizeof(uint64_t)));
+    char *memory = calloc(1, parameters_at + COPY_ALIGNMENT + round_up(parameter_bytes, sizeof(uint64_t)) +
+                                 (size_t)clause_count * OBJECT_PARAMETER_BYTES);
     if (!memory)
         return NULL;
     struct launch *launch = (struct launch *)memory;
@@ -141,6 +144,7 @@ static bool read_clauses(struct launch *launch, va_list arguments, struct failur
             return fail_for_memory(failure);
         memcpy(clause->first_value, clause->address, clause->size);
     }
+    read_reductions(launch);
     return true;
 }
 
@@ -204,6 +208,7 @@ static bool bind_places(struct launch *launch, struct failure *failure) {
     bool has_nested_private = closure->loops_with_privates > has_clause(launch, OFFLOAD_PRIVATE_THREAD_LOCAL);
     launch->is_tied_to_thread = has_static_private || has_nested_private;
     bind_thread_state(launch);
+    bind_routes(launch);
     if (closure->thread_locals.count == 0 && !has_static_private && !closure->answers_place)
         return true;
     size_t bytes = closure->places.count * sizeof *launch->own_places;

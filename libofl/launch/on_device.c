@@ -3,6 +3,7 @@
 #include "libofl/launch/home_thread.h"
 #include "libofl/launch/host_calls.h"
 #include "libofl/launch/lane_storage.h"
+#include "libofl/launch/reductions.h"
 #include "libofl/launch/residency.h"
 #include "libofl/launch/waiting_runs.h"
 #include "libofl/link/blocks.h"
@@ -153,6 +154,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
             return (struct attempt){0};
     }
     run_for_thread(launch, build, &run);
+    cells_take_objects(launch, share.cells, &run);
     if (own_places)
         free_guard_stand_ins(launch, own_places);
     tuning_record(&tuned, &run);

@@ -5,6 +5,8 @@
 #include "libofl/base/exceptions.h"
 #include "libofl/base/fan_out.h"
 #include "libofl/base/sizes.h"
+#include "libofl/launch/reductions.h"
+#include "libofl/launch/routes.h"
 #include "libofl/launch/thread_locals.h"
 
 #include <stdlib.h>
@@ -43,6 +45,7 @@ struct chunks {
     uint64_t length; // of each; the first few have one more
     uint64_t longer_count;
     struct cell *cells; // a row for each chunk
+    bool is_in_place;   // see routes.h
     struct part *parts;
     uint32_t part_count;
     // Lowered to where an exception came from. Iterations before that still run, so it is the loop's first.
@@ -95,6 +98,10 @@ EXPORT void __offload_private(void *variable, size_t size, uint32_t clause) {
     if (!save(current_worker, variable, size))
         launch_fail_for_memory(launch);
     memcpy(variable, launch->clauses[clause].first_value, size);
+}
+
+EXPORT int __offload_uses_variables(void) {
+    return current_worker->chunks->is_in_place;
 }
 
 static bool may_start(const struct chunks *chunks, uint64_t iteration) {
@@ -155,7 +162,7 @@ static void run_part(struct worker *worker, struct part *part) {
     for (uint64_t next = part->next_chunk; next < part->end_chunk; next = part->next_chunk) {
         uint64_t count = row ? 1 : divide_up(part->end_chunk - next, TAKEN_DIVISOR);
         uint64_t chunk = atomic_fetch_add(&part->next_chunk, count);
-        if (chunk < part->end_chunk)
+        if (chunk < part->end_chunk && cells_open(chunks->launch, chunks->cells + chunk * row))
             run_iterations(worker, chunk_start(chunks, chunk),
                            chunk_start(chunks, smaller(chunk + count, part->end_chunk)),
                            chunks->cells + chunk * row);
@@ -226,11 +233,30 @@ static uint64_t run_parts(struct chunks *chunks, uint64_t chunk_count) {
     return finished;
 }
 
+// What was found for a launch holds for those inside it. Other lanes may be making the same host call.
+static bool is_in_place(const struct launch *launch) {
+    if (current_worker)
+        return current_worker->chunks->is_in_place;
+    return !run_being_served && (launch->is_tied_to_thread || needs_variables_in_place(launch));
+}
+
 uint64_t run_in_order(struct launch *launch, struct share share) {
+    if (share.begin >= share.end)
+        return 0;
     struct part part;
-    struct chunks chunks = {
-        .launch = launch, .share = share, .cells = share.cells, .parts = &part, .part_count = 1};
-    return share.begin < share.end ? run_parts(&chunks, 1) : 0;
+    struct chunks chunks = {.launch = launch,
+                            .share = share,
+                            .cells = share.cells,
+                            .is_in_place = is_in_place(launch),
+                            .parts = &part,
+                            .part_count = 1};
+    if (share.cells != launch->results)
+        return run_parts(&chunks, 1);
+    struct cell before[launch->shape.reduction_count + 1];
+    begin_from_variables(launch, before);
+    uint64_t finished = run_parts(&chunks, 1);
+    end_from_variables(launch, before);
+    return finished;
 }
 
 static uint32_t thread_count(const struct launch *launch) {
@@ -244,7 +270,7 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
     if (length <= 1)
         return run_in_order(launch, share);
     const struct launch_shape *shape = &launch->shape;
-    uint64_t count = smaller(length, MOST_CHUNKS);
+    uint64_t count = copies_worth_making(launch, length, smaller(length, MOST_CHUNKS));
     struct chunks chunks = {
         .launch = launch, .share = share, .part_count = (uint32_t)smaller(count, thread_count(launch))};
     chunks.cells = calloc(count * shape->reduction_count + 1, sizeof *chunks.cells);
@@ -255,7 +281,7 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
             cells_set_identity(shape, chunks.cells + chunk * shape->reduction_count);
         finished = run_parts(&chunks, count);
         for (uint64_t chunk = 0; chunk < count && shape->reduction_count; chunk++)
-            cells_combine(shape, share.cells, chunks.cells + chunk * shape->reduction_count);
+            cells_merge(launch, share.cells, chunks.cells + chunk * shape->reduction_count);
     } else {
         launch_fail_for_memory(launch);
     }

@@ -10,6 +10,7 @@
 #include "libofl/launch/launch.h"
 #include "libofl/launch/placement_records.h"
 #include "libofl/launch/residency.h"
+#include "libofl/launch/routes.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/survey.h"
 
@@ -177,7 +178,8 @@ bool placement_may_use(const struct closure *closure, const struct launch_shape 
     struct closure_survey survey = survey_closure(closure);
     bool is_asynchronous = !(shape->flags & OFFLOAD_BLOCKING);
     if (device == 0 && (residency_is_in_use() ||
-                        (is_asynchronous && (closure->thread_locals.count || closure->loops_with_privates))))
+                        (is_asynchronous && (closure->thread_locals.count || closure->loops_with_privates ||
+                                             closure->has_private_routes))))
         return true;
     if (depends_on_device(&survey, shape))
         return device == 0 && !*survey.inexact_call && !closure_is_large(closure);
@@ -250,6 +252,11 @@ static uint32_t ready_devices(const struct placement *placement, const struct pr
 static const char *sharing_obstacle(const struct launch *launch, const struct situation *situation) {
     if (launch->is_tied_to_thread && situation->candidates & bit(WAY_HOST))
         return "host threads cannot share its thread-local or private static variables";
+    if (situation->candidates & bit(WAY_HOST) && needs_variables_in_place(launch))
+        return "host threads cannot share a variable that it may reach by another route than its name";
+    for (uint32_t i = 0; i < launch->shape.reduction_count; i++)
+        if (launch->shape.reductions[i] & OFFLOAD_IS_ORDERED)
+            return "its reduction of a class keeps the order of the iterations";
     if (launch->has_home_thread)
         return "one thread has to make its host calls";
     if (launch->placement->with_atomics & situation->ready && situation->own_memory)

@@ -6,6 +6,7 @@
 #include "libofl/build/builds.h"
 #include "libofl/launch/placement.h"
 #include "libofl/launch/reached_calls.h"
+#include "libofl/launch/reductions.h"
 #include "libofl/launch/thread_state.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
@@ -75,6 +76,7 @@ static bool read_clauses(struct search *search, const struct offload_record *rec
             return false;
         LIST_PUSH(&search->arena, site->listed, function);
     }
+    site->shape.parameter_bytes = parameter_bytes_with_objects(&site->shape);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "libofl/base/sizes.h"
 #include "libofl/base/trace.h"
 #include "libofl/launch/history.h"
-#include "libofl/launch/launch.h"
+#include "libofl/launch/reductions.h"
 #include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
 
@@ -94,7 +94,7 @@ static void run_members(struct shared_loop *loop) {
     for (struct member *member = loop->members; member < end; member++) {
         if (member->share.begin < member->share.end)
             run_share_from(launch, processors, processors->host, member->share);
-        cells_combine(&launch->shape, launch->results, member->share.cells);
+        cells_merge(launch, launch->results, member->share.cells);
     }
     if (loop->undealt < launch->iteration_count && !launch->is_stopped)
         run_share_from(launch, processors, processors->host,

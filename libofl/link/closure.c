@@ -199,6 +199,8 @@ static void resolve_member(struct linker *linker, struct member *member) {
             count_readable_bytes(symbol, linker->closure->places.items[member->symbols[i].place]);
         linker->sets_own_locale |= strcmp(symbol->name, "uselocale") == 0;
         linker->closure->loops_with_privates += strcmp(symbol->name, "__offload_private") == 0;
+        linker->closure->has_private_routes |= strcmp(symbol->name, "__offload_route_private") == 0;
+        linker->closure->has_reduced_routes |= strcmp(symbol->name, "__offload_route_reduction") == 0;
     }
     for (uint32_t i = 0; i < summary->called_keys.count; i++)
         if (add_to_set(linker, &linker->called_key_set, table_text_key(summary->called_keys.items[i])))
@@ -474,6 +476,7 @@ struct compile_request closure_program(const struct closure *closure) {
         .reached = closure->reached,
         .reached_count = closure->reached_count,
         .has_private_statics = closure->loops_with_privates > 0,
+        .has_private_routes = closure->has_private_routes,
     };
 }
 

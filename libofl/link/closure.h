@@ -82,6 +82,12 @@ struct closure {
     uint32_t answers_place;       // plus one, if the code reads its launch_answers
     LIST(uint32_t) guards;        // the places that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count
+    // For launch/routes.h: whether it has such calls, what they come to, and the variables that host calls
+    // name.
+    bool has_private_routes;
+    bool has_reduced_routes;
+    _Atomic enum { ROUTES_UNKNOWN, ROUTES_RULED_OUT, ROUTES_FOUND } routes;
+    LIST(const void *) host_variables;
 
     // A large program's kernel has little more than the calls that are known to be reached: see
     // reached_calls.h.

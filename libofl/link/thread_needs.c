@@ -20,6 +20,8 @@ static const char float_state[] = " fetestexcept fegetexceptflag fesetexceptflag
 // These keep a function for later, or for another thread.
 static const char calling_later[] = " __cxa_thread_atexit __cxa_atexit atexit __cxa_throw pthread_create "
                                     "thrd_create __offload_launch ";
+// These leave no call in a kernel.
+static const char markers[] = " __offload_route_private __offload_route_reduction __offload_reducer ";
 
 bool is_among(const char *name, const char *names) {
     size_t length = strlen(name);
@@ -62,7 +64,8 @@ static void visit_device_code(const struct linked_code *code, struct host_code *
     needs->has_host_calls |= member->summary.called_keys.count > 0;
     for (uint32_t i = 0; i < member->summary.symbols.count; i++) {
         const struct ir_symbol *symbol = &member->summary.symbols.items[i];
-        if (symbol->kind != IR_SYMBOL_FUNCTION && symbol->kind != IR_SYMBOL_OUTER_CALL)
+        if ((symbol->kind != IR_SYMBOL_FUNCTION && symbol->kind != IR_SYMBOL_OUTER_CALL) ||
+            is_among(symbol->name, markers))
             continue;
         needs->has_host_calls |= member->symbols[i].function == COMPILE_NONE;
         if (is_in_device_library(&member->summary))
@@ -103,6 +106,8 @@ static void visit_host_code(const struct linked_code *code, struct host_code *ho
         if (symbol->kind == IR_SYMBOL_THREAD_LOCAL && !is_among(symbol->name, ONCE_VARIABLES)) {
             needs->host_uses_thread = true;
             LIST_PUSH(code->arena, host->thread_locals, ((void *(*)(void))bound->address)());
+        } else if (symbol->kind == IR_SYMBOL_VARIABLE) {
+            LIST_PUSH(&code->closure->arena, code->closure->host_variables, bound->address);
         } else if (symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL) {
             note_call_on_either_side(needs, symbol->name);
             needs->host_uses_thread |= is_among(symbol->name, identity) || is_among(symbol->name, keys);

@@ -90,7 +90,7 @@ static struct effect effect_of_call(const struct analysis *analysis, const struc
     const struct ir_value *target = call->operands[0];
     bool is_direct = target->opcode == IR_SYMBOL;
     if (is_direct && is_among(caller->member->summary.symbols.items[target->index].name,
-                              " __offload_private __cxa_thread_atexit "))
+                              " __offload_private __offload_route_private __cxa_thread_atexit "))
         return (struct effect){0};
     uint32_t function = is_direct ? caller->member->symbols[target->index].function : COMPILE_NONE;
     if (function == COMPILE_NONE)

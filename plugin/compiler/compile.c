@@ -24,7 +24,7 @@ static void compile(struct arena *arena, const struct compile_request *request,
         options.assumptions &= ~module.broken_assumptions;
         module = transform(arena, request, &options, result);
     }
-    if (!request->options.check_only && !result->problems.count)
+    if (!request->options.check_only && !request->options.stops_after_routes && !result->problems.count)
         emit_kernel(&module);
 }
 

@@ -55,8 +55,10 @@ enum assumption {
 // Every field is a uint32_t, so that the struct has no padding and can be hashed.
 struct compile_options {
     uint32_t check_only;
-    uint32_t shares_memory; // the `direct` cache: every address is a device address
-    uint32_t suspends;      // a lane cannot wait: see passes/suspend/suspension.h
+    uint32_t stops_after_routes; // only `has_routes` is wanted
+    uint32_t fills_groups;       // a work-group has many lanes, even if the kernel is not grouped
+    uint32_t shares_memory;      // the `direct` cache: every address is a device address
+    uint32_t suspends;           // a lane cannot wait: see passes/suspend/suspension.h
     uint32_t lacks_double;
     uint32_t rounds_loosely;        // its division and square root of floats may differ from the host's
     uint32_t has_warps;             // its lanes run in step, as on a GPU
@@ -112,7 +114,8 @@ struct compile_request {
     const struct compile_function *functions; // the entry is first
     uint32_t function_count;
     uint32_t place_count;
-    uint32_t parameter_bytes;   // the size of the launch's copied parameters
+    // The size of the launch's copied parameters. They end with the address and size of each reduced object.
+    uint32_t parameter_bytes;
     const uint32_t *reductions; // the clause word of each; see libofl/abi/abi.h
     uint32_t reduction_count;
     const struct lane_variable *lane_variables;
@@ -122,6 +125,7 @@ struct compile_request {
     const struct compile_edge *reached;
     uint32_t reached_count;
     bool has_private_statics; // some loop of it has a copy of a variable that callees may name
+    bool has_private_routes;  // any function may use the copy of a private variable
     struct compile_options options;
     const char *dump_after; // the name of a pass, "all" or null: its result goes to `dump`
 };
@@ -281,6 +285,12 @@ struct kernel_traits {
     uint32_t size;            // a kernel_size
     // It has no lookups and asks the host for nothing, so all of its ranges must be placed.
     uint32_t is_sealed;
+    // Of reduced objects: the words of one copy of each, which follow a row's partial results; whether each
+    // lane of a group puts such words; the bytes of a lane's own copies; and a bit for each that has no copy.
+    uint32_t object_words;
+    uint32_t puts_objects_of_each_lane;
+    uint32_t lane_object_bytes;
+    uint32_t objects_in_place;
     uint32_t saved_words;    // in the record of a lane that suspends
     uint32_t held_words;     // the last of them, which the kernel's own function uses
     uint32_t is_tiled;       // it uses ofl_cell_of, and must have fewer than 2^32 iterations
@@ -318,6 +328,7 @@ struct compile_result {
     // With `check_only`: each IR_UNSUPPORTED that direct calls reach, with its name as the message. Otherwise
     // such a statement fails the launch when it runs, and a problem means that there is no kernel.
     LIST(struct compile_problem) problems;
+    bool has_routes; // an access had to be sent to the copy of a private or reduced variable
     struct text dump;
 };
 

@@ -1,16 +1,17 @@
 // Folds ofl_on_device() to 0 in host code, after the device's copy of each function has been exported.
 //
 // It also removes the branches that this decides, even at -O0, so that the host need not link what only the
-// device calls.
+// device calls. The calls of __offload_reducer, which are for the device's compiler, go in the same way, and
+// those of __offload_route_* give way to one that GCC can take out of a loop.
 #include "plugin/gcc/gcc.h"
 
 #include "plugin/gcc/passes.h"
 
 namespace {
 
-bool is_on_device_call(const gimple *statement) {
+bool calls(const gimple *statement, const char *name) {
     tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
-    return callee && DECL_NAME(callee) && id_equal(DECL_NAME(callee), "ofl_on_device") && TREE_PUBLIC(callee);
+    return callee && DECL_NAME(callee) && id_equal(DECL_NAME(callee), name) && TREE_PUBLIC(callee);
 }
 
 // The constant that `statement` gives an SSA name, or null.
@@ -51,13 +52,13 @@ void propagate(std::vector<tree> pending) {
     }
 }
 
-void fold_calls(function *current) {
+void fold_calls(function *current, const char *name) {
     std::vector<tree> results;
     basic_block block = nullptr;
     FOR_EACH_BB_FN (block, current) {
         for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
             gimple *call = gsi_stmt(position);
-            if (!is_on_device_call(call))
+            if (!calls(call, name))
                 continue;
             tree result = gimple_call_lhs(call);
             replace_call_with_value(&position,
@@ -75,8 +76,36 @@ void fold_calls(function *current) {
     cgraph_edge::rebuild_edges();
 }
 
-void fold_all_calls() {
-    const cgraph_node *query = cgraph_node::get_for_asmname(get_identifier("ofl_on_device"));
+void choose_copy_or_variable(gimple_stmt_iterator &position) {
+    gimple *route = gsi_stmt(position);
+    const char *const name = "__offload_uses_variables";
+    const cgraph_node *known = cgraph_node::get_for_asmname(get_identifier(name));
+    tree query =
+        known ? known->decl : build_fn_decl(name, build_function_type_list(integer_type_node, NULL_TREE));
+    SET_DECL_ASSEMBLER_NAME(query, DECL_NAME(query));
+    TREE_READONLY(query) = 1;
+    gcall *call = gimple_build_call(query, 0);
+    gimple_call_set_lhs(call, make_ssa_name(integer_type_node));
+    gassign *test = gimple_build_assign(make_ssa_name(boolean_type_node), NE_EXPR, gimple_call_lhs(call),
+                                        integer_zero_node);
+    gassign *choice = gimple_build_assign(make_ssa_name(ptr_type_node), COND_EXPR, gimple_assign_lhs(test),
+                                          gimple_call_arg(route, 1), gimple_call_arg(route, 0));
+    for (gimple *statement : std::initializer_list<gimple *>{call, test, choice})
+        gsi_insert_before(&position, statement, GSI_SAME_STMT);
+    replace_call_with_value(&position, gimple_assign_lhs(choice));
+}
+
+void fold_routes(function *current, const char *name) {
+    basic_block block = nullptr;
+    FOR_EACH_BB_FN (block, current)
+        for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position))
+            if (calls(gsi_stmt(position), name))
+                choose_copy_or_variable(position);
+    cgraph_edge::rebuild_edges();
+}
+
+void fold_all_calls(const char *name, void (*fold)(function *, const char *)) {
+    const cgraph_node *query = cgraph_node::get_for_asmname(get_identifier(name));
     if (!query)
         return;
     std::set<cgraph_node *> seen;
@@ -86,7 +115,7 @@ void fold_all_calls() {
             callers.push_back(call->caller);
     for (const cgraph_node *caller : callers) {
         push_cfun(caller->get_fun());
-        fold_calls(cfun);
+        fold(cfun, name);
         pop_cfun();
     }
 }
@@ -94,5 +123,10 @@ void fold_all_calls() {
 } // namespace
 
 void register_host_folding(const Options &options) {
-    add_early_pass(options, "ofl_host_folding", PASS_POS_INSERT_BEFORE, "remove_symbols", fold_all_calls);
+    add_early_pass(options, "ofl_host_folding", PASS_POS_INSERT_BEFORE, "remove_symbols", [] {
+        fold_all_calls("ofl_on_device", fold_calls);
+        fold_all_calls("__offload_reducer", fold_calls);
+        fold_all_calls("__offload_route_private", fold_routes);
+        fold_all_calls("__offload_route_reduction", fold_routes);
+    });
 }

@@ -20,6 +20,12 @@ static unsigned draw(void) {
     return state = state * 5 + 1; // expect-warning: writes thread-local 'state'
 }
 
+static void note(int value) {
+    static __thread int scratch;
+    scratch = value;
+    scratch += value;
+}
+
 static void add_to(long *total, int value) {
     *total += value; // expect-warning: writes 'sum'
 }
@@ -44,7 +50,7 @@ long inner_reduction(int n) {
         int row = values[y];
         __offload_for (int x = 0; x < n; x++) __reduce(+ : sum, row) // expect-warning: outer .* reduces into 'sum'
             sum += x, row += x;
-        values[y] = row;
+        values[y] = row + (int)sum;
     }
     return sum;
 }
@@ -65,6 +71,7 @@ void no_races(int n) {
         own += i;
         sum += draw();
         scratch = own;
+        note(own);
         if (values[i] == 7)
             found = i;
         for (int j = 0; j < n; j++)

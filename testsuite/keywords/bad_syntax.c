@@ -33,7 +33,11 @@ void clauses(int n) {
     __blockingoffload n++;                                   // expect-error: expected '\{' to begin the block
     __offload_for (int i = 0; i < 2; i++) __private() {}     // expect-error: expected the name of a variable
     __offload_for (int i = 0; i < 2; i++) __private(i) {}    // expect-error: 'i' is the counter
-    __offload_for (int i = 0; i < 2; i++) __reduce(-: n) {}  // expect-error: expected an operator
+    __offload_for (int i = 0; i < 2; i++) __reduce(/: n) {}  // expect-error: expected an operator
+    __offload_for (int i = 0; i < 2; i++) __reduce(+: 1) {}  // expect-error: expected a variable
+    __offload_for (int i = 0; i < 2; i++) __reduce(+: a[i]) {} // expect-error: 'i' is the counter
+    __offload_for (int i = 0; i < 2; i++) __reduce(+: a[0:n]) {} // expect-error: takes no array section
+    __offload_for (int i = 0; i < 2; i++) __reduce(+: a[n], a[n]) {} // expect-error: 'a\[n\]' is listed twice
     __offload_for (int i = 0; i < 2; i++) __reduce(+ n) {}   // expect-error: expected ':' and a variable after '\+'
     __offload_for (int i = 0; i < 2; i++) __private(n) __reduce(+: n) {} // expect-error: 'n' is listed twice
 }

@@ -11,13 +11,17 @@ void loops(int *a, int n) {
     __offload_for (int i = 0; i < n; i--) a[i] = 0;          // expect-error: leads away from its bound
 }
 
-void clauses(int n, float real, long double wide, const int fixed) {
+void clauses(int n, float real, int *pointer, _Complex float turn, const int fixed) {
     char buffer[n];
+    struct { int a, b; } pair;
     __blockingoffload(buffer) {}                             // expect-error: must have a constant size
     __blockingoffload(loops) {}                              // expect-error: must be a variable, not a function
     __offload_for (int i = 0; i < n; i++) __private(loops) {} // expect-error: must be a variable, not a function
     __blockingoffload [&global] {}                           // expect-error: a domain can list only functions
-    __offload_for (int i = 0; i < n; i++) __reduce(+: wide) {}  // expect-error: cannot reduce a variable of type 'long double'
+    __offload_for (int i = 0; i < n; i++) __reduce(+: pointer) {} // expect-error: type 'int \*', which is no number or array
+    __offload_for (int i = 0; i < n; i++) __reduce(min: turn) {} // expect-error: which has no order
+    __offload_for (int i = 0; i < n; i++) __reduce(+: pair) pair.a++; // expect-error: reduce each of its members
+    __offload_for (int i = 0; i < n; i++) __reduce(+: absent) {} // expect-error: 'absent' undeclared
     __offload_for (int i = 0; i < n; i++) __reduce(^: real) {}  // expect-error: a bitwise reduction needs an integer
     __offload_for (int i = 0; i < n; i++) __reduce(+: fixed) {} // expect-error: cannot reduce into a constant
 }

@@ -1,5 +1,8 @@
 // What C++ cannot copy, reduce or keep alive.
+// test-run: -O0
 // clang-format off
+#include <vector>
+
 struct Owner {
     Owner();
     Owner(const Owner &);
@@ -15,7 +18,7 @@ void clauses(T object) {
     __blockingoffload(object) {}                              // expect-error: must be trivially copyable, and 'Owner' is not
     __offload_for (int i = 0; i < 2; i++) __private(shared) {} // expect-error: a private static variable must be trivially
     __offload_for (int i = 0; i < 2; i++) __private(alias) {} // expect-error: the static reference 'alias' cannot be private
-    __offload_for (int i = 0; i < 2; i++) __reduce(+: object) {} // expect-error: cannot reduce a variable of type 'Owner'
+    __offload_for (int i = 0; i < 2; i++) __reduce(+: object) {} // expect-error: cannot reduce a variable of type 'Owner', which has no operator '\+=' or '\+'
     __offload_join(__offload {
         __offload_for (int i = 0; i < 2; i++) __private(object) {} // expect-error: of an asynchronous loop must be trivially
     });
@@ -73,3 +76,19 @@ int headers(Range chain, Reader reader, int n) {
 }
 
 template int headers(Chain, Reader, int);
+
+struct Odd {
+    explicit Odd(const char *);
+    Odd operator+(const Odd &) const;
+    Odd operator*(const Odd &) const;
+    int count;
+
+    void reductions(Odd odd, std::vector<int> list) {
+        __offload_for (int i = 0; i < 2; i++) __reduce(+: odd) odd = odd + odd; // expect-error: starts from 'T\{\}'
+        __offload_for (int i = 0; i < 2; i++) __reduce(*: odd) {}  // expect-error: a product starts from 'T\(1\)'
+        __offload_for (int i = 0; i < 2; i++) __reduce(max: odd) {} // expect-error: has no operator '<'
+        __offload_for (int i = 0; i < 2; i++) __reduce(+: list) list.push_back(i); // expect-error: cannot change its size
+        __offload_for (int i = 0; i < 2; i++) __reduce(+: absent) {} // expect-error: 'absent' was not declared
+        __offload_for (int i = 0; i < 2; i++) __private(Odd::count) {} // expect-error: only a static variable can be private
+    }
+};

@@ -81,7 +81,7 @@ static cl_int status_of_kernel(cl_event event) {
 }
 
 static size_t partial_bytes(const struct execution *execution) {
-    return (size_t)execution->launch->groups * execution->launch->reduction_count * sizeof(uint64_t);
+    return (size_t)execution->launch->groups * execution->launch->partial_words * sizeof(uint64_t);
 }
 
 // Small partial results come with each report, since most slices have one burst.

@@ -44,6 +44,10 @@ enum runtime_form {
     X(CELL_OF,           cell_of,           "ll",     IS_PURE,    AS_FUNCTION)      \
     X(SET_ITERATION,     set_iteration,     "vl",     HAS_EFFECT, AS_MACRO)         \
     X(PUT_PARTIAL,       put_partial,       "vlwm",   HAS_EFFECT, AS_PARTIAL)       \
+    X(PUT_WORD,          put_word,          "vlll",   HAS_EFFECT, AS_MACRO)         \
+    X(UNWOUND_TOTAL,     unwound_total,     "m=l",    IS_PURE,    AS_MARKER)        \
+    X(ROUTE,             route,             "vpplww", HAS_EFFECT, AS_MARKER)        \
+    X(ROUTE_END,         route_end,         "vw",     HAS_EFFECT, AS_MARKER)        \
     X(REDUCE_LANES,      reduce_lanes,      "m=w",    IS_PURE,    AS_MARKER)        \
     /* A lane's own state. */                                                       \
     X(LANE_INDEX,        lane_index,        "l",      IS_PURE,    AS_FUNCTION)      \

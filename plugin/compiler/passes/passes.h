@@ -16,7 +16,10 @@ void thread_private_variables(struct module *module);
 void give_lanes_thread_locals(struct module *module);
 void follow_float_mode(struct module *module);
 void make_unwinding_explicit(struct module *module);
+void mark_route_ends(struct module *module);
 void inline_calls(struct module *module);
+void follow_routes(struct module *module);
+void keep_throwing_reductions_serial(struct module *module);
 void lower_exceptions(struct ir_function *function);
 void split_small_copies(struct ir_function *function);
 void outline_domain_misses(struct module *module);
@@ -32,6 +35,7 @@ void pair_accesses(struct module *module);
 void defer_sums(struct module *module);
 void share_nested_loops(struct module *module);
 void widen_nested_loops(struct module *module);
+void share_accumulators(struct module *module);
 void build_kernel_loops(struct module *module);
 void copy_thread_locals(struct module *module);
 void set_native_float_mode(struct module *module);
@@ -69,3 +73,6 @@ void inline_call(struct ir_value *call);
 void check_stack_room(struct ir_builder *at, struct ir_value *top, struct ir_value *bytes);
 // Whether make_host_loads will take over this load of `iteration` once it is flagged IR_PURE.
 bool can_load_on_host(const struct module *module, struct ir_value *load);
+
+// With the facts of a RUNTIME_ROUTE.
+enum { ROUTE_IS_PRIVATE = 1 << 15 };

@@ -30,7 +30,10 @@ static const struct pass compiling[] = {
     {"math_calls", .on_function = replace_math_calls},
     {"float_mode", .on_module = follow_float_mode},
     {"exceptions.unwinding", .on_module = make_unwinding_explicit},
+    {"routes.ends", .on_module = mark_route_ends},
     {"inline", .on_module = inline_calls},
+    {"routes", .on_module = follow_routes},
+    {"nested_launch.unwinding", .on_module = keep_throwing_reductions_serial},
     {"exceptions", .on_function = lower_exceptions},
     {"outline_domain_misses", .on_module = outline_domain_misses, .is_optional = true},
     {"copies", .on_function = split_small_copies, .is_optional = true},
@@ -45,6 +48,7 @@ static const struct pass compiling[] = {
     {"deferred_sums", .on_module = defer_sums, .is_optional = true},
     {"widen", .on_module = widen_nested_loops},
     {"groups", .on_module = share_nested_loops, .is_optional = true},
+    {"shared_accumulators", .on_module = share_accumulators, .is_optional = true},
     {"kernel_loops", .on_module = build_kernel_loops},
     {"nested_launch", .on_function = finish_serial_reductions},
     {"lookup_free", .on_module = seal_kernel},
@@ -115,6 +119,8 @@ static void run_passes(struct module *module, const struct pass *passes, size_t 
         dump(module, &passes[i]);
         if (module->options->verify && !module->result->problems.count)
             verify(module, &passes[i]);
+        if (module->options->stops_after_routes && passes[i].on_module == follow_routes)
+            return;
     }
 }
 

@@ -65,9 +65,11 @@ static void step(struct search *search) {
 struct call_graph_node *order_functions(struct module *module) {
     struct search search = {.arena = module->arena};
     search.visits = ARENA_NEW(module->arena, struct visit, module->functions.count);
-    discover(&search, module->root);
-    while (search.path.count)
-        step(&search);
+    for (uint32_t i = 0; i <= module->other_roots.count; i++) {
+        discover(&search, i < module->other_roots.count ? module->other_roots.items[i] : module->root);
+        while (search.path.count)
+            step(&search);
+    }
 
     module->functions = search.finished;
     struct call_graph_node *nodes = ARENA_NEW(module->arena, struct call_graph_node, search.finished.count);

@@ -149,3 +149,11 @@ bool may_become_group(const struct module *module) {
                 return module->options->scratch_bytes != 0;
     return false;
 }
+
+ir_value_list find_throws(struct ir_function *function) {
+    ir_value_list throws = {0};
+    IR_FOR_BLOCKS (block, function)
+        if (block->last->opcode == IR_FAIL && block->last->index == KERNEL_FAULT_EXCEPTION)
+            LIST_PUSH(function->arena, throws, block->last);
+    return throws;
+}

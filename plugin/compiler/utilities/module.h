@@ -5,6 +5,17 @@
 #include "plugin/compiler/ir/builder.h"
 #include "plugin/compiler/ir/flow.h"
 
+enum object_home { OBJECT_OF_LANE, OBJECT_OF_GROUP, OBJECT_IN_PLACE };
+
+// A reduction of anything but a scalar. The steps take the addresses of two copies.
+struct reduced_object {
+    struct ir_function *reducer;
+    uint64_t bytes; // of a copy
+    struct ir_function *start;
+    struct ir_function *merge;
+    enum object_home home;
+};
+
 struct module {
     struct arena *arena;
     const struct compile_request *request;
@@ -13,6 +24,8 @@ struct module {
     struct kernel *kernel;
     ir_function_list functions;            // each at the position of its id
     struct ir_function *root;              // the entry, then `iteration`, then the kernel
+    ir_function_list other_roots;          // what the kernel will call besides `iteration`
+    struct reduced_object *objects;        // by the number of the reduction
     uint64_t *lane_variable_offsets;       // on the stack, for each of the request's
     struct ir_location first_deferred_sum; // where to report a bad address in the table
     bool is_large;               // after inlining: a second build would cost more than an assumption can save
@@ -75,6 +88,8 @@ uint64_t round_up(uint64_t value, uint64_t multiple);
 // The alignment of an address that is `offset` bytes past one with this alignment.
 uint32_t alignment_at(uint32_t alignment, uint64_t offset);
 
+// The failures for an exception that leaves the iteration.
+ir_value_list find_throws(struct ir_function *function);
 // Whether the root has inner loops that the lanes of a work-group could share.
 bool may_become_group(const struct module *module);
 // In instructions.

@@ -12,6 +12,8 @@ struct reduction {
     enum ir_type type;
     bool is_signed;
     bool is_bool;
+    bool is_logical;    // && or ||, whose partial results are combined as by & or |
+    bool starts_as_nan; // see OFFLOAD_STARTS_AS_NAN
 };
 
 struct reduction describe_reduction(uint32_t clause_word);
@@ -19,8 +21,20 @@ struct reduction describe_reduction(uint32_t clause_word);
 const char *reduction_operator_name(struct reduction reduction);
 const char *reduction_type_name(struct reduction reduction);
 struct ir_value *reduction_identity(struct ir_function *function, struct reduction reduction);
+// Whether it is a floating-point `min` or `max`. Each lane then starts from the value that the loop starts
+// from, since that decides what a NaN means.
+bool starts_from_variable(struct reduction reduction);
+// `start` is that value, with as many lanes as the operands. Other reductions do not use it.
 struct ir_value *emit_reduction_step(const struct ir_builder *at, struct reduction reduction,
-                                     struct ir_value *left, struct ir_value *right);
+                                     struct ir_value *start, struct ir_value *left, struct ir_value *right);
+// The variable's new value, from its old one and the result of all iterations.
+struct ir_value *emit_reduction_finish(const struct ir_builder *at, struct reduction reduction,
+                                       struct ir_value *before, struct ir_value *total);
+
+// An IR_I64 from the end of the launch's parameters.
+enum object_word { OBJECT_VARIABLE, OBJECT_BYTES };
+struct ir_value *object_argument(const struct module *module, const struct ir_builder *at, uint32_t reduction,
+                                 enum object_word word);
 
 // Calls a block's or loop's body with the arguments of an offload_entry and then its static chain, which it
 // may not take.

@@ -83,6 +83,10 @@ std::vector<tree> Launch::addresses_in(offload_clause kind) const {
     return addresses;
 }
 
+tree Launch::address_in_clause(unsigned number) const {
+    return gimple_call_arg(call_, clauses_at + number * arguments_of_clause + 1);
+}
+
 std::vector<tree> Launch::named_by(offload_clause kind) const {
     std::vector<tree> named;
     for (tree address : addresses_in(kind))

@@ -25,6 +25,7 @@ public:
     std::vector<tree> named_by(offload_clause kind) const;
     // The operands that give the address of what each clause of one kind names.
     std::vector<tree> addresses_in(offload_clause kind) const;
+    tree address_in_clause(unsigned number) const;
 
 private:
     Launch(gcall *call, cgraph_node &launcher) : call_(call), launcher_(&launcher) {}

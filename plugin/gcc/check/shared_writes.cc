@@ -39,6 +39,9 @@ public:
         : spaces_(program.spaces), captures_(program.captures()), loop_(loop), once_(once) {}
 
     void check() {
+        for (offload_clause kind : {OFFLOAD_REDUCE, OFFLOAD_COPIED})
+            for (tree address : loop_.launch.addresses_in(kind))
+                add_copy(origin_of(address));
         const std::deque<Reached> all = reached_from({loop_});
         for (const Reached &reached : all)
             if (std::any_of(reached.body().statements().begin(), reached.body().statements().end(),
@@ -53,6 +56,15 @@ public:
     }
 
 private:
+    // The iterations have their own of what a clause names, by whatever route they reach it.
+    void add_copy(tree address) {
+        tree variable =
+            TREE_CODE(address) == ADDR_EXPR ? captures_.variable_at(TREE_OPERAND(address, 0)) : NULL_TREE;
+        if (variable)
+            copied_.insert(variable);
+        copies_part_ |= !variable || !is_gimple_reg_type(TREE_TYPE(variable));
+    }
+
     // A loop inside this one has its own turn.
     static bool is_in_every_iteration(const Reached &reached) {
         if (!reached.caller)
@@ -65,6 +77,8 @@ private:
     // Whether all iterations see the one `variable`, which may be a capture.
     bool is_shared(tree variable) const {
         const bool is_capture = TREE_CODE(variable) == FIELD_DECL;
+        if (copied_.count(variable))
+            return false;
         if (!is_capture && is_global_var(variable))
             return !DECL_ARTIFICIAL(variable) && !spaces_.may_be_private(variable, loop_.launch.entry());
         tree owner = is_capture ? maker_of(variable) : decl_function_context(variable);
@@ -117,6 +131,8 @@ private:
     // Whether `target` is the same scalar in every iteration because it is a member of, or is reached
     // through, a shared variable.
     bool is_fixed_part(tree target) const {
+        if (copies_part_)
+            return false;
         for (; TREE_CODE(target) == COMPONENT_REF; target = TREE_OPERAND(target, 0))
             if (tree whole = captures_.variable_at(TREE_OPERAND(target, 0)))
                 return is_shared(whole);
@@ -143,6 +159,8 @@ private:
         tree member = TREE_CODE(target) == COMPONENT_REF ? TREE_OPERAND(target, 1) : NULL_TREE;
         if (!written_.insert(is_scalar ? variable : member).second || !once_.is_first(gimple_location(store)))
             return;
+        if (is_scalar && is_scratch(reached, variable, store))
+            return;
         const Message message(reached.body().declaration());
         const std::string what = is_scalar ? std::string(is_thread_local(variable) ? "thread-local " : "") +
                                                  quoted(name_of(variable))
@@ -167,6 +185,18 @@ private:
     }
 
     static bool is_thread_local(tree variable) { return VAR_P(variable) && DECL_THREAD_LOCAL_P(variable); }
+
+    // Each lane has its own of a thread-local variable that only callees use. That is right unless an
+    // iteration reads what an earlier one has left.
+    bool is_scratch(const Reached &reached, tree variable, const gimple *store) const {
+        if (!is_thread_local(variable) || is_block_text(reached.body().declaration()))
+            return false;
+        const std::vector<gimple *> &statements = reached.body().statements();
+        return std::none_of(statements.begin(), std::find(statements.begin(), statements.end(), store),
+                            [&](const gimple *other) {
+                                return gimple_assign_load_p(other) && gimple_assign_rhs1(other) == variable;
+                            });
+    }
 
     // The operator, if `store` is `x = x op y`.
     const char *accumulated_by(const Reached &reached, const gimple *store) const {
@@ -206,6 +236,8 @@ private:
     const Root &loop_;
     Once &once_;
     std::set<tree> written_;
+    std::set<tree> copied_;
+    bool copies_part_ = false; // a clause names a member, an element or the like
 };
 
 } // namespace

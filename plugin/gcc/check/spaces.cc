@@ -5,6 +5,7 @@
 #include "plugin/gcc/check/slots.h"
 #include "plugin/gcc/check/source.h"
 #include "plugin/gcc/check/spaces.h"
+#include "plugin/gcc/keywords/builtins.h"
 
 namespace {
 
@@ -38,6 +39,9 @@ Pointer result_of_unseen(const gcall *call, const Pointer &first_argument) {
         return callee && DECL_IS_OPERATOR_NEW_P(callee) && DECL_IS_MALLOC(callee)
                    ? outer_because(Cause::heap, NULL_TREE, gimple_location(call))
                    : anywhere;
+    // An object's copy is wherever libofl has put it.
+    if (is_route(callee))
+        return first_argument.variable() ? first_argument : anywhere;
     if (DECL_IS_MALLOC(callee) || has_name(callee, "realloc"))
         return outer_because(Cause::heap, NULL_TREE, gimple_location(call));
     for (const char *name : {"memcpy", "memmove", "memset", "memchr", "strcpy", "strncpy", "strchr",
@@ -233,7 +237,7 @@ void Spaces::solve_callees(Duplicate &duplicate, gcall *call) {
         spaces.push_back(!has_chain ? Space::none : chain ? value_of(duplicate, chain).space : Space::either);
         callees.push_back(&duplicate_for(*body, spaces));
     }
-    if (!direct || (callees.empty() && !fndecl_built_in_p(direct)))
+    if (!direct || (callees.empty() && !fndecl_built_in_p(direct) && !is_route(direct)))
         record_unseen_call(duplicate, call);
     duplicate.callees[call] = callees;
 }

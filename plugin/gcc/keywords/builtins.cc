@@ -28,11 +28,19 @@ const Builtin builtins[] = {
     {"__builtin_offload_count", resolve_count, 5, &long_unsigned_type_node},
     {"__builtin_offload_offset", resolve_offset, 3, &long_integer_type_node},
     {"__builtin_offload_check_parameter", resolve_check_parameter, 1, &void_type_node},
-    {"__builtin_offload_member_type", resolve_member_type, 1, nullptr},
-    {"__builtin_offload_check_private", resolve_check_private, 2, &void_type_node},
+    {"__builtin_offload_member_type", resolve_member_type, 1, nullptr, true},
+    {"__builtin_offload_check_private", resolve_check_private, 3, &void_type_node},
     {"__builtin_offload_private_kind", resolve_private_kind, 1, &unsigned_type_node},
     {"__builtin_offload_make_private", resolve_make_private, 3, &void_type_node},
-    {"__builtin_offload_reduction", resolve_reduction, 2, &unsigned_type_node},
+    {"__builtin_offload_or_null", resolve_or_null, 1, nullptr, true},
+    {"__builtin_offload_address", resolve_address, 1, &ptr_type_node},
+    {"__builtin_offload_reduction_kind", resolve_reduction_kind, 3, nullptr, true},
+    {"__builtin_offload_element_type", resolve_element_type, 3, nullptr, true},
+    {"__builtin_offload_reduction", resolve_reduction, 3, &unsigned_type_node},
+    {"__builtin_offload_combine", resolve_combine, 3, &void_type_node},
+    {"__builtin_offload_is_nan", resolve_is_nan, 1, &integer_type_node},
+    {"__builtin_offload_is_member", resolve_is_member, 1, nullptr},
+    {"__builtin_offload_route_facts", resolve_route_facts, 2, &unsigned_type_node},
     {"__builtin_offload_function", resolve_function, 1, &ptr_type_node},
     {"__builtin_offload_launch", resolve_launch, 7, &ptr_type_node},
     {"__builtin_offload_range_kind", resolve_range_kind, 2, nullptr, true},
@@ -79,8 +87,8 @@ void install_hook(tree (*&hook)(location_t, tree, void *, Rest...)) {
     hook = Hook<Rest...>::run;
 }
 
-void declare_function(const char *name, tree type, const char *link_name = nullptr) {
-    add_builtin_function_ext_scope(name, type, 0, NOT_BUILT_IN, link_name, NULL_TREE);
+tree declare_function(const char *name, tree type, const char *link_name = nullptr) {
+    return add_builtin_function_ext_scope(name, type, 0, NOT_BUILT_IN, link_name, NULL_TREE);
 }
 
 void declare_runtime() {
@@ -95,6 +103,11 @@ void declare_runtime() {
     declare_function("__offload_wait",
                      build_function_type_list(integer_type_node, pointer, long_integer_type_node, NULL_TREE),
                      "ofl_wait");
+    tree route = build_function_type_list(pointer, pointer, pointer, size_type_node, word, NULL_TREE);
+    TREE_NOTHROW(declare_function("__offload_route_private", route)) = 1;
+    TREE_NOTHROW(declare_function("__offload_route_reduction", route)) = 1;
+    tree reducer = build_function_type_list(void_type_node, word, pointer, size_type_node, NULL_TREE);
+    TREE_NOTHROW(declare_function("__offload_reducer", reducer)) = 1;
     declare_function("__offload_private",
                      build_function_type_list(void_type_node, pointer, size_type_node, word, NULL_TREE));
 }

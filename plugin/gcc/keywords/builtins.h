@@ -10,6 +10,7 @@
 void register_builtins(const Options &options);
 void register_copy_attributes(const Options &options);
 void register_entry_pass(const Options &options);
+void register_route_pass(const Options &options);
 void register_openmp_check(const Options &options);
 
 // Declares those functions, __offload_handle_t and the functions of libofl that compiled code calls.
@@ -71,14 +72,40 @@ bool check_iterator(location_t location, tree type);
 tree resolve_check_parameter(const BuiltinCall &call); // (&variable)
 // (&variable): a null pointer to the type of the member that holds its copy.
 tree resolve_member_type(const BuiltinCall &call);
-tree resolve_check_private(const BuiltinCall &call); // (&variable, whether the launch copies it)
-tree resolve_private_kind(const BuiltinCall &call);  // (&variable): its clause word, or 0 if it is automatic
-tree resolve_make_private(const BuiltinCall &call);  // (__offload_private, &variable, clause)
-tree resolve_reduction(const BuiltinCall &call);     // (offload_operator, &variable): its clause word
-tree resolve_function(const BuiltinCall &call);      // ((void *)function): the same, once checked
+// (&variable, whether the launch copies it, whether its name is unqualified)
+tree resolve_check_private(const BuiltinCall &call);
+tree resolve_private_kind(const BuiltinCall &call); // (&variable): its clause word
+tree resolve_make_private(const BuiltinCall &call); // (__offload_private, &variable, clause)
+tree resolve_or_null(const BuiltinCall &call);      // (&variable): the same, or after an error a null pointer
+tree resolve_address(const BuiltinCall &call);      // (&function): the same, with no trampoline
+tree resolve_function(const BuiltinCall &call);     // ((void *)function): the same, once checked
 // (__offload_launch, flags, entry, &parameters, x, y, z, word, address, ...): leaves out a clause whose word
 // is 0
 tree resolve_launch(const BuiltinCall &call);
+
+// reductions.cc
+enum CopyKind : unsigned {
+    COPY_IS_SCALAR = 2,
+    COPY_IS_BYTES = 4,   // an object that can be moved as they are
+    COPY_IS_OWNER = 8,   // any other, such as a string or an array of variable length
+    COPY_IS_VECTOR = 16, // a container that is reduced element by element
+    COPY_IS_BOXED = COPY_IS_OWNER | COPY_IS_VECTOR,
+    COPY_IS_OBJECT = COPY_IS_BYTES | COPY_IS_BOXED,
+};
+// What the body's tokens do with the whole of a reduced variable.
+enum VariableUse : unsigned { VARIABLE_IS_ASSIGNED = 1, VARIABLE_IS_RESIZED = 2 };
+// These three take (offload_operator, VariableUses, &variable).
+tree resolve_reduction_kind(const BuiltinCall &call); // the tag of a CopyKind
+tree resolve_element_type(const BuiltinCall &call);   // a null pointer to what the operator combines
+tree resolve_reduction(const BuiltinCall &call);      // the clause word
+tree resolve_combine(const BuiltinCall &call);        // (offload_operator, into, from), in C++
+tree resolve_is_nan(const BuiltinCall &call);         // (&element), of any type
+enum NameKind : unsigned { NAME_IS_MEMBER = 2, NAME_IS_OTHER = 4 };
+tree resolve_is_member(const BuiltinCall &call); // ("name"): the tag of a NameKind
+
+// routes.cc
+tree resolve_route_facts(const BuiltinCall &call); // (pointer to the variable's type, number of its clause)
+bool is_route(const_tree function);
 
 // cxx.cc, for C++ only
 tree resolve_load(const BuiltinCall &call);            // (variable): its value if it is a scalar, else itself

@@ -58,8 +58,7 @@ tree as_pointer(tree address) {
 
 tree size_at(tree address) {
     tree size = VOID_TYPE_P(pointee_of(address)) ? NULL_TREE : TYPE_SIZE_UNIT(pointee_of(address));
-    return size && TREE_CODE(size) == INTEGER_CST ? fold_convert(size_type_node, size)
-                                                  : build_zero_cst(size_type_node);
+    return size ? fold_convert(size_type_node, unshare_expr(size)) : build_zero_cst(size_type_node);
 }
 
 tree nothing() {
@@ -83,19 +82,6 @@ void check_copied_as_bytes(location_t location, tree type, const char *what) {
         error_at(location, "%s must be trivially copyable, and %qT is not", what, type);
 }
 
-std::optional<offload_type> reducible_type(tree type) {
-    if (TREE_CODE(type) == BOOLEAN_TYPE)
-        return OFFLOAD_BOOL;
-    if (SCALAR_FLOAT_TYPE_P(type) && TYPE_MODE(type) == TYPE_MODE(float_type_node))
-        return OFFLOAD_F32;
-    if (SCALAR_FLOAT_TYPE_P(type) && TYPE_MODE(type) == TYPE_MODE(double_type_node))
-        return OFFLOAD_F64;
-    if (!INTEGRAL_TYPE_P(type) || TYPE_PRECISION(type) > 64)
-        return std::nullopt;
-    return static_cast<offload_type>(OFFLOAD_I8 + 2 * exact_log2(int_size_in_bytes(type)) +
-                                     TYPE_UNSIGNED(type));
-}
-
 // With the static chain passed beside it, a nested function needs no trampoline, and so no executable stack.
 tree entry_address(tree address) {
     tree bare = unwrapped(address);
@@ -113,7 +99,7 @@ tree resolve_check_parameter(const BuiltinCall &call) {
 
 // A function has had its error, and GCC would give another for a member of that type.
 tree resolve_member_type(const BuiltinCall &call) {
-    tree type = TREE_TYPE(TREE_TYPE(call[0]));
+    tree type = error_operand_p(call[0]) ? char_type_node : TREE_TYPE(TREE_TYPE(call[0]));
     return build_zero_cst(build_pointer_type(FUNC_OR_METHOD_TYPE_P(type) ? char_type_node : type));
 }
 
@@ -125,7 +111,9 @@ tree resolve_check_private(const BuiltinCall &call) {
                  variable);
     else if (variable || FUNC_OR_METHOD_TYPE_P(type))
         check_copied_as_bytes(call.location, type, "a private static variable");
-    else if (!integer_zerop(constant_value(call[1])))
+    else if (!call.literal(2))
+        error_at(call.location, "only a static variable can be private under a qualified name");
+    else if (call.literal(1))
         check_copied_as_bytes(call.location, type, "a private variable of an asynchronous loop");
     return nothing();
 }
@@ -134,7 +122,7 @@ tree resolve_private_kind(const BuiltinCall &call) {
     tree variable = static_variable_at(call[0]);
     // All copies of a constant would be alike, and its bytes cannot be written.
     if (!variable || TREE_READONLY(variable))
-        return word(0);
+        return word(OFFLOAD_COPIED);
     return word(DECL_THREAD_LOCAL_P(variable) ? OFFLOAD_PRIVATE_THREAD_LOCAL : OFFLOAD_PRIVATE);
 }
 
@@ -148,23 +136,13 @@ tree resolve_make_private(const BuiltinCall &call) {
     return TREE_SIDE_EFFECTS(call[1]) ? build2(COMPOUND_EXPR, void_type_node, call[1], result) : result;
 }
 
-tree resolve_reduction(const BuiltinCall &call) {
-    const uint32_t operation = tree_to_uhwi(constant_value(call[0]));
-    const bool is_bitwise = operation == OFFLOAD_AND || operation == OFFLOAD_OR || operation == OFFLOAD_XOR;
-    tree type = pointee_of(call[1]);
-    const std::optional<offload_type> code = reducible_type(type);
-    if (!code)
-        error_at(call.location,
-                 "cannot reduce a variable of type %qT: it must be %<float%>, %<double%> or an integer "
-                 "of at most 64 bits",
-                 type);
-    else if (TYPE_READONLY(type))
-        error_at(call.location, "cannot reduce into a constant");
-    else if (is_bitwise && SCALAR_FLOAT_TYPE_P(type))
-        error_at(call.location, "a bitwise reduction needs an integer, not %qT", type);
-    else
-        return word(OFFLOAD_REDUCE | operation << 8 | *code << 16);
-    return word(0);
+// C would not declare a variable whose type comes from an error, and then complain of each use.
+tree resolve_or_null(const BuiltinCall &call) {
+    return error_operand_p(call[0]) ? build_zero_cst(build_pointer_type(integer_type_node)) : call[0];
+}
+
+tree resolve_address(const BuiltinCall &call) {
+    return entry_address(call[0]);
 }
 
 tree resolve_function(const BuiltinCall &call) {

@@ -5,9 +5,10 @@
 //
 //   T x offload_copy(&source);     C: starts as the source, even if T is an array or const
 //   T x offload_private(&source);  C: the same, unless x is static: then callees must see the same copy
-//   T &x offload_stand_in = ...;   C++: withdrawn if a lambda can capture the original
-//   T &x offload_member = ...;     C++: withdrawn unless the original is a member of `this`
-//   T i offload_counter = ...;     a loop's counter; see entries.cc
+//   T x offload_alias(&other);     C: another name for that, as a reference would be; withdrawn if x is
+//   static T &x offload_unless_static     C++: withdrawn if the original is static T &x offload_stand_in =
+//   ...;   C++: withdrawn if a lambda can capture the original T &x offload_member = ...;     C++: withdrawn
+//   unless the original is a member of `this` T i offload_counter = ...;     a loop's counter; see entries.cc
 #include "plugin/gcc/gcc.h"
 
 #include "plugin/gcc/keywords/builtins.h"
@@ -53,6 +54,26 @@ tree handle_private(tree *variable, tree name, tree arguments, int flags, bool *
     return NULL_TREE;
 }
 
+bool is_static(tree original) {
+    return TREE_CODE(original) == FUNCTION_DECL || (VAR_P(original) && is_global_var(original));
+}
+
+tree handle_unless_static(tree *variable, tree /*name*/, tree /*arguments*/, int /*flags*/, bool *drop) {
+    *drop = true;
+    if (is_static(original_of(*variable)))
+        withdraw(*variable);
+    return NULL_TREE;
+}
+
+tree handle_alias(tree *variable, tree name, tree arguments, int flags, bool *drop) {
+    tree address = TREE_VALUE(arguments);
+    if (VAR_P(*variable) && !error_operand_p(address) && POINTER_TYPE_P(TREE_TYPE(address))) {
+        SET_DECL_VALUE_EXPR(*variable, build_fold_indirect_ref(address));
+        DECL_HAS_VALUE_EXPR_P(*variable) = 1;
+    }
+    return handle_unless_static(variable, name, arguments, flags, drop);
+}
+
 tree handle_stand_in(tree *variable, tree /*name*/, tree /*arguments*/, int /*flags*/, bool *drop) {
     *drop = true;
     if (is_automatic(original_of(*variable)))
@@ -71,6 +92,8 @@ tree handle_member(tree *variable, tree /*name*/, tree /*arguments*/, int /*flag
 const attribute_spec specifications[] = {
     {"offload_copy", 1, 1, true, false, false, false, handle_copy, nullptr},
     {"offload_private", 1, 1, true, false, false, false, handle_private, nullptr},
+    {"offload_alias", 1, 1, true, false, false, false, handle_alias, nullptr},
+    {"offload_unless_static", 0, 0, true, false, false, false, handle_unless_static, nullptr},
     {"offload_stand_in", 0, 0, true, false, false, false, handle_stand_in, nullptr},
     {"offload_member", 0, 0, true, false, false, false, handle_member, nullptr},
     {"offload_counter", 0, 0, true, false, false, false, nullptr, nullptr},

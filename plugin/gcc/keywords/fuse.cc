@@ -36,7 +36,8 @@ Tokens names_of_iteration(const Construct &construct) {
     for (const Tokens &variable : construct.privates)
         names.push_back(variable.back());
     for (const Reduction &reduction : construct.reductions)
-        names += reduction.variable;
+        if (reduction.variable.size() == 1)
+            names += reduction.variable;
     return names;
 }
 
@@ -45,20 +46,20 @@ bool uses_any(const Tokens &tokens, const Tokens &names) {
                        [&](const cpp_token &name) { return find_use(tokens, name) != no_end; });
 }
 
+bool has_clause(const Construct &construct, const Reduction &reduction) {
+    return std::any_of(construct.reductions.begin(), construct.reductions.end(), [&](const Reduction &other) {
+        return other.operation == reduction.operation && are_same(other.variable, reduction.variable);
+    });
+}
+
 // Drops the clauses that repeat the outer construct's.
 void drop_repeated_clauses(const Construct &outer, Construct &inner) {
     const auto erase = [](auto &list, auto predicate) {
         list.erase(std::remove_if(list.begin(), list.end(), predicate), list.end());
     };
     for (const Tokens &variable : outer.privates)
-        erase(inner.privates, [&](const Tokens &other) {
-            return other.size() == variable.size() && is_same_name(other.back(), variable.back());
-        });
-    for (const Reduction &reduction : outer.reductions)
-        erase(inner.reductions, [&](const Reduction &other) {
-            return other.operation == reduction.operation &&
-                   is_same_name(other.variable[0], reduction.variable[0]);
-        });
+        erase(inner.privates, [&](const Tokens &other) { return are_same(other, variable); });
+    erase(inner.reductions, [&](const Reduction &reduction) { return has_clause(outer, reduction); });
 }
 
 bool can_fuse(const Construct &outer, const Construct &inner) {
@@ -69,11 +70,18 @@ bool can_fuse(const Construct &outer, const Construct &inner) {
     Tokens needed = inner.loops[0].text;
     for (const Tokens &function : inner.domain)
         needed += function;
+    for (const Reduction &reduction : inner.reductions)
+        needed += reduction.variable;
     // What a range-for declares first may be any object, and would not last as long as the loop.
     const bool outlives_header =
         !outer.is_blocking && inner.loops[0].is_range() && !inner.loops[0].declared.empty();
     return outer.loops.size() < most_dimensions && !outlives_header && !uses_any(needed, outer_names) &&
            !uses_any(names_of_iteration(inner), own_names);
+}
+
+bool reduces(const Construct &construct, const Tokens &variable) {
+    return std::any_of(construct.reductions.begin(), construct.reductions.end(),
+                       [&](const Reduction &reduction) { return are_same(reduction.variable, variable); });
 }
 
 // Otherwise the outer iterations would race on the total.
@@ -82,11 +90,43 @@ void adopt_reductions(Construct &outer, const Construct &first) {
     for (const Tokens &parameter : outer.parameters)
         taken += parameter;
     for (std::optional<Construct> inner = first; inner; inner = only_loop_in(inner->body)) {
-        taken += inner->loops[0].text;
-        for (const Reduction &reduction : inner->reductions)
-            if (!uses_any(taken, reduction.variable))
+        for (const Tokens &name : inner->loops[0].declared)
+            taken += name;
+        for (const Reduction &reduction : inner->reductions) {
+            const bool is_in_header = find_sequence(inner->loops[0].text, reduction.variable) != no_end;
+            if (!is_in_header && !uses_any(taken, free_names(reduction.variable)) &&
+                !reduces(outer, reduction.variable))
                 outer.reductions.push_back(reduction);
+        }
         taken += names_of_iteration(*inner);
+    }
+}
+
+// A variable that the body names only in inner loops that reduce it is declared outside the loop.
+void inherit_reductions(Construct &outer) {
+    TokenSource source(outer.body);
+    std::vector<std::pair<Construct, Tokens>> inner_loops; // each with all its tokens
+    for (size_t index = 0; index < outer.body.size(); index++) {
+        size_t end = index + 1;
+        Construct loop;
+        Mistake mistake;
+        if (is_name(source[index], "__offload_for") &&
+            parse_construct(source[index], source, end, loop, mistake))
+            inner_loops.emplace_back(loop, source.slice(index, end));
+    }
+    for (const auto &[first, unused] : inner_loops) {
+        for (const Reduction &reduction : first.reductions) {
+            Tokens rest = names_of_iteration(outer);
+            for (const Tokens &parameter : outer.parameters)
+                rest += parameter;
+            rest += outer.body;
+            for (const auto &[loop, tokens] : inner_loops)
+                if (const size_t start = find_sequence(rest, tokens);
+                    start != no_end && has_clause(loop, reduction))
+                    replace(rest, start, tokens.size(), loop.loops[0].text);
+            if (!uses_any(rest, free_names(reduction.variable)) && !reduces(outer, reduction.variable))
+                outer.reductions.push_back(reduction);
+        }
     }
 }
 
@@ -103,7 +143,7 @@ void fuse_inner_loops(Construct &construct) {
         if (!can_fuse(construct, *inner)) {
             if (!construct.loops.empty())
                 adopt_reductions(construct, *inner);
-            return;
+            break;
         }
         remove_escaping_jumps(*inner);
         construct.is_pure |= inner->is_pure;
@@ -116,4 +156,6 @@ void fuse_inner_loops(Construct &construct) {
         append(construct.reductions, inner->reductions);
         construct.body = inner->body;
     }
+    if (!construct.loops.empty())
+        inherit_reductions(construct);
 }

@@ -175,5 +175,6 @@ void register_keywords(const Options &options) {
     register_builtins(options);
     register_copy_attributes(options);
     register_entry_pass(options);
+    register_route_pass(options);
     register_openmp_check(options);
 }

@@ -11,10 +11,7 @@
 #include "plugin/gcc/keywords/loop_code.h"
 
 Tokens LoopCode::code(std::string_view text, std::initializer_list<Tokens> arguments) const {
-    std::string numbered;
-    for (const char character : text)
-        numbered += character == '#' ? std::to_string(number_) : std::string(1, character);
-    return quote(quiet_, numbered, arguments);
+    return quote(quiet_, numbered(text, number_), arguments);
 }
 
 Tokens LoopCode::of_counter(const char *role, size_t counter) const {

@@ -11,20 +11,16 @@
 //     }
 //
 // The header of each further dimension stands under `if (count)`, since a plain loop would not reach it
-// otherwise. Names that begin with __builtin_offload_ are described in builtins.h.
+// otherwise. Names that begin with __builtin_offload_ are described in builtins.h, and copy_code.h has the
+// rest of `sum`.
 #include "plugin/gcc/gcc.h"
 
 #include "plugin/gcc/keywords/builtins.h"
+#include "plugin/gcc/keywords/copy_code.h"
 #include "plugin/gcc/keywords/loop_code.h"
 #include "plugin/gcc/keywords/outline.h"
 
 namespace {
-
-constexpr unsigned partial_bytes = 16;
-
-Tokens private_kind(const Tokens &variable) {
-    return call_builtin("private_kind", address_of(variable), variable);
-}
 
 class Lowering {
 public:
@@ -71,39 +67,26 @@ private:
             iteration.body = code("do { $0 } while (0);", {iteration.body});
     }
 
-    // A private variable has a clause only if it is static, so a clause's number is a sum.
-    void add_privates(Iteration &iteration) const {
-        Tokens clause = code("0");
-        for (const Tokens &variable : construct_.privates) {
-            if (variable.size() == 1)
-                iteration.privates.push_back(variable);
-            iteration.prologue += code("__builtin_offload_make_private(__offload_private, $0, $1);",
-                                       {address_of(variable), clause});
-            clause += code("+ !!$0", {private_kind(variable)});
-        }
+    // The variables' clauses come first, in the order in which they are numbered.
+    CopyCode add_copies(Iteration &iteration) const {
+        CopyCode all;
+        size_t clause = 0;
+        const auto add = [&](const CopyCode &one) {
+            all.declarations += one.declarations;
+            all.clause += one.clause;
+            all.last_clause += one.last_clause;
+        };
+        for (const Tokens &variable : construct_.privates)
+            add(write_private(variable, clause++, iteration));
+        for (size_t index = 0; index < construct_.reductions.size(); index++)
+            add(write_reduction(construct_.reductions[index], clause++, index, iteration));
+        return all;
     }
 
-    void add_reductions(Iteration &iteration) const {
-        for (size_t index = 0; index < construct_.reductions.size(); index++) {
-            const Tokens &variable = construct_.reductions[index].variable;
-            const Tokens name = quietly(variable);
-            const Tokens cell =
-                code("((char *)__ofl_partials + $0)", {number(quiet_, index * partial_bytes)});
-            iteration.prologue += code("__typeof__($0) $0 = *(__typeof__($0) *)$1;", {name, cell});
-            iteration.epilogue +=
-                code("__builtin_memcpy($1, (void *)$2, sizeof $0);", {name, cell, address_of(name)});
-        }
-    }
-
-    Tokens check_variables(const Iteration &iteration) const {
+    Tokens check_parameters(const Iteration &iteration) const {
         Tokens checks;
         for (const Tokens &variable : iteration.parameters)
             checks += code("$0;", {call_builtin("check_parameter", address_of(variable), variable)});
-        for (const Tokens &variable : construct_.privates) {
-            const Tokens operands =
-                code("$0, $1", {address_of(variable), number(quiet_, !construct_.is_blocking)});
-            checks += code("$0;", {call_builtin("check_private", operands, variable)});
-        }
         return checks;
     }
 
@@ -125,15 +108,8 @@ private:
         return arguments;
     }
 
-    Tokens clauses() const {
+    Tokens domain_clauses() const {
         Tokens arguments;
-        for (const Tokens &variable : construct_.privates)
-            arguments += code(", $0, $1", {private_kind(variable), address_of(variable)});
-        for (const Reduction &reduction : construct_.reductions) {
-            const Tokens address = address_of(reduction.variable);
-            const Tokens operands = code("$0, $1", {number(quiet_, reduction.operation), address});
-            arguments += code(", $0, $1", {call_builtin("reduction", operands, reduction.variable), address});
-        }
         // GCC's cast of a pointer to a member gives the function itself, even a virtual one.
         for (const Tokens &function : construct_.domain)
             arguments += code(
@@ -151,15 +127,15 @@ private:
         iteration.is_pure = construct_.is_pure;
         iteration.body = construct_.body;
         const Tokens function_names = keep_function_names(iteration.body, quiet_);
-        add_privates(iteration);
         add_loops(iteration);
-        add_reductions(iteration);
+        const CopyCode copies = add_copies(iteration);
         const Outline outline =
             lang_GNU_CXX() ? outline_as_lambda(iteration) : outline_as_nested_function(iteration);
-        const Tokens arguments = code("__offload_launch, $0, $1, &$2 $3 $4",
-                                      {flags(), outline.entry, outline.parameters, counts(), clauses()});
-        return code("$0 $1 $2 $3 $4;",
-                    {check_variables(iteration), function_names, outline.definitions,
+        const Tokens arguments = code("__offload_launch, $0, $1, &$2 $3 $4 $5 $6",
+                                      {flags(), outline.entry, outline.parameters, counts(), copies.clause,
+                                       copies.last_clause, domain_clauses()});
+        return code("$0 $1 $2 $3 $4 $5;",
+                    {check_parameters(iteration), copies.declarations, function_names, outline.definitions,
                      code(construct_.is_blocking ? "" : "__ofl_handle ="),
                      quote(construct_.location, "__builtin_offload_launch($0)", {arguments})});
     }

@@ -17,7 +17,8 @@ std::vector<Tokens> copied_at_launch(const Iteration &iteration, bool with_priva
     std::vector<Tokens> names = iteration.copied_locals;
     names.insert(names.end(), iteration.parameters.begin(), iteration.parameters.end());
     if (with_privates && iteration.copies_privates_at_launch)
-        names.insert(names.end(), iteration.privates.begin(), iteration.privates.end());
+        for (const PrivateName &variable : iteration.privates)
+            names.push_back(variable.name);
     return names;
 }
 
@@ -40,9 +41,12 @@ Tokens declare_copies(const Iteration &iteration) {
     for (const Tokens &name : copied_at_launch(iteration, false))
         declarations +=
             quote(quiet, "__typeof__($0) $0 __attribute__((offload_copy(&$1$0)));", {quietly(name), copies});
-    for (const Tokens &name : iteration.privates)
-        declarations += quote(quiet, "__typeof__($0) $0 __attribute__((offload_private(&$1$0)));",
-                              {quietly(name), iteration.copies_privates_at_launch ? copies : Tokens()});
+    for (const auto &[name, original] : iteration.privates) {
+        const Tokens source =
+            iteration.copies_privates_at_launch ? quote(quiet, "&$0$1", {copies, quietly(name)}) : original;
+        declarations += quote(quiet, "__typeof__(*$2) $0 __attribute__((offload_private($1)));",
+                              {quietly(name), source, original});
+    }
     return declarations;
 }
 
@@ -82,10 +86,10 @@ Outline outline_as_nested_function(const Iteration &iteration) {
     return {quote(quiet, R"(
                 struct __ofl_copies { $0 } __ofl_copies;
                 $1
-                __attribute__((offload_entry, offload_body)) void $2(void *__ofl_parameters, $3) { $4 { $5 { $6 } $7 } }
+                __attribute__((offload_entry, offload_body)) void $2(void *__ofl_parameters, $3) { $4 $8 { $5 { $6 } $7 } }
                 $2(0, 0, 0, 0, 0);)",
                   {members, copying, entry, iteration_arguments(quiet), declare_copies(iteration),
-                   iteration.prologue, iteration.body, iteration.epilogue}),
+                   iteration.prologue, iteration.body, iteration.epilogue, iteration.entry_statements}),
             quote(quiet, "&$0", {entry}), quote(quiet, "__ofl_copies")};
 }
 
@@ -95,12 +99,21 @@ Outline outline_as_lambda(const Iteration &iteration) {
     size_t count = 0;
     for (const Tokens &name : iteration.parameters)
         stand_ins += declare_stand_in(name, count++, "offload_stand_in", quiet);
-    for (const Tokens &name : iteration.privates)
-        stand_ins += declare_stand_in(name, count++, "offload_member", quiet);
+    // The closure must not capture a private variable in place, or routes.cc would take that for a route.
+    Tokens originals;
+    std::vector<Tokens> private_names;
+    for (const auto &[name, original] : iteration.privates) {
+        private_names.push_back(name);
+        if (iteration.copies_privates_at_launch)
+            stand_ins += declare_stand_in(name, count++, "offload_member", quiet);
+        else
+            originals += quote(quiet, "__typeof__(*$1) &$0 __attribute__((offload_unless_static)) = *$1;",
+                               {quietly(name), original});
+    }
     Tokens body = iteration.body;
-    if (!iteration.privates.empty())
-        body = quote(quiet, "$0();", {lambda(iteration, iteration.privates, {}, body)});
-    body = quote(quiet, "$0 { $1 } $2", {iteration.prologue, body, iteration.epilogue});
+    if (!private_names.empty())
+        body = quote(quiet, "$0();", {lambda(iteration, private_names, {}, body)});
+    body = quote(quiet, "$0 { $1 { $2 } $3 }", {originals, iteration.prologue, body, iteration.epilogue});
     const Tokens arguments = iteration_arguments(quiet);
     const Tokens entry = quote(iteration.location, "__ofl_entry");
     return {quote(quiet, R"(
@@ -109,16 +122,17 @@ Outline outline_as_lambda(const Iteration &iteration) {
                 typedef decltype(__ofl_body) __ofl_closure;
                 struct __ofl_block {
                     __attribute__((offload_entry)) static void $2(void *__ofl_parameters, $3) {
+                        $4
                         (*(__ofl_closure *)__ofl_parameters)(__ofl_partials, __ofl_x, __ofl_y, __ofl_z);
                     }
                 };)",
                   {stand_ins, lambda(iteration, copied_at_launch(iteration, true), arguments, body), entry,
-                   arguments}),
+                   arguments, iteration.entry_statements}),
             quote(quiet, "&__ofl_block::$0", {entry}), quote(quiet, "__ofl_body")};
 }
 
 Tokens address_of(const Tokens &variable) {
-    return quote(quiet_location(variable[0].src_loc), lang_GNU_CXX() ? "__builtin_addressof($0)" : "&$0",
+    return quote(quiet_location(variable[0].src_loc), lang_GNU_CXX() ? "__builtin_addressof($0)" : "&($0)",
                  {variable});
 }
 

@@ -3,15 +3,21 @@
 
 #include "plugin/gcc/keywords/tokens.h"
 
+struct PrivateName {
+    Tokens name;
+    Tokens original; // its address, as the entry has it
+};
+
 // The statements may use the entry's arguments as __ofl_partials, __ofl_x, __ofl_y and __ofl_z.
 struct Iteration {
     location_t location = UNKNOWN_LOCATION; // of the keyword
     location_t quiet = UNKNOWN_LOCATION;    // the same, for code that must give no warning
     std::vector<Tokens> parameters;         // the user's variables to copy at launch
     std::vector<Tokens> copied_locals;      // automatic variables to copy at launch
-    std::vector<Tokens> privates;           // plain names; an automatic one is copied for each iteration
+    std::vector<PrivateName> privates;      // an automatic one is copied for each iteration
     bool copies_privates_at_launch = false;
     bool is_pure = false;
+    Tokens entry_statements; // stand in the entry itself, where no variable is in reach
     Tokens prologue;
     Tokens body;
     Tokens epilogue;

@@ -68,28 +68,39 @@ private:
         return parse_loop_header(opening, contents, construct_.loops.back(), mistake_);
     }
 
-    bool is_listed(const cpp_token &name) const {
+    bool is_listed(const Tokens &variable) const {
         bool listed = false;
         for (const std::vector<Tokens> *list : {&construct_.parameters, &construct_.privates})
-            for (const Tokens &variable : *list)
-                listed |= is_same_name(variable[0], name) && variable.size() == 1;
+            for (const Tokens &other : *list)
+                listed |= are_same(other, variable);
         for (const Reduction &reduction : construct_.reductions)
-            listed |= is_same_name(reduction.variable[0], name);
+            listed |= are_same(reduction.variable, variable);
         return listed;
     }
 
-    bool check_variable(const cpp_token &opening, const Tokens &variable, bool may_be_qualified) {
-        if (may_be_qualified && contains(variable, CPP_SCOPE) && variable.back().type == CPP_NAME)
-            return true;
-        if (variable.size() != 1 || variable[0].type != CPP_NAME)
-            return fail(variable.empty() ? opening : variable[0], "expected the name of a variable");
-        if (is_listed(variable[0]))
-            return fail(variable[0], "%qs is listed twice", spelling_of(variable[0]));
+    bool check_is_new(const Tokens &variable) {
+        if (is_listed(variable)) {
+            std::string text;
+            for (const cpp_token &token : variable)
+                text += spelling_of(token);
+            return fail(variable[0], "%qs is listed twice", text);
+        }
         for (const LoopHeader &loop : construct_.loops)
-            if (find_use(loop.counter_names(), variable[0]) != no_end)
-                return fail(variable[0], "%qs is the counter, of which each iteration has its own",
-                            spelling_of(variable[0]));
+            for (const cpp_token &name :
+                 loop.is_range() ? names_declared_by(loop.element) : loop.counter_names())
+                if (const size_t use = find_use(variable, name); use != no_end)
+                    return fail(variable[use],
+                                loop.is_range() ? "%qs is the element, of which each iteration has its own"
+                                                : "%qs is the counter, of which each iteration has its own",
+                                spelling_of(name));
         return true;
+    }
+
+    bool check_variable(const cpp_token &opening, const Tokens &variable, bool may_be_qualified) {
+        const bool is_qualified = may_be_qualified && contains(variable, CPP_SCOPE);
+        if ((variable.size() != 1 && !is_qualified) || variable.back().type != CPP_NAME)
+            return fail(variable.empty() ? opening : variable[0], "expected the name of a variable");
+        return check_is_new(variable);
     }
 
     // parameters: ( (name (, name)*)? )
@@ -134,25 +145,35 @@ private:
 
     static std::optional<offload_operator> operator_of(const cpp_token &token) {
         static const std::pair<const char *, offload_operator> operators[] = {
-            {"+", OFFLOAD_ADD}, {"*", OFFLOAD_MULTIPLY}, {"&", OFFLOAD_AND},  {"|", OFFLOAD_OR},
-            {"^", OFFLOAD_XOR}, {"min", OFFLOAD_MIN},    {"max", OFFLOAD_MAX}};
+            {"+", OFFLOAD_ADD},          {"-", OFFLOAD_ADD},         {"*", OFFLOAD_MULTIPLY},
+            {"&", OFFLOAD_AND},          {"|", OFFLOAD_OR},          {"^", OFFLOAD_XOR},
+            {"&&", OFFLOAD_LOGICAL_AND}, {"||", OFFLOAD_LOGICAL_OR}, {"min", OFFLOAD_MIN},
+            {"max", OFFLOAD_MAX}};
         for (const auto &[spelling, operation] : operators)
             if (spelling_of(token) == spelling)
                 return operation;
         return std::nullopt;
     }
 
-    // __reduce ( operator : name (, name)* )
+    // __reduce ( operator : lvalue (, lvalue)* )
     bool parse_reduce(const cpp_token &opening, const Tokens &contents) {
         const std::optional<offload_operator> operation =
             contents.empty() ? std::nullopt : operator_of(contents[0]);
         if (!operation)
             return fail(contents.empty() ? opening : contents[0],
-                        "expected an operator: %<+%>, %<*%>, %<&%>, %<|%>, %<^%>, %<min%> or %<max%>");
+                        "expected an operator: %<+%>, %<-%>, %<*%>, %<&%>, %<|%>, %<^%>, %<&&%>, %<||%>, "
+                        "%<min%> or %<max%>");
         if (contents.size() < 3 || contents[1].type != CPP_COLON)
             return fail(contents[0], "expected %<:%> and a variable after %qs", spelling_of(contents[0]));
-        for (const Tokens &variable : split(slice(contents, 2), CPP_COMMA)) {
-            if (!check_variable(opening, variable, false))
+        for (const Tokens &written : split(slice(contents, 2), CPP_COMMA)) {
+            const Tokens variable = without_parentheses(written);
+            if (variable.empty() || (variable.size() == 1 && variable[0].type != CPP_NAME))
+                return fail(written.empty() ? opening : written[0], "expected a variable");
+            if (contains(variable, CPP_COLON) && !contains(variable, CPP_QUERY))
+                return fail(
+                    variable[0],
+                    "a reduction takes no array section; name a whole array, such as %<*(int (*)[256])p%>");
+            if (!check_is_new(variable))
                 return false;
             construct_.reductions.push_back({*operation, variable});
         }

@@ -244,6 +244,14 @@ size_t find_use(const Tokens &tokens, const cpp_token &name, size_t start) {
     return no_end;
 }
 
+Tokens free_names(const Tokens &expression) {
+    Tokens names;
+    for (size_t index = 0; index < expression.size(); index++)
+        if (find_use(expression, expression[index], index) == index)
+            names.push_back(expression[index]);
+    return names;
+}
+
 Tokens without_braces(Tokens statement) {
     for (;;) {
         TokenSource source(statement);

@@ -66,3 +66,6 @@ bool contains_name(const Tokens &tokens, std::string_view name);
 
 // The index of the first use of `name`, from `start` on, other than as a member, or no_end.
 size_t find_use(const Tokens &tokens, const cpp_token &name, size_t start = 0);
+
+// The names in an expression, other than those of members.
+Tokens free_names(const Tokens &expression);

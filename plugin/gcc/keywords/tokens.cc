@@ -16,14 +16,14 @@ struct Punctuator {
 
 // A longer one comes before its prefix.
 constexpr Punctuator punctuators[] = {
-    {"...", CPP_ELLIPSIS},  {"->", CPP_DEREF},       {"&&", CPP_AND_AND},   {"::", CPP_SCOPE},
-    {"++", CPP_PLUS_PLUS},  {"==", CPP_EQ_EQ},       {"!=", CPP_NOT_EQ},    {"-=", CPP_MINUS_EQ},
-    {"(", CPP_OPEN_PAREN},  {")", CPP_CLOSE_PAREN},  {"{", CPP_OPEN_BRACE}, {"}", CPP_CLOSE_BRACE},
-    {"[", CPP_OPEN_SQUARE}, {"]", CPP_CLOSE_SQUARE}, {";", CPP_SEMICOLON},  {",", CPP_COMMA},
-    {"=", CPP_EQ},          {"&", CPP_AND},          {"*", CPP_MULT},       {"+", CPP_PLUS},
-    {"-", CPP_MINUS},       {".", CPP_DOT},          {"?", CPP_QUERY},      {":", CPP_COLON},
-    {"!", CPP_NOT},         {"<", CPP_LESS},         {">", CPP_GREATER},    {"~", CPP_COMPL},
-    {"|", CPP_OR},
+    {"...", CPP_ELLIPSIS},  {"->", CPP_DEREF},      {"&&", CPP_AND_AND},     {"::", CPP_SCOPE},
+    {"++", CPP_PLUS_PLUS},  {"==", CPP_EQ_EQ},      {"||", CPP_OR_OR},       {"!=", CPP_NOT_EQ},
+    {"-=", CPP_MINUS_EQ},   {"(", CPP_OPEN_PAREN},  {")", CPP_CLOSE_PAREN},  {"{", CPP_OPEN_BRACE},
+    {"}", CPP_CLOSE_BRACE}, {"[", CPP_OPEN_SQUARE}, {"]", CPP_CLOSE_SQUARE}, {";", CPP_SEMICOLON},
+    {",", CPP_COMMA},       {"=", CPP_EQ},          {"&", CPP_AND},          {"*", CPP_MULT},
+    {"+", CPP_PLUS},        {"-", CPP_MINUS},       {".", CPP_DOT},          {"?", CPP_QUERY},
+    {":", CPP_COLON},       {"!", CPP_NOT},         {"<", CPP_LESS},         {">", CPP_GREATER},
+    {"~", CPP_COMPL},       {"|", CPP_OR},          {"^", CPP_XOR},          {"/", CPP_DIV},
 };
 
 // Takes the token at the start of `text`, which is the plugin's own and so well formed.
@@ -32,8 +32,10 @@ cpp_token take_token(std::string_view &text) {
     size_t length = 0;
     while (length < text.size() && ISIDNUM(text[length]))
         length++;
-    if (ISDIGIT(text[0])) {
-        token.type = CPP_NUMBER;
+    if (text[0] == '"')
+        length = text.find('"', 1) + 1;
+    if (ISDIGIT(text[0]) || text[0] == '"') {
+        token.type = text[0] == '"' ? CPP_STRING : CPP_NUMBER;
         token.val.str.len = length;
         token.val.str.text = NODE_NAME(identifier_node(text.substr(0, length)));
     } else if (length) {
@@ -150,6 +152,18 @@ Tokens quote(location_t location, std::string_view text, std::initializer_list<T
     return tokens;
 }
 
+std::string numbered(std::string_view text, size_t number) {
+    std::string result;
+    for (const char character : text)
+        result += character == '#' ? std::to_string(number) : std::string(1, character);
+    return result;
+}
+
+Tokens as_string(const cpp_token &name) {
+    return quote(name.src_loc,
+                 '"' + std::string(reinterpret_cast<const char *>(NODE_NAME(name.val.node.node))) + '"');
+}
+
 Tokens number(location_t location, uint64_t value) {
     return quote(location, std::to_string(value));
 }
@@ -168,6 +182,25 @@ Tokens slice(const Tokens &tokens, size_t begin, size_t end) {
 Tokens &operator+=(Tokens &tokens, const Tokens &more) {
     tokens.insert(tokens.end(), more.begin(), more.end());
     return tokens;
+}
+
+size_t find_sequence(const Tokens &tokens, const Tokens &wanted, size_t start) {
+    const auto is_same = [](const cpp_token &one, const cpp_token &other) {
+        return one.type == other.type &&
+               (one.type == CPP_NAME ? is_same_name(one, other) : spelling_of(one) == spelling_of(other));
+    };
+    const auto found = std::search(tokens.begin() + std::min(start, tokens.size()), tokens.end(),
+                                   wanted.begin(), wanted.end(), is_same);
+    return found == tokens.end() ? SIZE_MAX : found - tokens.begin();
+}
+
+bool are_same(const Tokens &one, const Tokens &other) {
+    return one.size() == other.size() && find_sequence(one, other) == 0;
+}
+
+void replace(Tokens &tokens, size_t begin, size_t count, const Tokens &with) {
+    tokens.insert(tokens.erase(tokens.begin() + begin, tokens.begin() + begin + count), with.begin(),
+                  with.end());
 }
 
 // GCC is silent in system headers, so this enters the place in the line table again as part of one.

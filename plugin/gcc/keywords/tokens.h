@@ -30,10 +30,19 @@ std::string spelling_of(const cpp_token &token);
 // expanded.
 Tokens quote(location_t location, std::string_view text, std::initializer_list<Tokens> arguments = {});
 
+// The text with `number` for each `#`, to make names of its own.
+std::string numbered(std::string_view text, size_t number);
+
+Tokens as_string(const cpp_token &name);
 Tokens number(location_t location, uint64_t value);
 Tokens moved_to(location_t location, Tokens tokens);
 Tokens slice(const Tokens &tokens, size_t begin, size_t end = SIZE_MAX);
 Tokens &operator+=(Tokens &tokens, const Tokens &more);
+void replace(Tokens &tokens, size_t begin, size_t count, const Tokens &with);
+
+// The index from which `wanted` is spelt, or SIZE_MAX.
+size_t find_sequence(const Tokens &tokens, const Tokens &wanted, size_t start = 0);
+bool are_same(const Tokens &one, const Tokens &other);
 
 // A location with the file, line and column of `location`, at which GCC gives errors but no warnings.
 location_t quiet_location(location_t location);

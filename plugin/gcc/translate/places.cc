@@ -128,17 +128,13 @@ bool is_captured_scalar(tree reference) {
 }
 
 ir_alias alias_class(tree reference) {
-    static const std::map<ir_type, ir_alias> classes = {
-        {IR_I16, IR_ALIAS_SHORT}, {IR_I32, IR_ALIAS_INT},    {IR_I64, IR_ALIAS_LONG},
-        {IR_F32, IR_ALIAS_FLOAT}, {IR_F64, IR_ALIAS_DOUBLE}, {IR_PTR, IR_ALIAS_POINTER},
-    };
-    auto found = classes.find(scalar_type(TREE_TYPE(reference)));
-    if (!flag_strict_aliasing || found == classes.end() || may_pun(reference))
+    const ir_alias of_type = alias_class_of(TREE_TYPE(reference));
+    if (!flag_strict_aliasing || of_type == IR_ALIAS_ANY || may_pun(reference))
         return IR_ALIAS_ANY;
     // The sets differ where GCC has turned a copy of something else into a scalar access.
     alias_set_type set = get_alias_set(reference);
     bool is_own_set = set == get_alias_set(TREE_TYPE(reference)) || is_unaddressed_member(reference);
-    return set != 0 && is_own_set ? found->second : IR_ALIAS_ANY;
+    return set != 0 && is_own_set ? of_type : IR_ALIAS_ANY;
 }
 
 } // namespace

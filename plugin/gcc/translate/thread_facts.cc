@@ -207,7 +207,8 @@ void add_symbols_of_host_code(Body &body, cgraph_node *node) {
         for (unsigned i = 0; next->iterate_reference(i, reference); i++) {
             if (auto *function = dyn_cast<cgraph_node *>(reference->referred))
                 reach(function);
-            else if (DECL_THREAD_LOCAL_P(reference->referred->decl))
+            else if (DECL_THREAD_LOCAL_P(reference->referred->decl) ||
+                     !TREE_READONLY(reference->referred->decl))
                 address_of_object(body, reference->referred->decl);
         }
     }

@@ -70,6 +70,15 @@ bool is_half(const_tree type) {
     return SCALAR_FLOAT_TYPE_P(type) && TYPE_MODE(type) == E_HFmode;
 }
 
+ir_alias alias_class_of(const_tree type) {
+    static const std::map<ir_type, ir_alias> classes = {
+        {IR_I16, IR_ALIAS_SHORT}, {IR_I32, IR_ALIAS_INT},    {IR_I64, IR_ALIAS_LONG},
+        {IR_F32, IR_ALIAS_FLOAT}, {IR_F64, IR_ALIAS_DOUBLE}, {IR_PTR, IR_ALIAS_POINTER},
+    };
+    const auto found = classes.find(scalar_type(type));
+    return found == classes.end() ? IR_ALIAS_ANY : found->second;
+}
+
 bool is_signed_integer(const_tree type) {
     return (INTEGRAL_TYPE_P(type) || TREE_CODE(type) == OFFSET_TYPE) && !TYPE_UNSIGNED(type);
 }

@@ -10,6 +10,7 @@ ir_type scalar_type(const_tree type);
 // _Float16, whose values are IR_I16. It has no scalar_type, because a call passes it as it would a struct of
 // one.
 bool is_half(const_tree type);
+ir_alias alias_class_of(const_tree type);
 bool is_signed_integer(const_tree type);
 
 // A scalar is its own one element.

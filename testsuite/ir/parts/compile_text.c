@@ -1,6 +1,6 @@
 // Compiles IR text as libofl would a block, and prints the IR after each pass and then the kernel.
 //
-//   compile_text FILE cpu|gpu [OPTION=NUMBER|no-PASS]...
+//   compile_text FILE cpu|gpu [OPTION=NUMBER|reduction=WORD|no-PASS]...
 //
 // The first function is the entry. A symbol that names another function is linked to it, and a function with
 // a key is in the domain. A thread-local symbol becomes a variable of each lane's. If PASS is not an optional
@@ -17,6 +17,7 @@ enum { MOST_TEXT = 1 << 16, PARAMETER_BYTES = 32 };
 static struct arena arena;
 static ir_string_list places;
 static LIST(struct lane_variable) lane_variables;
+static LIST(uint32_t) reductions;
 
 static _Noreturn void give_up(const char *what, const char *detail) {
     fprintf(stderr, "%s: %s\n", what, detail);
@@ -26,7 +27,7 @@ static _Noreturn void give_up(const char *what, const char *detail) {
 static struct compile_options options_for(const char *device) {
     struct compile_options options = {.is_loop = 1, .dimensions = 1, .defers_sums = 1, .verify = 1};
     bool is_gpu = strcmp(device, "gpu") == 0;
-    options.has_warps = options.maps_ranges = options.finds_ranges = is_gpu;
+    options.has_warps = options.fills_groups = options.maps_ranges = options.finds_ranges = is_gpu;
     options.shares_memory = options.runs_host_code = !is_gpu;
     options.vector_lanes = is_gpu ? 1 : 16;
     options.scratch_bytes = is_gpu ? 32768 : 0;
@@ -48,6 +49,10 @@ static void set_option(struct compile_options *options, const char *word) {
     OPTION(rounds_loosely)
     OPTION(suspends)
     OPTION(vector_lanes)
+    if (strncmp(word, "reduction=", strlen("reduction=")) == 0) {
+        LIST_PUSH(&arena, reductions, strtoul(word + strlen("reduction="), NULL, 0));
+        return;
+    }
     for (uint32_t i = 0; compile_optional_pass(i); i++) {
         if (strcmp(word, arena_format(&arena, "no-%s", compile_optional_pass(i))) == 0) {
             options->disabled_passes |= UINT32_C(1) << i;
@@ -121,6 +126,8 @@ int main(int argc, char **argv) {
         ir_print(&arena, &input, functions.items[i]);
     }
     request.functions = linked;
+    request.reductions = reductions.items;
+    request.reduction_count = reductions.count;
     request.function_count = functions.count;
     request.place_count = places.count;
     request.lane_variables = lane_variables.items;

@@ -18,7 +18,7 @@ static struct ir_value *combine_two(const struct ir_builder *at, const struct ca
                                     struct ir_value *own, struct ir_value *other) {
     if (carried->reduction)
         return emit_reduction_step(at, describe_reduction((uint32_t)carried->reduction->operands[1]->bits[0]),
-                                   own, other);
+                                   carried->initial, own, other);
     struct ir_value *is_unchanged = ir_compare(at, IR_EQ, ir_reinterpret(at, other, IR_I64),
                                                ir_reinterpret(at, carried->initial, IR_I64));
     return ir_select(at, is_unchanged, own, other);

@@ -65,17 +65,47 @@ static struct ir_function *load_symbol(struct linker *linker, const struct compi
     return value->opcode == IR_SYMBOL ? load_function(linker, source->symbols[value->index].function) : NULL;
 }
 
+static struct ir_function *load_argument(struct linker *linker, const struct compile_function *source,
+                                         const struct ir_value *value) {
+    struct ir_function *function = load_symbol(linker, source, value);
+    if (function)
+        LIST_PUSH(linker->module->arena, linker->edges,
+                  {linker->caller, source->symbols[value->index].function, .is_direct = true});
+    return function;
+}
+
+// A nested loop works on its objects in place, so only the entry's own count.
+static void link_reducer(struct linker *linker, const struct compile_function *source,
+                         struct ir_value *call) {
+    struct module *module = linker->module;
+    uint64_t number = call->operands[1]->bits[0];
+    if (linker->caller == 0 && number < module->request->reduction_count)
+        module->objects[number] = (struct reduced_object){
+            .reducer = load_argument(linker, source, call->operands[2]), .bytes = call->operands[3]->bits[0]};
+    ir_remove(call);
+}
+
+static void link_route(struct ir_value *call, bool is_private) {
+    struct ir_builder at = ir_before(call);
+    struct ir_function *function = at.block->function;
+    struct ir_value *facts =
+        ir_constant(function, IR_I32, call->operands[4]->bits[0] | (is_private ? ROUTE_IS_PRIVATE : 0));
+    struct ir_value *operands[] = {call->operands[1], call->operands[2], call->operands[3], facts,
+                                   ir_constant(function, IR_I32, 0)};
+    ir_runtime(&at, RUNTIME_ROUTE, operands);
+    ir_replace(call, call->operands[1]);
+}
+
 // Whether the call is to one of the functions that mean something else on the device.
 static bool link_special_call(struct linker *linker, const struct compile_function *source,
                               struct ir_value *call, const char *name) {
     bool takes_handle = call->operand_count > 1 && call->operands[1]->type == IR_PTR;
     if (!strcmp(name, "__offload_launch") && call->operand_count > 2) {
-        struct ir_function *entry = load_symbol(linker, source, call->operands[2]);
-        if (entry)
-            LIST_PUSH(
-                linker->module->arena, linker->edges,
-                {linker->caller, source->symbols[call->operands[2]->index].function, .is_direct = true});
-        run_launch_in_place(linker->module, call, entry);
+        run_launch_in_place(linker->module, call, load_argument(linker, source, call->operands[2]));
+    } else if (!strcmp(name, "__offload_reducer") && call->operand_count == 4) {
+        link_reducer(linker, source, call);
+    } else if (!strncmp(name, "__offload_route_", strlen("__offload_route_")) && call->operand_count == 5) {
+        link_route(call, !strcmp(name, "__offload_route_private"));
     } else if (takes_handle && (!strcmp(name, "__offload_join") || !strcmp(name, "ofl_cancel"))) {
         skip_for_finished_handle(linker->module, call, name, 0);
     } else if (takes_handle && !strcmp(name, "ofl_wait")) {
@@ -136,8 +166,8 @@ static void number_places(struct ir_function *function, const struct compile_fun
 // Whether a function that names the symbol has to run in the lane: it may use the lane's locks, transfers or
 // copies of variables.
 static bool ties_to_lane(const struct linker *linker, const struct ir_symbol *symbol) {
-    static const char *const prefixes[] = {"ofl_", "__offload_launch", "__offload_private", "pthread_",
-                                           "mtx_"};
+    static const char *const prefixes[] = {
+        "ofl_", "__offload_launch", "__offload_private", "__offload_route", "pthread_", "mtx_"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(symbol->name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
@@ -149,6 +179,7 @@ static void link_function(struct linker *linker, uint32_t index) {
     const struct compile_function *source = &linker->module->request->functions[index];
     struct ir_function *function = linker->loaded[index];
     linker->caller = index;
+    linker->is_tied[index] = linker->module->request->has_private_routes;
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
         if (value->opcode == IR_ON_DEVICE) {
             ir_replace(value, ir_constant(function, IR_I32, 1));
@@ -177,6 +208,7 @@ static void link_all(struct linker *linker) {
     linker->loaded = ARENA_NEW(module->arena, struct ir_function *, count);
     linker->sizes = ARENA_NEW(module->arena, uint32_t, count);
     linker->is_tied = ARENA_NEW(module->arena, bool, count);
+    module->objects = ARENA_NEW(module->arena, struct reduced_object, module->request->reduction_count);
     module->root = count ? load_function(linker, 0) : NULL;
     if (!module->root) {
         if (!module->result->problems.count)

@@ -59,6 +59,8 @@ void seal_kernel(struct module *module) {
 static bool keeps_seal(const struct ir_value *value) {
     if (value->opcode == IR_ATOMIC_UPDATE)
         return value->operands[0]->space == IR_SCRATCH;
+    if (value->opcode == IR_ATOMIC_UPDATE)
+        return value->operands[0]->space == IR_SCRATCH;
     if (value->opcode != IR_LOAD && value->opcode != IR_STORE)
         return !ir_has_effect(value) || ir_is_terminator(value) || value->opcode == IR_RUNTIME;
     enum ir_space space = value->operands[0]->space;

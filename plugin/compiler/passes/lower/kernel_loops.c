@@ -2,6 +2,7 @@
 // `iteration` inlined in them. Where a lane takes consecutive iterations, the innermost loop runs along a row
 // and may be widened.
 #include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/lower/accumulators.h"
 #include "plugin/compiler/passes/optimise/hoist.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/passes/widen/widen.h"
@@ -34,29 +35,6 @@ static void end_while(struct ir_builder *at, struct while_loop loop, struct ir_v
     ir_add_incoming(loop.variable, at->block, next);
     ir_jump(at, loop.variable->block);
     at->block = loop.exit;
-}
-
-static void start_accumulators(const struct module *module, const struct ir_builder *at,
-                               struct ir_value **accumulators) {
-    for (uint32_t i = 0; i < module->request->reduction_count; i++) {
-        struct reduction reduction = describe_reduction(module->request->reductions[i]);
-        accumulators[i] = ir_add_slot(at->block->function, ir_type_size(reduction.type), 8);
-        ir_store(at, accumulators[i], reduction_identity(at->block->function, reduction), 8);
-    }
-}
-
-static void put_partials(const struct module *module, const struct ir_builder *at, struct ir_value *chunk,
-                         struct ir_value *const *accumulators) {
-    for (uint32_t i = 0; i < module->request->reduction_count; i++) {
-        struct reduction reduction = describe_reduction(module->request->reductions[i]);
-        struct ir_value *total = ir_load(at, reduction.type, accumulators[i], 8);
-        if (module->options->vector_lanes > 1) {
-            struct ir_value *word = ir_constant(at->block->function, IR_I32, module->request->reductions[i]);
-            total = ir_runtime(at, RUNTIME_REDUCE_LANES, (struct ir_value *[]){total, word});
-        }
-        struct ir_value *operands[] = {chunk, ir_constant(at->block->function, IR_I32, i), total};
-        ir_runtime(at, RUNTIME_PUT_PARTIAL, operands);
-    }
 }
 
 struct driver {
@@ -108,6 +86,18 @@ static void call_iteration(struct driver *driver, const struct ir_builder *at, s
 static void step_by_stride(struct driver *driver, struct ir_builder *at, struct ir_value *begin,
                            struct ir_value *end) {
     struct ir_value *stride = ask(at, RUNTIME_STRIDE, NULL);
+    // An operator that may not commute needs consecutive iterations in each lane.
+    if (lanes_share_chunks(driver->module) && has_reduction_with(driver->module, OFFLOAD_IS_ORDERED)) {
+        struct ir_value *lane = ask(at, RUNTIME_GROUP_LANE, NULL);
+        struct ir_value *first = ir_binary(at, IR_SUB, begin, lane);
+        struct ir_value *padded = ir_binary(at, IR_ADD, ir_binary(at, IR_SUB, end, first),
+                                            ir_binary_constant(at, IR_SUB, stride, 1));
+        struct ir_value *rounds = ir_binary(at, IR_UDIV, padded, stride);
+        begin = ir_binary(at, IR_ADD, first, ir_binary(at, IR_MUL, lane, rounds));
+        struct ir_value *own_end = ir_binary(at, IR_ADD, begin, rounds);
+        end = ir_select(at, ir_compare(at, IR_ULT, own_end, end), own_end, end);
+        stride = ir_constant(at->block->function, IR_I64, 1);
+    }
     struct while_loop indices = begin_while(at, begin, IR_ULT, end);
     call_iteration(driver, at, choose_iteration(driver, at, indices.variable));
     end_while(at, indices, ir_binary(at, IR_ADD, indices.variable, stride));
@@ -124,7 +114,8 @@ static struct ir_value *run_row(struct driver *driver, struct ir_builder *at, st
         limit = ir_select(at, ir_compare(at, IR_ULT, limit, driver->counts[0]), limit, driver->counts[0]);
     struct while_loop columns = begin_while(at, driver->arguments[0], IR_ULT, limit);
     driver->counter = columns.variable;
-    driver->counter->flags |= IR_INDEPENDENT;
+    // The iterations share an object's copy, so the loop is no better than a plain one.
+    driver->counter->flags |= has_reduction_with(driver->module, OFFLOAD_IS_OBJECT) ? 0 : IR_INDEPENDENT;
     driver->counter->location = at->location;
     driver->arguments[0] = columns.variable;
     call_iteration(driver, at, ir_binary(at, IR_ADD, row_start, columns.variable));
@@ -144,6 +135,29 @@ static void step_along_rows(struct driver *driver, struct ir_builder *at, struct
     end_while(at, rows, run_row(driver, at, rows.variable, end));
 }
 
+// A lane whose iteration throws still has partial results to put. So it leaves the chunk by `finish`, with
+// the exception in `thrown`, and fails after that.
+static void put_off_throws(struct ir_function *kernel, struct ir_value *thrown, struct ir_block *finish,
+                           const struct ir_block *failed) {
+    ir_value_list throws = find_throws(kernel);
+    for (uint32_t i = 0; i < throws.count; i++) {
+        struct ir_builder at = ir_before(throws.items[i]);
+        if (at.block == failed)
+            continue;
+        ir_store(&at, thrown, throws.items[i]->operands[0], 8);
+        ir_jump(&at, finish);
+        ir_remove(throws.items[i]);
+    }
+}
+
+static struct ir_block *fail_if_thrown(struct ir_builder *at, struct ir_value *thrown) {
+    struct ir_value *exception = ir_load(at, IR_I64, thrown, 8);
+    struct ir_builder failed =
+        branch_off_if(at, ir_compare(at, IR_NE, exception, ir_constant(at->block->function, IR_I64, 0)));
+    emit_failure(&failed, KERNEL_FAULT_EXCEPTION, NULL, exception);
+    return failed.block;
+}
+
 void build_kernel_loops(struct module *module) {
     const struct compile_options *options = module->options;
     struct driver driver = {module, module->root,
@@ -156,12 +170,19 @@ void build_kernel_loops(struct module *module) {
         driver.counts[i] = ask(&at, RUNTIME_COUNT, ir_constant(kernel, IR_I32, i));
     struct ir_value *no_chunk = ask(&at, RUNTIME_NO_CHUNK, NULL);
     struct while_loop chunks = begin_while(&at, ask(&at, RUNTIME_FIRST_CHUNK, NULL), IR_NE, no_chunk);
-    start_accumulators(module, &at, driver.arguments + 3);
+    struct accumulators accumulators = {.module = module, .addresses = driver.arguments + 3};
+    start_accumulators(&accumulators, &at);
+    bool may_throw = module->request->reduction_count && find_throws(driver.iteration).count;
+    struct ir_value *thrown = may_throw ? ir_add_slot(kernel, 8, 8) : NULL;
+    if (thrown)
+        ir_store(&at, thrown, ir_constant(kernel, IR_I64, 0), 8);
     struct ir_value *begin = ask(&at, RUNTIME_CHUNK_BEGIN, chunks.variable);
     struct ir_value *end = ask(&at, RUNTIME_CHUNK_END, chunks.variable);
     (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&driver, &at, begin,
                                                                                        end);
-    put_partials(module, &at, chunks.variable, driver.arguments + 3);
+    struct ir_block *finish = at.block;
+    put_partials(&accumulators, &at, chunks.variable);
+    const struct ir_block *failed = thrown ? fail_if_thrown(&at, thrown) : NULL;
     struct ir_value *next = ask(&at, RUNTIME_NEXT_CHUNK, chunks.variable);
     if (module->kernel->traits.deferred_sums)
         ask(&at, RUNTIME_END_CHUNK, next)->location = module->first_deferred_sum;
@@ -169,6 +190,11 @@ void build_kernel_loops(struct module *module) {
     ir_return(&at, NULL);
 
     inline_call(driver.call);
+    if (thrown)
+        put_off_throws(kernel, thrown, finish, failed);
+    for (uint32_t i = 0; i < accumulators.calls.count; i++)
+        inline_call(accumulators.calls.items[i]);
+    module->other_roots.count = 0;
     optimise(kernel);
     move_fixed_values_to_entry(kernel);
     if (driver.counter && driver.counter->block) {

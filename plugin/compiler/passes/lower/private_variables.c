@@ -59,13 +59,20 @@ static struct ir_value *make_copy(struct ir_function *function, uint32_t place, 
     return given;
 }
 
+static bool is_root(const struct module *module, const struct ir_function *function) {
+    for (uint32_t i = 0; i < module->other_roots.count; i++)
+        if (module->other_roots.items[i] == function)
+            return true;
+    return function == module->root;
+}
+
 static void thread_variable(struct module *module, const struct ir_value *variable) {
     const bool *needs = find_users(module, variable->index);
     IR_FOR_FUNCTIONS (function, module) {
         if (!needs[function->id])
             continue;
-        struct ir_value *given =
-            function == module->root ? ir_copy_value(function, variable) : ir_add_parameter(function, IR_PTR);
+        struct ir_value *given = is_root(module, function) ? ir_copy_value(function, variable)
+                                                           : ir_add_parameter(function, IR_PTR);
         struct ir_value *address = make_copy(function, variable->index, given);
         IR_FOR_ALL_INSTRUCTIONS (value, function) {
             for (uint32_t i = 0; i < value->operand_count; i++)

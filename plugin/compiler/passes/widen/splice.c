@@ -11,13 +11,19 @@ struct splicing {
     ir_value_list calls;
 };
 
+static struct ir_value *start_of(const struct splicing *work, const struct accumulator *accumulator) {
+    return starts_from_variable(accumulator->reduction)
+               ? ir_incoming(accumulator->phi, work->candidate->loop->preheader)
+               : reduction_identity(work->function, accumulator->reduction);
+}
+
 static void start_accumulators(struct splicing *work) {
     struct ir_builder at = ir_before(work->candidate->loop->preheader->last);
     for (uint32_t i = 0; i < work->candidate->accumulators.count; i++) {
         struct reduction reduction = work->candidate->accumulators.items[i].reduction;
         struct ir_value *slot =
             ir_add_slot(work->function, ir_type_size(reduction.type) * LANES, VECTOR_ALIGNMENT);
-        ir_store(&at, slot, as_vector(&at, reduction_identity(work->function, reduction)), 1);
+        ir_store(&at, slot, as_vector(&at, start_of(work, &work->candidate->accumulators.items[i])), 1);
         LIST_PUSH(work->function->arena, work->arguments, slot);
     }
 }
@@ -37,12 +43,14 @@ static void finish_accumulator(const struct splicing *work, uint32_t number, str
     struct ir_value *lanes =
         ir_load(&at, reduction.type, work->arguments.items[FIRST_ACCUMULATOR + number], 1);
     lanes->lanes = LANES;
-    struct ir_value *of_lanes = reduce_vector(&at, reduction, lanes);
+    struct ir_value *start = start_of(work, accumulator);
+    struct ir_value *of_lanes =
+        reduce_vector(&at, reduction, starts_from_variable(reduction) ? as_vector(&at, start) : NULL, lanes);
     for (uint32_t i = 0; i < accumulator->totals.count; i++) {
         struct ir_value *total = accumulator->totals.items[i];
         total->flags &= ~(uint32_t)IR_NO_SIGNED_WRAP;
         if (ir_dominates(total->block, exit))
-            replace_after(exit, total, emit_reduction_step(&at, reduction, total, of_lanes));
+            replace_after(exit, total, emit_reduction_step(&at, reduction, start, total, of_lanes));
     }
 }
 

@@ -141,7 +141,7 @@ static void combine_additions(const struct vectorising *work, struct ir_value *u
     struct ir_value *terms = ir_select(&at, work->masks[update->id], update->operands[1],
                                        ir_constant(work->body, update->type, 0));
     update->operands[1] =
-        reduce_vector(&at, (struct reduction){.operation = OFFLOAD_ADD, update->type}, terms);
+        reduce_vector(&at, (struct reduction){.operation = OFFLOAD_ADD, update->type}, NULL, terms);
 }
 
 static void vectorise_instruction(struct vectorising *work, struct ir_value *value) {

@@ -50,12 +50,12 @@ struct ir_value *extract_lane(const struct ir_builder *at, struct ir_value *vect
 }
 
 struct ir_value *reduce_vector(const struct ir_builder *at, struct reduction reduction,
-                               struct ir_value *vector) {
+                               struct ir_value *start, struct ir_value *vector) {
     for (uint32_t distance = LANES / 2; distance; distance /= 2) {
         uint8_t picks[LANES];
         for (uint32_t lane = 0; lane < LANES; lane++)
             picks[lane] = (uint8_t)(lane ^ distance);
-        vector = emit_reduction_step(at, reduction, vector, permute(at, vector, vector, picks));
+        vector = emit_reduction_step(at, reduction, start, vector, permute(at, vector, vector, picks));
     }
     return extract_lane(at, vector, ir_constant(at->block->function, IR_I32, 0));
 }

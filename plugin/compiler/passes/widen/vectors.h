@@ -19,7 +19,7 @@ struct ir_value *first_lane(const struct ir_builder *at, struct ir_value *mask);
 struct ir_value *extract_lane(const struct ir_builder *at, struct ir_value *vector, struct ir_value *lane);
 // Combines the lanes in a fixed order.
 struct ir_value *reduce_vector(const struct ir_builder *at, struct reduction reduction,
-                               struct ir_value *vector);
+                               struct ir_value *start, struct ir_value *vector);
 
 // Whether there is a vector form of a scalar instruction that is no access.
 bool has_vector_form(const struct ir_value *value);

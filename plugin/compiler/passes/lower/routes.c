@@ -1,0 +1,383 @@
+// Sends an iteration's accesses to a private or reduced variable to its own copy, by whatever route they
+// come: a method, a callee, a pointer, or a lambda's capture.
+//
+//   runtime route %copy, %variable, 4      =>      %distance = %p - %variable
+//   store %p, %x                                   store (%distance < 4 ? %copy + %distance : %p), %x
+//
+// An access needs no test if its alias class or its address rules the variable out, or in. A reduction needs
+// none at all if no store can reach the variable and the copy is only updated: what an iteration merely reads
+// elsewhere cannot be a partial result. Needs unwinding explicit for the first step, which marks where each
+// iteration ends, and calls inlined for the second.
+#include "libofl/abi/abi.h"
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/analysis/loops.h"
+#include "plugin/compiler/passes/passes.h"
+
+// The operands of RUNTIME_ROUTE. Each function that the iteration calls gets the first three.
+enum { COPY, VARIABLE, BYTES, FACTS, NUMBER, PASSED = FACTS };
+enum { DEEPEST_INDEX = 8 };
+
+struct route {
+    struct module *module;
+    struct ir_value *marker;
+    uint32_t facts;
+    uint64_t bytes; // 0 unless it is a constant
+    struct address copy;
+    struct address variable;
+    const struct ir_block *loop; // the header of the nested loop that has the clause, or null
+    ir_value_list region;        // what the iteration runs of the marker's function
+    bool *is_called;             // by function id: the iteration may call it
+    bool *is_told;               // and it, or a function that it calls, may reach the variable
+};
+
+enum aim { AIM_ELSEWHERE, AIM_UNKNOWN, AIM_AT_VARIABLE };
+
+void mark_route_ends(struct module *module) {
+    uint32_t count = 0;
+    IR_FOR_FUNCTIONS (function, module) {
+        ir_value_list calls = ir_collect(function, IR_RUNTIME);
+        for (uint32_t i = 0; i < calls.count; i++) {
+            if (!is_runtime(calls.items[i], RUNTIME_ROUTE))
+                continue;
+            struct ir_value *number = calls.items[i]->operands[NUMBER] =
+                ir_constant(function, IR_I32, ++count);
+            IR_FOR_BLOCKS (block, function) {
+                struct ir_value *exit = block->last;
+                if (exit->opcode != IR_RETURN && exit->opcode != IR_RESUME)
+                    continue;
+                bool is_paired = exit->previous && exit->previous->opcode == IR_SET_EXCEPTION;
+                struct ir_builder at = ir_before(is_paired ? exit->previous : exit);
+                ir_runtime(&at, RUNTIME_ROUTE_END, &number);
+            }
+        }
+    }
+}
+
+static ir_value_list find_region(struct ir_value *marker) {
+    struct arena *arena = marker->block->function->arena;
+    bool *is_seen = ARENA_NEW(arena, bool, marker->block->function->block_count);
+    ir_value_list region = {0};
+    ir_value_list starts = {0};
+    LIST_PUSH(arena, starts, marker->next);
+    while (starts.count) {
+        for (struct ir_value *value = starts.items[--starts.count]; value && value != marker;
+             value = value->next) {
+            if (is_runtime(value, RUNTIME_ROUTE_END) &&
+                value->operands[0]->bits[0] == marker->operands[NUMBER]->bits[0])
+                break;
+            LIST_PUSH(arena, region, value);
+            for (uint32_t i = 0; i < value->block_count && ir_is_terminator(value); i++) {
+                if (!is_seen[value->blocks[i]->id])
+                    LIST_PUSH(arena, starts, value->blocks[i]->first);
+                is_seen[value->blocks[i]->id] = true;
+            }
+        }
+    }
+    return region;
+}
+
+static ir_value_list all_instructions(struct ir_function *function) {
+    ir_value_list all = {0};
+    IR_FOR_ALL_INSTRUCTIONS (value, function)
+        LIST_PUSH(function->arena, all, value);
+    return all;
+}
+
+static void add_callees(struct route *route, ir_value_list values, ir_function_list *pending) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        struct ir_function *callee = values.items[i]->opcode == IR_INVOKE ? values.items[i]->callee : NULL;
+        if (callee && !route->is_called[callee->id]) {
+            route->is_called[callee->id] = true;
+            LIST_PUSH(route->module->arena, *pending, callee);
+        }
+    }
+}
+
+static bool is_address(const struct ir_value *user, uint32_t operand) {
+    if (user->opcode == IR_HOST_CALL)
+        return operand > 0 && user->operands[operand]->type == IR_PTR;
+    if (is_runtime(user, RUNTIME_ROUTE))
+        return operand == VARIABLE;
+    return user->opcode >= IR_LOAD && user->opcode <= IR_COMPARE_EXCHANGE &&
+           operand <= (user->opcode == IR_COPY);
+}
+
+static bool is_private(const struct route *route) {
+    return route->facts & ROUTE_IS_PRIVATE;
+}
+
+static bool is_counter(const struct route *route, const struct ir_value *value) {
+    if (route->loop)
+        return value->block == route->loop && value->flags & IR_INDEPENDENT;
+    return route->marker->block->function == route->module->root && value->opcode == IR_PARAMETER &&
+           value->type == IR_I64;
+}
+
+// Whether the integer is a multiple of the iteration's number, plus something else.
+static bool follows_counter(const struct route *route, struct ir_value *value) {
+    struct ir_value *pending[1 << DEEPEST_INDEX] = {value};
+    uint32_t count = 1;
+    for (uint32_t i = 0; i < count; i++) {
+        enum ir_opcode opcode = pending[i]->opcode;
+        if (is_counter(route, pending[i]))
+            return true;
+        uint32_t parts = (opcode >= IR_ADD && opcode <= IR_MUL)
+                             ? 2
+                             : opcode == IR_SHL || (opcode >= IR_TRUNC && opcode <= IR_SEXT);
+        // A narrow integer comes round again.
+        for (uint32_t k = 0; k < parts && count < 1 << DEEPEST_INDEX && pending[i]->type >= IR_I32; k++)
+            pending[count++] = pending[i]->operands[k];
+    }
+    return false;
+}
+
+// Such an access is to an array that the loop goes through. If the variable is a scalar, that is another
+// array. If it is a reduced array, the iteration has that element of the original to itself.
+static bool is_own_element(const struct route *route, const struct ir_value *access,
+                           const struct address *address) {
+    bool is_single = (access->opcode == IR_LOAD || access->opcode == IR_STORE) &&
+                     (!is_private(route) || route->bytes == ir_type_size(accessed_type(access)));
+    for (uint32_t i = 0; i < address->term_count && is_single; i++)
+        if (follows_counter(route, address->terms[i].value))
+            return true;
+    return false;
+}
+
+static bool has_same_root(const struct address *one, const struct address *other) {
+    return one->root == other->root || (one->root->opcode == IR_PLACE && other->root->opcode == IR_PLACE &&
+                                        one->root->index == other->root->index);
+}
+
+// The pointers that `iteration` takes are to accumulators.
+static bool is_local_object(const struct route *route, const struct ir_value *root,
+                            const struct ir_value *user) {
+    return root->opcode == IR_SLOT ||
+           (root->opcode == IR_PARAMETER && user->block->function == route->module->root);
+}
+
+static bool has_other_type(const struct route *route, const struct ir_value *user) {
+    if (user->opcode != IR_LOAD && user->opcode != IR_STORE)
+        return false;
+    return user->flags & IR_CAPTURED || (route->bytes && ir_type_size(accessed_type(user)) > route->bytes) ||
+           (user->alias != IR_ALIAS_ANY && !(route->facts >> user->alias & 1));
+}
+
+// `is_inside` if the user belongs to the marker's own instance of its function, whose values it can be
+// compared with.
+static enum aim aim_of(const struct route *route, const struct ir_value *user, uint32_t operand,
+                       bool is_inside) {
+    struct address address = split_address(user->operands[operand]);
+    enum ir_opcode root = address.root->opcode;
+    enum ir_opcode own_root = route->variable.root->opcode;
+    if ((is_inside && has_same_root(&address, &route->copy)) || root == IR_CONSTANT || root == IR_UNDEFINED)
+        return AIM_ELSEWHERE;
+    bool is_related = (is_inside || root == IR_PLACE) && has_same_root(&address, &route->variable);
+    if (is_related && route->bytes && differ_by_constant(&address, &route->variable))
+        return (uint64_t)(address.constant - route->variable.constant) < route->bytes ? AIM_AT_VARIABLE
+                                                                                      : AIM_ELSEWHERE;
+    bool is_object = own_root == IR_PLACE || is_local_object(route, route->variable.root, route->marker);
+    if (!is_related && root == IR_PLACE && (is_object || route->facts & OFFLOAD_ROUTE_BY_POINTERS_ONLY))
+        return AIM_ELSEWHERE;
+    // An outer loop's route may have made the variable's address a choice between its copy and the original.
+    if (!is_related && is_local_object(route, address.root, user) &&
+        !(is_inside && (own_root == IR_SELECT || own_root == IR_PHI)))
+        return AIM_ELSEWHERE;
+    return has_other_type(route, user) || (is_inside && is_own_element(route, user, &address)) ? AIM_ELSEWHERE
+                                                                                               : AIM_UNKNOWN;
+}
+
+static bool may_write(const struct ir_value *user, uint32_t operand, const bool *is_doomed) {
+    // Such a call prints a message, or ends the program.
+    if (user->opcode == IR_HOST_CALL)
+        return !is_doomed[user->block->id] && split_address(user->operands[operand]).root->opcode != IR_PLACE;
+    return user->opcode != IR_LOAD && (operand == 0 || user->opcode == IR_RUNTIME);
+}
+
+// A set of these.
+enum { MAY_REACH = 1, MAY_CHANGE = 2 };
+
+static uint32_t reach_of(const struct route *route, ir_value_list values, bool is_inside) {
+    uint32_t reach = 0;
+    const bool *is_doomed = values.count ? find_doomed_blocks(values.items[0]->block->function) : NULL;
+    for (uint32_t i = 0; i < values.count; i++) {
+        const struct ir_value *user = values.items[i];
+        for (uint32_t k = 0; k < user->operand_count; k++) {
+            enum aim aim = is_address(user, k) ? aim_of(route, user, k, is_inside) : AIM_ELSEWHERE;
+            if (aim != AIM_ELSEWHERE)
+                reach |=
+                    MAY_REACH | (aim == AIM_AT_VARIABLE || may_write(user, k, is_doomed) ? MAY_CHANGE : 0);
+        }
+    }
+    return reach;
+}
+
+static bool is_in_copy(const struct route *route, const struct ir_value *user, uint32_t operand) {
+    struct address address = split_address(user->operands[operand]);
+    return has_same_root(&address, &route->copy);
+}
+
+// Whether each store to the copy is of a constant, or comes after a load from it. Otherwise the old value may
+// have come by another route, as in `best = max(get_best(), x)`.
+static bool only_updates_copy(const struct route *route) {
+    ir_value_list reads = {0};
+    for (uint32_t i = 0; i < route->region.count; i++) {
+        struct ir_value *value = route->region.items[i];
+        if ((value->opcode == IR_LOAD || value->opcode == IR_COPY) &&
+            is_in_copy(route, value, value->opcode == IR_COPY))
+            LIST_PUSH(route->module->arena, reads, value);
+        if ((value->opcode != IR_STORE && value->opcode != IR_COPY) || !is_in_copy(route, value, 0))
+            continue;
+        bool is_update = value->operands[1]->opcode == IR_CONSTANT;
+        for (uint32_t k = 0; k < reads.count && !is_update; k++)
+            is_update = ir_dominates(reads.items[k]->block, value->block);
+        if (!is_update)
+            return false;
+    }
+    return true;
+}
+
+// Sets `is_told`, and returns whether any access has to be sent to the copy.
+static bool find_routes(struct route *route) {
+    struct module *module = route->module;
+    uint32_t reach = reach_of(route, route->region, true);
+    ir_function_list callees = {0};
+    add_callees(route, route->region, &callees);
+    for (uint32_t i = 0; i < callees.count; i++) {
+        ir_analyse_flow(callees.items[i]);
+        ir_value_list values = all_instructions(callees.items[i]);
+        uint32_t of_callee = reach_of(route, values, false);
+        route->is_told[callees.items[i]->id] = of_callee;
+        reach |= of_callee;
+        add_callees(route, values, &callees);
+    }
+    if (!reach || !(is_private(route) || reach & MAY_CHANGE || !only_updates_copy(route)))
+        return false;
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_FOR_FUNCTIONS (function, module) {
+            IR_FOR_ALL_INSTRUCTIONS (call, function) {
+                bool spreads = call->opcode == IR_INVOKE && route->is_told[call->callee->id] &&
+                               route->is_called[function->id];
+                changed |= spreads && !route->is_told[function->id];
+                route->is_told[function->id] |= spreads;
+            }
+        }
+    }
+    return true;
+}
+
+// Choosing between values, and not between addresses, lets a scalar's copy stay in a register.
+static void choose_value(struct ir_value *access, struct ir_value *const *known) {
+    struct ir_builder at = ir_before(access);
+    struct ir_value *is_variable = ir_compare(&at, IR_EQ, access->operands[0], known[VARIABLE]);
+    struct ir_value *own = ir_load(&at, accessed_type(access), known[COPY], 1);
+    if (access->opcode == IR_LOAD) {
+        struct ir_value *other = ir_insert(&at, ir_copy_value(at.block->function, access));
+        ir_replace(access, ir_select(&at, is_variable, own, other));
+        return;
+    }
+    ir_store(&at, known[COPY], ir_select(&at, is_variable, access->operands[1], own), 1);
+    struct ir_block *rest = ir_split_block(access->next);
+    struct ir_builder other = ir_at_end(ir_split_block(access), access->location);
+    ir_jump(&other, rest);
+    at = ir_at_end(at.block, access->location);
+    ir_branch(&at, is_variable, rest, other.block);
+}
+
+static void redirect(const struct route *route, struct ir_value *user, uint32_t operand,
+                     struct ir_value *const *known, bool is_inside) {
+    enum aim aim = aim_of(route, user, operand, is_inside);
+    struct ir_builder at = ir_before(user);
+    struct ir_value *address = user->operands[operand];
+    if (aim == AIM_AT_VARIABLE && is_inside) {
+        user->operands[operand] =
+            ir_offset(&at, known[COPY], split_address(address).constant - route->variable.constant);
+    } else if (aim == AIM_UNKNOWN && is_inside && is_plain_access(user) &&
+               route->bytes == ir_type_size(accessed_type(user))) {
+        choose_value(user, known);
+    } else if (aim != AIM_ELSEWHERE) {
+        struct ir_value *distance = ir_binary(&at, IR_SUB, ir_reinterpret(&at, address, IR_I64),
+                                              ir_reinterpret(&at, known[VARIABLE], IR_I64));
+        user->operands[operand] = ir_select(&at, ir_compare(&at, IR_ULT, distance, known[BYTES]),
+                                            ir_binary(&at, IR_OFFSET, known[COPY], distance), address);
+    }
+}
+
+// A call that has been given its operands already gets these instead.
+static void tell_callee(struct ir_value *call, struct ir_value *const *known) {
+    for (uint32_t i = 0; i < PASSED; i++)
+        call->operands[call->operand_count - PASSED + i] = known[i];
+}
+
+static void redirect_all(const struct route *route, ir_value_list values, struct ir_value *const *known,
+                         bool is_inside) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        struct ir_value *user = values.items[i];
+        for (uint32_t k = 0; k < user->operand_count && user->block; k++)
+            if (is_address(user, k))
+                redirect(route, user, k, known, is_inside);
+        if (user->opcode == IR_INVOKE && route->is_told[user->callee->id])
+            tell_callee(user, known);
+    }
+}
+
+// A call from outside the iteration passes a variable of no bytes.
+static void redirect_callees(const struct route *route) {
+    IR_FOR_FUNCTIONS (function, route->module) {
+        IR_FOR_ALL_INSTRUCTIONS (call, function)
+            for (uint32_t i = 0; i < PASSED && call->opcode == IR_INVOKE && route->is_told[call->callee->id];
+                 i++)
+                ir_add_operand(call, ir_constant(function, i == BYTES ? IR_I64 : IR_PTR, 0));
+        if (!route->is_told[function->id])
+            continue;
+        struct ir_value *known[PASSED];
+        for (uint32_t i = 0; i < PASSED; i++)
+            known[i] = ir_add_parameter(function, i == BYTES ? IR_I64 : IR_PTR);
+        redirect_all(route, all_instructions(function), known, false);
+    }
+}
+
+static void follow_marker(struct module *module, struct ir_value *marker) {
+    struct ir_function *function = marker->block->function;
+    const struct loop *loop = find_loops(function).innermost[marker->block->id];
+    const struct ir_value *bytes = marker->operands[BYTES];
+    struct route route = {
+        .module = module,
+        .marker = marker,
+        .facts = (uint32_t)marker->operands[FACTS]->bits[0],
+        .bytes = bytes->opcode == IR_CONSTANT ? bytes->bits[0] : 0,
+        .copy = split_address(marker->operands[COPY]),
+        .variable = split_address(marker->operands[VARIABLE]),
+        .loop = loop ? loop->header : NULL,
+        .region = find_region(marker),
+        .is_called = ARENA_NEW(module->arena, bool, module->functions.count),
+        .is_told = ARENA_NEW(module->arena, bool, module->functions.count),
+    };
+    if (marker->operands[COPY] != marker->operands[VARIABLE] && find_routes(&route)) {
+        module->result->has_routes = true;
+        redirect_callees(&route);
+        redirect_all(&route, route.region, marker->operands, true);
+        ir_apply_replacements(function);
+    }
+    ir_remove(marker);
+}
+
+// An outer loop's variables go first, since an inner one may have its own of their copies.
+void follow_routes(struct module *module) {
+    for (uint32_t id = module->functions.count; id-- > 0;) {
+        struct ir_function *function = module->functions.items[id];
+        bool has_markers = false;
+        ir_analyse_flow(function);
+        ir_value_list calls = ir_collect(function, IR_RUNTIME);
+        for (uint32_t i = 0; i < calls.count; i++)
+            if (is_runtime(calls.items[i], RUNTIME_ROUTE))
+                follow_marker(module, calls.items[i]);
+        for (uint32_t i = 0; i < calls.count; i++) {
+            has_markers |= is_runtime(calls.items[i], RUNTIME_ROUTE_END);
+            if (is_runtime(calls.items[i], RUNTIME_ROUTE_END))
+                ir_remove(calls.items[i]);
+        }
+        if (has_markers)
+            optimise(function);
+    }
+}
