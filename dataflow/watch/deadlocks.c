@@ -130,15 +130,16 @@ static void report_circle(const struct wait *first, const char *time) {
     do {
         is_new |= dictionary_enter(&reported, wait->thread)->number++ == 0;
         wait = wait->next;
-    } while (wait != first);
+    } while (wait && wait != first);
     if (!is_new)
         return;
+    wait = first;
     say("deadlock at %s:", time);
     int named = 0;
     do {
         say("  '%s' waits %s, which is up to '%s'", wait->thread, wait->what, wait->awaited);
         wait = wait->next;
-    } while (wait != first && ++named < MOST_THREADS_NAMED);
+    } while (wait && wait != first && ++named < MOST_THREADS_NAMED);
     if (wait != first)
         say("  and so on, back to '%s'", first->thread);
 }

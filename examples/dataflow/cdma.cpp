@@ -194,8 +194,8 @@ struct User : sc_module {
     }
 };
 
-int sc_main(int count, char **arguments) {
-    int symbols = count > 1 ? std::atoi(arguments[1]) : 50000;
+int sc_main(int argc, char **argv) {
+    int symbols = argc > 1 ? std::atoi(argv[1]) : 50000;
     if (symbols <= 0) {
         std::fputs("usage: cdma [SYMBOLS]\n", stderr);
         return 2;

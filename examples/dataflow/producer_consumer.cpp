@@ -44,8 +44,8 @@ SC_MODULE(Consumer) {
     }
 };
 
-int sc_main(int count, char **arguments) {
-    long cycles = count > 1 ? std::atol(arguments[1]) : 2000000;
+int sc_main(int argc, char **argv) {
+    long cycles = argc > 1 ? std::atol(argv[1]) : 2000000;
     if (cycles <= 0) {
         std::fputs("usage: producer_consumer [CYCLES]\n", stderr);
         return 2;

@@ -127,8 +127,8 @@ SC_MODULE(Camera) {
                 OFL_FOR (int x = 0; x < n; x++) {
                     bool is_odd =
                         x / bar_spacing == odd.x / bar_spacing && y / bar_spacing == odd.y / bar_spacing;
-                    float u = float(x % bar_spacing - bar_spacing / 2) * (is_odd ? -1.0f : 1.0f);
-                    float v = float(y % bar_spacing - bar_spacing / 2);
+                    float u = (float(x % bar_spacing) - bar_spacing / 2.0f) * (is_odd ? -1.0f : 1.0f);
+                    float v = float(y % bar_spacing) - bar_spacing / 2.0f;
                     float bar = std::max(
                         0.0f, std::min(1.0f, std::min(3.5f - std::fabs(u - v), 18 - std::fabs(u + v))));
                     float distance = float((x - ball.x) * (x - ball.x) + (y - ball.y) * (y - ball.y)) /
@@ -456,9 +456,9 @@ struct Display : sc_module {
     }
 };
 
-int sc_main(int count, char **arguments) {
-    frames = count > 2 ? std::atoi(arguments[2]) : frames;
-    side = count > 3 ? std::atoi(arguments[3]) : side;
+int sc_main(int argc, char **argv) {
+    frames = argc > 2 ? std::atoi(argv[2]) : frames;
+    side = argc > 3 ? std::atoi(argv[3]) : side;
     if (frames <= first_frames || side < 4 * bar_spacing || side > 4096) {
         std::fprintf(
             stderr,
@@ -482,7 +482,7 @@ int sc_main(int count, char **arguments) {
     Motion motion("motion");
     TemporalFilter temporal_filter("temporal_filter");
     Fusion fusion("fusion");
-    Display display("display", count > 1 ? arguments[1] : "saliency.ppm");
+    Display display("display", argc > 1 ? argv[1] : "saliency.ppm");
     camera(video, last_frame);
     retina(video, detail, coarse);
     cortex(detail, energies);

@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 use File::Basename qw(dirname);
+use Models;
 use Ofl;
 use Test::More;
 
@@ -11,9 +12,9 @@ sub check_programs {
     while ($text =~ /^(<!-- not run -->\n)?```(c|cpp)\n(.*?)^```$/msg) {
         my ($is_skipped, $language, $code) = ($1, $2, $3);
         my $line = 2 + (substr($text, 0, $-[0]) =~ tr/\n//);
-        next if $is_skipped || $code !~ /\bint main\b/;
+        next if $is_skipped || $code !~ /\bint (?:sc_)?main\b/;
         my $source = write_file("block.$language", qq{#line $line "$page"\n$code});
-        my $program = build([$source], flags => ['-O2']);
+        my $program = $code =~ /\bsc_main\b/ ? build_model('ofl-systemc', $source) : build([$source], flags => ['-O2']);
         ok($program, "$page:$line builds") or next;
         my $result = run_program([$program], directory => scratch());
         succeeded($result, "$page:$line runs");

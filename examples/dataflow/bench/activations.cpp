@@ -101,9 +101,9 @@ static void time_fifo(int depth) {
     std::printf("%.2f %u\n", time, reader.sum);
 }
 
-int sc_main(int count, char **arguments) {
-    std::string kind = count == 3 ? arguments[1] : "";
-    int size = count == 3 ? std::atoi(arguments[2]) : 0;
+int sc_main(int argc, char **argv) {
+    std::string kind = argc == 3 ? argv[1] : "";
+    int size = argc == 3 ? std::atoi(argv[2]) : 0;
     if (size <= 0 || (kind != "methods" && kind != "threads" && kind != "fifo")) {
         std::fputs("usage: activations methods|threads|fifo SIZE\n", stderr);
         return 2;

@@ -64,18 +64,18 @@ SC_MODULE(Sink) {
     }
 };
 
-int sc_main(int count, char **arguments) {
-    sc_vector<sc_fifo<Block>> fifos("fifo", count,
+int sc_main(int argc, char **argv) {
+    sc_vector<sc_fifo<Block>> fifos("fifo", argc,
                                     [](const char *name, size_t) { return new sc_fifo<Block>(name, 2); });
     Source source("source");
-    sc_vector<Stage> stages("stage", count - 1, [&](const char *name, size_t i) {
-        return new Stage(name, std::atoi(arguments[i + 1]));
+    sc_vector<Stage> stages("stage", argc - 1, [&](const char *name, size_t i) {
+        return new Stage(name, std::atoi(argv[i + 1]));
     });
     Sink sink("sink");
     source(fifos[0]);
-    for (int i = 0; i + 1 < count; i++)
+    for (int i = 0; i + 1 < argc; i++)
         stages[i](fifos[i], fifos[i + 1]);
-    sink(fifos[count - 1]);
+    sink(fifos[argc - 1]);
     double start = seconds_now();
     sc_start();
     std::printf("seconds %.4f\n", seconds_now() - start);

@@ -268,11 +268,11 @@ static int rank() {
     return std::atoi(std::getenv("PMIX_RANK"));
 }
 
-int sc_main(int, char **arguments) {
+int sc_main(int, char **argv) {
     const std::map<std::string, Body> cases = {
         {"record", send_record},
         {"frames", pass_frames},
-        {"offload", [&] { offload(arguments[2]); }},
+        {"offload", [&] { offload(argv[2]); }},
         {"handlers", wait_in_handlers},
         {"report", report_to_own_handler},
         {"portless", share_without_ports},
@@ -288,6 +288,6 @@ int sc_main(int, char **arguments) {
         {"leave-early", [] { rank() == 1 ? throw std::runtime_error("no input") : send_record(); }},
         {"differ", [] { rank() == 1 ? poll() : send_record(); }},
     };
-    cases.at(arguments[1])();
+    cases.at(argv[1])();
     return 0;
 }

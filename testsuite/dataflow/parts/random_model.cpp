@@ -300,9 +300,7 @@ struct Node : sc_module {
                 out.write(std::string(1 + own(30), char('a' + hash % 26)));
         }
     }
-    void end_of_simulation() override {
-        std::printf("%s: %llx\n", name(), (unsigned long long)(hash + seen));
-    }
+    void end_of_simulation() override { std::printf("%s: %lx\n", name(), hash + seen); }
 };
 
 static void run_ring(bool is_wired) {
@@ -332,15 +330,15 @@ static void run_ring(bool is_wired) {
     sc_stop();
 }
 
-int sc_main(int count, char **arguments) {
-    std::string kind = arguments[1];
+int sc_main(int argc, char **argv) {
+    std::string kind = argv[1];
     if (kind != "tangle") {
-        roll.state = std::atoi(arguments[2]);
+        roll.state = std::atoi(argv[2]);
         run_ring(kind == "wired");
         return 0;
     }
     // A process can elaborate only once.
-    for (int seed = std::atoi(arguments[2]); seed <= std::atoi(arguments[count - 1]); seed++) {
+    for (int seed = std::atoi(argv[2]); seed <= std::atoi(argv[argc - 1]); seed++) {
         std::printf("seed %d\n", seed);
         std::fflush(stdout);
         if (fork() == 0) {

@@ -336,6 +336,7 @@ inline sc_module *sc_module_dynalloc(sc_module *module) {
 
 #define SC_NEW(module) ::sc_core::sc_module_dynalloc(new module);
 #define SC_MODULE(name) struct name : ::sc_core::sc_module
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a definition outside the class has to match it.
 #define SC_CTOR(name, ...) name(::sc_core::sc_module_name, ##__VA_ARGS__)
 #define SC_HAS_PROCESS(...) using SC_CURRENT_USER_MODULE [[maybe_unused]] = __VA_ARGS__
 

@@ -318,8 +318,9 @@ void ofl_sc_add_reset(struct ofl_sc_process *process, struct ofl_sc_signal *sign
 void ofl_sc_clock_begin(struct ofl_sc_edge edges[2], struct ofl_sc_signal *signal, uint64_t period,
                         uint64_t high, uint64_t start, bool rises_first);
 void ofl_sc_clock_end(struct ofl_sc_edge edges[2]);
-void ofl_sc_clock_drive(void *edge);
-void ofl_sc_fifo_update(void *fifo);
+// These two take an ofl_sc_edge and an ofl_sc_fifo.
+void ofl_sc_clock_drive(void *argument);
+void ofl_sc_fifo_update(void *argument);
 
 // The slow paths of reading and writing.
 void ofl_sc_watch_update_request(struct ofl_sc_channel *channel);
@@ -448,7 +449,7 @@ struct ofl_sc_kernel {
 
 extern struct ofl_sc_kernel ofl_sc_kernel;
 
-void ofl_sc_install(const struct ofl_sc_language *language);
+void ofl_sc_install(const struct ofl_sc_language *installed);
 // Returns false if a thread has failed.
 bool ofl_sc_start(uint64_t duration, bool runs_to_time);
 void ofl_sc_stop(void);
