@@ -44,3 +44,15 @@ OFL_OUTLINE void ofl_fill(ofl_pointer to, char byte, ulong bytes) {
 #define OFL_COPY(to, from, bytes, site) ofl_copy(to, from, bytes)
 #define OFL_FILL(to, byte, bytes, site) ofl_fill(to, byte, bytes)
 #endif
+
+// `heap` is a function of the host's, which says in the result's second word whether it has made the call.
+#if OFL_NATIVE && OFL_HOST_CALLS
+#undef OFL_HEAP_CALL
+#define OFL_HEAP_CALL(call, target, area, top, role, site)            \
+    do {                                                              \
+        if (cx.launch->heap)                                          \
+            ofl_call_native(cx.launch->heap, role, (ulong)(area));    \
+        if (!cx.launch->heap || !((__global ofl_unit_64 *)(area))[1]) \
+            OFL_HOST_CALL(call, target, area, top, site);             \
+    } while (0)
+#endif

@@ -9,7 +9,7 @@ NVCC_FLAGS ?= -O3 -arch=native
 TARGET_FLAGS ?= -foffload=nvptx-none -foffload-options=-misa=sm_80 -foffload-options=-lm
 
 ARRAY_WORKLOADS := saxpy black_scholes mandelbrot n_body fir matrix_product transpose sparse_product
-ALL_WORKLOADS := $(ARRAY_WORKLOADS) tree_walk path_tracer
+ALL_WORKLOADS := $(ARRAY_WORKLOADS) tree_walk path_tracer skirmish
 ISPC_WORKLOADS := black_scholes mandelbrot n_body fir matrix_product
 HOST_COMPILE = $(CXX) -std=gnu++17 $(BENCH_FLAGS) $(EXAMPLE_OPTIONS)
 

@@ -57,6 +57,17 @@ bool matches_saved_output(const Measurement &measurement) {
     return false;
 }
 
+// ofl sends only what the host has changed, and brings back only what the device has. So before each run from
+// ordinary memory, the host flips the last bit of every word of input, and puts the output back as it was.
+void change_data(const Measurement &measurement, const std::vector<float> &initial) {
+    for (Range *range : measurement.inputs)
+        for (size_t at = 0; at < range->bytes && !range->is_fixed; at += sizeof(uint32_t))
+            static_cast<unsigned char *>(range->host)[at] ^= 1;
+    if (measurement.change)
+        measurement.change();
+    std::copy(initial.begin(), initial.end(), measurement.output.elements.begin());
+}
+
 double time_once(const Measurement &measurement, bool resident) {
     double start = seconds_now();
     for (size_t k = 0; !resident && k < measurement.inputs.size(); k++)
@@ -77,16 +88,24 @@ double time_mode(const Measurement &measurement, const std::vector<float> &initi
         attach(*range, resident);
         upload(*range, resident);
     }
-    for (int run = 0; state().warm && run < WARMING_RUNS; run++)
-        time_once(measurement, resident);
-    double best = time_once(measurement, resident);
+    int runs = 0;
+    auto time_next = [&] {
+        if (!resident)
+            change_data(measurement, initial);
+        runs++;
+        return time_once(measurement, resident);
+    };
+    while (state().warm && runs < WARMING_RUNS)
+        time_next();
+    double best = time_next();
     double deadline = seconds_now() + SECONDS_A_MODE - best;
-    for (int run = 1; run < MOST_RUNS - 1 && seconds_now() < deadline; run++)
-        best = std::min(best, time_once(measurement, resident));
+    // After an even number of changes, the input is as it was.
+    for (int run = 1; (run < MOST_RUNS - 1 && seconds_now() < deadline) || runs % 2 == 0; run++)
+        best = std::min(best, time_next());
 
     std::copy(initial.begin(), initial.end(), measurement.output.elements.begin());
     upload(measurement.output, resident);
-    best = std::min(best, time_once(measurement, resident));
+    best = std::min(best, time_next());
     if (resident)
         download(measurement.output, resident);
     for (Range *range : ranges)

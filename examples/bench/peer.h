@@ -8,7 +8,8 @@
 struct Range {
     void *host;
     size_t bytes;
-    void *device; // what the loop is given; at first the same as `host`
+    void *device;          // what the loop is given; at first the same as `host`
+    bool is_fixed = false; // it would not be valid with its last bits flipped
 };
 
 // Opens the device, and names it.

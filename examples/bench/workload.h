@@ -39,6 +39,8 @@ struct Measurement {
     double share_that_may_differ = 0;
     // The loop reads more than its arrays, so there is no resident run.
     bool follows_pointers = false;
+    // Changes that other input. A second call undoes the first.
+    std::function<void()> change = nullptr;
 };
 
 void measure(const Measurement &measurement);

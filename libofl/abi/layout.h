@@ -193,7 +193,7 @@ struct ofl_launch {
     uint64_t sequence;
     uint64_t decision;
     uint64_t spare;
-    // For lane_heap.cl. The address is 0 if lanes must leave all to the host.
+    // For lane_heap.cl, or direct.cl. The address is 0 if lanes must leave all to the host.
     uint64_t heap;
     uint64_t heap_lanes;
     uint64_t unused[6];

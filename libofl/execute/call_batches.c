@@ -100,8 +100,7 @@ struct calls *calls_create(struct execution *execution) {
     if (!calls)
         return NULL;
     calls->execution = execution;
-    if (execution->view)
-        allocator_start(execution);
+    allocator_start(execution);
     pthread_mutex_init(&calls->lock, NULL);
     pthread_cond_init(&calls->thread_left, NULL);
     if (runs_native_code(execution->device))

@@ -54,13 +54,31 @@ static enum allocator_kind find_kind(const struct run *run) {
     return lane_heap_suits_malloc() ? ALLOCATOR_GLIBC : ALLOCATOR_SYSTEM;
 }
 
+// For native lanes in the host's memory. A failure is left to a real host call, which may set errno or throw.
+static void call_allocator(uint64_t role, struct area *area) {
+    uint64_t first = area->cells[1][0];
+    void *block = NULL;
+    if (role == OFL_HEAP_ALLOCATE)
+        block = malloc(first);
+    else if (role == OFL_HEAP_CLEAR)
+        block = calloc(first, area->cells[2][0]);
+    else if (role == OFL_HEAP_RESIZE && area->cells[2][0])
+        block = realloc((void *)first, area->cells[2][0]);
+    else if (role == OFL_HEAP_FREE)
+        free((void *)first);
+    area->cells[0][0] = (uintptr_t)block;
+    area->cells[0][1] = block || role == OFL_HEAP_FREE;
+}
+
 void allocator_start(struct execution *execution) {
     const struct run *run = execution->run;
     struct executor_program *program = run->program->executor;
     struct lane_heap *heap = &execution->resources->heap;
     if (program->allocator == ALLOCATOR_UNKNOWN)
         program->allocator = find_kind(run);
-    if (program->allocator != ALLOCATOR_GLIBC || run->settings->check_races ||
+    if (!execution->view && program->allocator != ALLOCATOR_OWN && runs_native_code(execution->device))
+        execution->launch->heap = (uintptr_t)call_allocator;
+    if (!execution->view || program->allocator != ALLOCATOR_GLIBC || run->settings->check_races ||
         !lane_heap_reserve(heap, plan_lanes(&execution->plan)))
         return;
     execution->launch->heap = (uintptr_t)heap->memory;
@@ -154,9 +172,9 @@ void allocator_flush(struct allocator *allocator, struct execution *execution) {
 void allocator_finish(struct allocator *allocator, struct execution *execution) {
     allocator_flush(allocator, execution);
     int code = execution->run->failure.code;
-    if (execution->launch->heap && (code == OFL_ERROR_DEVICE || code == OFL_ERROR_MEMORY))
+    if (execution->launch->heap_lanes && (code == OFL_ERROR_DEVICE || code == OFL_ERROR_MEMORY))
         lane_heap_abandon(&execution->resources->heap);
-    else if (execution->launch->heap)
+    else if (execution->launch->heap_lanes)
         lane_heap_settle(&execution->resources->heap);
     free(allocator->put_off);
 }

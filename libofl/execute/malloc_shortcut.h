@@ -18,7 +18,7 @@ struct allocator {
     bool has_failed; // since allocator_publish
 };
 
-// Before a run with a view. Gives its lanes a heap, if the kernel and the process's allocator suit one.
+// Before a run. Gives its lanes a heap, if the kernel and the process's allocator suit one.
 void allocator_start(struct execution *execution);
 // Returns false if the call is none of these. Otherwise the result is in the request.
 bool allocator_serve(struct allocator *allocator, struct execution *execution, struct call *call);

@@ -116,13 +116,24 @@ static const struct offload_record *own_code(const struct linker *linker,
     return bound->callee ? bound->callee : record_at(linker, bound->address);
 }
 
+// Null if the function has no host code that others may call. A file does not give the address of a function
+// that it has settled and only calls.
+static const void *callable_address(const struct linker *linker, const struct offload_symbol *bound) {
+    const struct definition *definition =
+        bound->callee ? table_find(&linker->catalogue->by_record, (uintptr_t)bound->callee) : NULL;
+    // A launch site is listed at its record.
+    return bound->address || !definition || definition->address == bound->callee ? bound->address
+                                                                                 : definition->address;
+}
+
 static uint32_t place_function(struct linker *linker, const char *name, const struct offload_symbol *bound) {
     if (bound->address) {
         add_to_set(linker, &linker->named_functions, (uintptr_t)bound->address);
         return place_at(linker, bound->address);
     }
     if (bound->callee)
-        return place_at(linker, bound->callee);
+        return place_at(linker,
+                        callable_address(linker, bound) ? callable_address(linker, bound) : bound->callee);
     uint32_t known = linker->closure->places.count;
     uint32_t place = place_with_key(linker, table_text_key(name), NULL);
     if (place == known)
@@ -193,8 +204,8 @@ static void resolve_member(struct linker *linker, struct member *member) {
         const struct offload_symbol *bound = &record_symbols(member->record)[i];
         member->symbols[i].place = place_symbol(linker, symbol, bound);
         member->symbols[i].function = find_code(linker, symbol, bound);
-        member->symbols[i].has_host_code =
-            member->symbols[i].function != COMPILE_NONE && bound->address && own_code(linker, bound);
+        member->symbols[i].has_host_code = member->symbols[i].function != COMPILE_NONE &&
+                                           callable_address(linker, bound) && own_code(linker, bound);
         member->symbols[i].readable_bytes =
             count_readable_bytes(symbol, linker->closure->places.items[member->symbols[i].place]);
         linker->sets_own_locale |= strcmp(symbol->name, "uselocale") == 0;

@@ -27,6 +27,7 @@ static _Thread_local bool may_be_loading;
 
 static void discard_catalogue(void) {
     table_release(&current.by_address);
+    table_release(&current.by_record);
     table_release(&current.by_key);
     arena_release(&current.arena);
     current = (struct catalogue){0};
@@ -125,6 +126,8 @@ static struct definition *define(struct catalogue *catalogue, const void *addres
     } else {
         table_put_or_jump(&catalogue->arena, &catalogue->by_address, (uintptr_t)address, definition);
     }
+    if (!table_find(&catalogue->by_record, (uintptr_t)record))
+        table_put_or_jump(&catalogue->arena, &catalogue->by_record, (uintptr_t)record, definition);
     return definition;
 }
 

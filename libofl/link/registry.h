@@ -26,7 +26,8 @@ struct catalogue {
     struct arena arena;
     definition_list definitions;
     struct table by_address;
-    struct table by_key; // of definition_list
+    struct table by_record; // the first definition of each
+    struct table by_key;    // of definition_list
     bool is_indexed;
     bool is_summarised;
 };

@@ -15,6 +15,7 @@ static const Workload workload("sparse_product", [] {
     constexpr int ROWS = 1 << 20;
     uint32_t random = 1;
     Array<int> starts(ROWS + 1);
+    starts.is_fixed = true;
     for (int row = 0; row < ROWS; row++)
         starts[row + 1] = starts[row] + 4 + random_below(&random, 17);
     Array<int> columns(starts[ROWS]);

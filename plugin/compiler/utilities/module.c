@@ -84,8 +84,11 @@ void add_problem(struct module *module, struct ir_location location, const char 
 
 void add_report(struct module *module, struct ir_location location, const char *line) {
     const char *before = module->kernel->report ? module->kernel->report : "";
-    module->kernel->report = arena_format(module->arena, "%s%s:%u: %s\n", before,
-                                          location.file ? location.file : "?", location.line, line);
+    const char *whole =
+        arena_format(module->arena, "%s:%u: %s\n", location.file ? location.file : "?", location.line, line);
+    // Inlining makes copies of one loop.
+    if (!strstr(before, whole))
+        module->kernel->report = arena_format(module->arena, "%s%s", before, whole);
 }
 
 static bool same_text(const char *one, const char *other) {

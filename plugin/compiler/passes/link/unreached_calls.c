@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-enum { FILLED_SIZE = LARGEST_WHOLE_PROGRAM * 3 / 4 };
+// Code that never runs still takes registers from the rest, so the room is a part of what must stay.
+enum { LEAST_ROOM = LARGEST_WHOLE_PROGRAM / 2, ROOM_DIVISOR = 4 };
 
 struct node {
     LIST(struct link_edge *) calls;
@@ -25,6 +26,7 @@ struct choice {
     LIST(uint32_t) kept_functions;
     LIST(struct link_edge *) kept_calls;
     uint64_t size; // of the kept functions
+    uint64_t room; // for them
     LIST(uint32_t) pending;
     uint32_t visit;
 };
@@ -104,7 +106,7 @@ static bool closes_cycle(struct choice *choice, const struct link_edge *edge) {
 
 static void try_to_keep(struct choice *choice, struct link_edge *edge) {
     struct choice before = *choice;
-    uint64_t largest_size = choice->size > FILLED_SIZE ? choice->size : FILLED_SIZE;
+    uint64_t largest_size = choice->room;
     keep_call(choice, edge);
     keep_needed(choice, before.kept_functions.count, largest_size);
     bool fits = choice->size <= largest_size;
@@ -156,6 +158,9 @@ void choose_kept_calls(const struct linker *whole, struct linker *linker) {
     spread_ties(&choice);
     keep_function(&choice, 0);
     keep_needed(&choice, 0, UINT64_MAX);
+    choice.room = choice.size + choice.size / ROOM_DIVISOR;
+    if (choice.room < LEAST_ROOM)
+        choice.room = LEAST_ROOM;
     fill_up(&choice);
 
     linker->leaves_calls_out = true;

@@ -89,7 +89,7 @@ static struct ir_function *copy_iteration(struct module *module) {
 
 void outline_domain_misses(struct module *module) {
     struct ir_function *iteration = module->root;
-    if (module->options->shares_memory || !module->options->is_loop ||
+    if (module->options->shares_memory || module->is_large || !module->options->is_loop ||
         iteration->parameters.count > COORDINATES || ir_count_instructions(iteration) > LARGEST_ITERATION ||
         has_inner_parallel_loop(iteration))
         return;
