@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fenv.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -50,6 +51,26 @@ static const char *float_obstacle(struct float_control control) {
     return NULL;
 }
 
+// The program may have pointed `stdout` at a stream that it has since closed, but these always exist.
+extern struct _IO_FILE standard_input __asm__("_IO_2_1_stdin_");
+extern struct _IO_FILE standard_output __asm__("_IO_2_1_stdout_");
+extern struct _IO_FILE standard_error __asm__("_IO_2_1_stderr_");
+
+// As after flockfile. This is glibc's lock of a stream.
+static bool holds_lock_of(const FILE *stream) {
+    const struct {
+        int word;
+        int count;
+        _Atomic pthread_t owner;
+    } *lock = (const void *)stream->_lock;
+    return lock && pthread_equal(lock->owner, pthread_self());
+}
+
+static bool holds_standard_stream(void) {
+    return holds_lock_of(&standard_input) || holds_lock_of(&standard_output) ||
+           holds_lock_of(&standard_error);
+}
+
 // Why only the launching thread can run the launch, or null.
 static const char *need_of_own_thread(const struct launch *launch, uint32_t uncaught_exceptions) {
     const struct thread_needs *needs = &launch->closure->needs;
@@ -64,6 +85,8 @@ static const char *need_of_own_thread(const struct launch *launch, uint32_t unca
         return "it may use the exception that its thread is handling";
     if ((needs->uses_keys && (is_loop || !is_blocking)) || (needs->asks_for_thread && is_loop))
         return "it asks for its thread's identity or keys";
+    if (is_blocking && is_loop && needs->has_host_calls && holds_standard_stream())
+        return "its thread has locked a standard stream";
     if (needs->host_uses_thread && (!is_blocking || (is_loop && needs->takes_locks)))
         return "its host calls use the thread's own data";
     return NULL;

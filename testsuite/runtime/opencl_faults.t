@@ -32,7 +32,7 @@ like(fail_once(clCreateContext => $OUT_OF_RESOURCES), qr/^handled $DEVICE: canno
     'it names the device');
 for my $function (qw(clCreateProgramWithSource clBuildProgram)) {
     my $result = scenario('recover', LD_PRELOAD => $shim, FAILING_FUNCTION => $function,
-        FAILING_STATUS => $BUILD_FAILURE, OFL_PROGRAM_CACHE => $tested);
+        FAILING_STATUS => $BUILD_FAILURE, FAILS_ALWAYS => 1, OFL_PROGRAM_CACHE => $tested);
     succeeded($result, "after a failure of $function the host runs the block");
     like($result->{stderr}, qr/^ofl: \S*scenarios\.c:\d+: this block does not run on .*could not build.*OFL_DUMP.*\n\z/m,
         'one line says why, and how to see the source');

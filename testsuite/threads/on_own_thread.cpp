@@ -61,6 +61,15 @@ void test_keys() {
     EXPECT(same == count);
 }
 
+void test_locked_stream() {
+    int flushed = 0;
+    flockfile(stdout);
+    __offload_for (int i = 0; i < count; i++)
+        __reduce(+ : flushed) flushed += fflush(stdout) == 0;
+    funlockfile(stdout);
+    EXPECT(flushed == count);
+}
+
 thread_local std::string digits;
 
 // Nothing tells whether the library reads the text or writes it.
@@ -82,5 +91,6 @@ int main() {
     test_rounding_and_flags();
     test_handled_exception();
     test_keys();
+    test_locked_stream();
     test_object_in_host_call();
 }

@@ -197,7 +197,7 @@ public:
 private:
     static tree name_of(const Reaches &reaches, const Path &path) {
         for (auto step = path.steps.rbegin(); step != path.steps.rend(); ++step)
-            if (step->field && DECL_NAME(step->field))
+            if (step->field && DECL_NAME(step->field) && !DECL_VIRTUAL_P(step->field))
                 return DECL_NAME(step->field);
         const auto holder = reaches.names.find(path.root);
         tree root =

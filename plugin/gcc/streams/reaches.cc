@@ -65,7 +65,10 @@ public:
         evaluate_all();
         for (std::vector<Reach> &reaches : found_.of_part)
             reaches.erase(std::remove_if(reaches.begin(), reaches.end(),
-                                         [&](const Reach &reach) { return own_.count(reach.path.root); }),
+                                         [&](const Reach &reach) {
+                                             return own_.count(reach.path.root) &&
+                                                    !carried_.count(reach.path.root);
+                                         }),
                           reaches.end());
         return found_;
     }
@@ -88,10 +91,12 @@ private:
             value((*stmt_list_stack)[index]);
         followed_ = 0;
         is_in_stream_ = true;
+        assigned_.clear();
         value(stream_.loop);
         loop_depth_ = 2;
         for (tree stage : stream_.stages) {
             part_++;
+            assigned_.clear();
             value(stage);
         }
         loop_depth_ = 0;
@@ -138,9 +143,29 @@ private:
                 unknown.is_restrict = is_restrict(object, type);
                 held.insert(unknown);
             }
+            note_carried(object, held);
             pointers += object.steps.empty() ? with_own_steps(held, object.root.first, type) : held;
         }
         return pointers;
+    }
+
+    // Whatever their types, as a std::function holds a lambda.
+    Paths contents_of(const Paths &objects) {
+        Paths pointers;
+        for (const Path &object : objects)
+            for (const auto &[field, paths] : contents_[object.root])
+                pointers += paths;
+        return pointers;
+    }
+
+    // A lasting variable that this part has not set yet has what an earlier item left in it.
+    void note_carried(const Path &object, const Paths &held) {
+        if (!is_in_item() || !object.steps.empty() || object.copy_at || own_.count(object.root) ||
+            assigned_.count(object.root) || !DECL_P(object.root.first) || is_stream_code(object.root.first))
+            return;
+        for (const Path &pointer : held)
+            if (!DECL_P(pointer.root.first))
+                carried_.insert(pointer.root);
     }
 
     static bool is_restrict(const Path &object, tree type) {
@@ -350,8 +375,7 @@ private:
             return;
         tree inner = stripped(initial);
         if (TREE_CODE(inner) == TARGET_EXPR && !POINTER_TYPE_P(TREE_TYPE(initial))) {
-            const Paths slot = place(inner);
-            store(objects, load(slot, TREE_TYPE(inner)));
+            store(objects, contents_of(place(inner)));
         } else if (TREE_CODE(inner) == AGGR_INIT_EXPR && AGGR_INIT_VIA_CTOR_P(inner)) {
             evaluate_call(inner, &objects);
         } else if (TREE_CODE(inner) == CONSTRUCTOR && !is_closure(TREE_TYPE(inner))) {
@@ -403,6 +427,8 @@ private:
         note_change(objects, steps, steps && BINARY_CLASS_P(change) && integer_onep(TREE_OPERAND(change, 1)));
         if (!steps)
             store(objects, pointers);
+        if (tree variable = lone_variable(objects); variable && !steps)
+            assigned_.insert({variable, NULL_TREE});
         return pointers;
     }
 
@@ -458,6 +484,8 @@ private:
         if (!VAR_P(variable) || is_capture_proxy(variable) || is_global_var(variable))
             return;
         declare(variable);
+        if (is_closure(TREE_TYPE(variable)))
+            store(variable_path(variable), make_closure(TREE_TYPE(variable)));
         initialise(variable_path(variable), DECL_INITIAL(variable));
     }
 
@@ -795,6 +823,8 @@ private:
     std::map<Root, std::map<tree, Paths>> contents_; // by the field that they are stored in, or null
     std::set<Root> known_;                           // its contents are all that it can hold
     std::set<Root> own_;                             // each item has its own
+    std::set<Root> carried_;                         // but the next item reaches it too
+    std::set<Root> assigned_;                        // so far in this part
     std::set<Root> in_stream_results_;               // own too, if the stream frees it
     std::map<tree, Sum> numbers_;                    // the first values of an item's own integers
     std::set<tree> unsteady_;                        // variables that change, and are no counters

@@ -1,4 +1,5 @@
-// Preloaded, this makes the first call of the OpenCL function FAILING_FUNCTION give FAILING_STATUS.
+// Preloaded, this makes the first call of the OpenCL function FAILING_FUNCTION give FAILING_STATUS, or
+// with FAILS_ALWAYS every call.
 // BUILD_SECONDS makes each build take that much longer, BUILD_ABORTS makes it abort, and SCRATCH_BYTES
 // shrinks the scratch-pad.
 #include <CL/cl.h>
@@ -16,7 +17,8 @@ static cl_int inject(const char *function, cl_int *status) {
     static atomic_flag has_failed = ATOMIC_FLAG_INIT;
     const char *chosen = getenv("FAILING_FUNCTION");
     const char *number = getenv("FAILING_STATUS");
-    if (!chosen || !number || strcmp(function, chosen) != 0 || atomic_flag_test_and_set(&has_failed))
+    if (!chosen || !number || strcmp(function, chosen) != 0 ||
+        (atomic_flag_test_and_set(&has_failed) && !getenv("FAILS_ALWAYS")))
         return CL_SUCCESS;
     fputs("injected\n", stderr);
     if (status)

@@ -3,6 +3,7 @@
 // test-run: -O0
 #include "expect.h"
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <string>
@@ -67,6 +68,25 @@ static void behind_pointers() {
         [[spar::Stage, spar::Input(word)]] log += word;
     }
     EXPECT(log == "abc");
+}
+
+static void from_item_to_item() {
+    int first = 0;
+    int *previous = &first;
+    int sum = 0;
+    std::vector<std::unique_ptr<int>> all;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        int *current = new int(*previous);                       // expect-warning: changes what 'current'
+        previous = current;
+        [[spar::Stage, spar::Input(current)]] all.emplace_back(&++*current);
+    }
+    const auto get_first = [&] { return first; };
+    const std::function<int()> get = get_first;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        first = i;                                               // expect-warning: changes what 'first'
+        [[spar::Stage]] sum += get();
+    }
+    EXPECT(*previous == 4 && sum == 6);
 }
 
 struct Job {
@@ -238,6 +258,7 @@ static int *make_number(int value) {
 
 int main() {
     behind_pointers();
+    from_item_to_item();
     behind_views();
     Reader reader;
     reader.run();

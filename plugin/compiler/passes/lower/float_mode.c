@@ -5,7 +5,7 @@
 //
 // Native code has the processor flush denormals instead. Traps are always tests, since later passes and the
 // driver compute values that the source does not. -ffast-math promises no bits, and a program that is linked
-// with it flushes denormals, so its operations stay as they are. Needs math calls to be intrinsics.
+// with it flushes denormals, so its functions stay as they are. Needs math calls to be intrinsics.
 #include "plugin/compiler/passes/passes.h"
 
 #include <string.h>
@@ -70,7 +70,7 @@ static void flush_denormals(struct ir_function *function, uint32_t mode) {
     uint32_t first_new = function->value_count;
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
         bool reads = computes(value) || value->opcode == IR_COMPARE;
-        if (!reads || value->flags & IR_FAST_MATH)
+        if (!reads)
             continue;
         struct ir_builder at = ir_before(value);
         for (uint32_t i = 0; i < value->operand_count; i++) {
@@ -178,12 +178,19 @@ static void test_for_traps(struct ir_function *function, uint32_t mode) {
     }
 }
 
+static bool has_fast_math(const struct ir_function *function) {
+    IR_FOR_ALL_INSTRUCTIONS (value, function)
+        if (value->flags & IR_FAST_MATH)
+            return true;
+    return false;
+}
+
 void follow_float_mode(struct module *module) {
     uint32_t mode = module->options->float_mode;
     IR_FOR_FUNCTIONS (function, module) {
         if (mode & FLOAT_TRAPS)
             test_for_traps(function, mode);
-        if (mode & FLUSHING && !module->options->runs_host_code) {
+        if (mode & FLUSHING && !module->options->runs_host_code && !has_fast_math(function)) {
             flush_denormals(function, mode);
             ir_apply_replacements(function);
         }
