@@ -13,6 +13,7 @@ enum {
     // A burst is also short when most lanes are waiting, and all of them may go on in the next.
     MOST_FUEL = 1 << 22,
     GROWTH = 4,
+    LANES_COUNTED_AS_ONE = 8,
 };
 
 static struct generic_program *program_of(const struct execution *execution) {
@@ -25,7 +26,8 @@ static uint32_t lanes_of(const struct execution *execution) {
 
 static uint32_t within_limits(const struct execution *execution, uint64_t fuel) {
     // A driver that cuts loops short may count the trips of all loops, and of several lanes, together.
-    uint64_t most = execution->device->longest_loop ? execution->device->longest_loop / 2 : MOST_FUEL;
+    uint64_t most =
+        execution->device->longest_loop ? execution->device->longest_loop / LANES_COUNTED_AS_ONE : MOST_FUEL;
     return clamp(fuel, LEAST_FUEL, most);
 }
 

@@ -114,15 +114,12 @@ static void begin_function(struct emitter *emitter, const struct suspension *pla
     emit_label(emitter, "point", 0);
 }
 
-static void begin_block(struct emitter *emitter, const struct suspension *plan,
-                        const struct ir_block *block) {
-    const struct resume_scope *scope = plan->scope_of[block->id];
-    const struct resume_point *point = plan->block_points[block->id];
-    if (scope && scope->points.count > 1)
-        emit_line(emitter, "if (OFL_UNLIKELY(ofl_point)) goto enter%u;", scope_number(scope));
-    if (!scope)
-        emit_label(emitter, "point", point->number);
-    emit_line(emitter, "OFL_SPEND(%u, save%u);", plan->trip_costs[block->id], point->number);
+static void begin_trip(struct emitter *emitter, const struct suspension *plan,
+                       const struct resume_scope *loop) {
+    if (loop->points.count > 1)
+        emit_line(emitter, "if (OFL_UNLIKELY(ofl_point)) goto enter%u;", scope_number(loop));
+    emit_line(emitter, "OFL_SPEND(%u, save%u);", plan->trip_costs[loop->loop->header->id],
+              loop->points.items[0]->number);
 }
 
 static void emit_meeting(struct emitter *emitter, const struct ir_value *meeting,
@@ -143,8 +140,9 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
     const struct ir_block *block = instruction->block;
     if (instruction == plan->first_effect)
         begin_function(emitter, plan);
-    if (plan->block_points[block->id] && plan->block_points[block->id]->instruction == instruction)
-        begin_block(emitter, plan, block);
+    const struct resume_scope *loop = plan->scope_of[block->id];
+    if (loop && loop->points.items[0]->instruction == instruction)
+        begin_trip(emitter, plan, loop);
 
     const struct resume_point *point = plan->points_of[instruction->id];
     uint32_t effects = suspension_effects(emitter->module, instruction);
@@ -182,10 +180,6 @@ void emit_suspension_after(struct emitter *emitter, const struct ir_value *instr
         emit_line(emitter, "OFL_NOTE_STORE();");
 }
 
-static bool is_header(const struct resume_point *point) {
-    return point->scope->loop && point == point->scope->points.items[0];
-}
-
 static void enter_point(struct emitter *emitter, const struct resume_point *point) {
     emit_line(emitter, "case %u:", point->number);
     restore_values(emitter, point->saved, point->scope->end_word, "");
@@ -216,7 +210,7 @@ static void emit_ways_in(struct emitter *emitter, const struct resume_scope *sco
     }
     emit_line(emitter, "switch (ofl_point) {");
     for (uint32_t i = 0; i < scope->points.count; i++)
-        if (scope->points.items[i]->scope == scope && !is_header(scope->points.items[i]))
+        if (scope->points.items[i]->scope == scope && scope->points.items[i]->place != RESUME_AT_HEADER)
             enter_point(emitter, scope->points.items[i]);
     for (uint32_t i = 0; i < scope->children.count; i++)
         enter_loop(emitter, scope->children.items[i]);

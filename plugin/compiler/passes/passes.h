@@ -55,6 +55,7 @@ void check_seal(struct module *module);
 void flag_aligned_locals(struct module *module);
 void add_probes(struct module *module);
 void join_lookups(struct module *module);
+void make_flow_reducible(struct module *module);
 void round_exactly(struct module *module);
 void choose_resume_points(struct module *module);
 

@@ -64,6 +64,7 @@ static const struct pass compiling[] = {
     {"host_calls", .on_module = lower_host_calls},
     {"stack_frames", .on_module = lay_out_frames},
     {"recursion", .on_module = remove_recursion},
+    {"reducible_flow", .on_module = make_flow_reducible},
     {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},
     {"lookup_free.check", .on_module = check_seal},

@@ -1,4 +1,4 @@
-// Gives each cycle of a function a cost, about its count of instructions, which a lane pays from its fuel at
+// Gives each loop of a function a cost, about its count of instructions, which a lane pays from its fuel at
 // each trip. A lane with none left suspends, so no kernel runs for long. A brief loop, whose few trips are
 // known, is paid for by the code around it, and the driver can still unroll it.
 #include "plugin/compiler/analysis/induction.h"
@@ -89,22 +89,11 @@ static bool polls(const struct module *module, const struct loops *loops, const 
     return looks;
 }
 
-// A cycle that has two ways in is no loop, and pays wherever an edge goes backwards.
-static void price_other_cycles(struct suspension *plan, struct ir_function *function) {
-    enum { GUESSED_COST = 64 };
-    IR_FOR_BLOCKS (block, function)
-        for (uint32_t i = 0; i < block->predecessors.count; i++)
-            if (block->predecessors.items[i]->order > block->order &&
-                !ir_dominates(block, block->predecessors.items[i]))
-                plan->trip_costs[block->id] = GUESSED_COST;
-}
-
 void price_loops(const struct module *module, struct ir_function *function) {
     struct suspension *plan = &module->suspensions[function->id];
     const struct loops *loops = &plan->loops;
     plan->trip_costs = ARENA_NEW(module->arena, uint32_t, function->block_count);
     plan->is_polling = ARENA_NEW(module->arena, bool, function->block_count);
-    price_other_cycles(plan, function);
 
     // By the id of a header, or of the entry: what one trip costs, with the brief loops inside it.
     uint64_t *costs = ARENA_NEW(module->arena, uint64_t, function->block_count);

@@ -6,8 +6,9 @@
 //   P1: store; load; load; store      a miss in any of these goes back to P1
 //   P2: load; load                    going back to P1 could read what the last store wrote
 //
-// It never goes back round a cycle, so the values that were live at the point are still intact at the miss.
-// Must be the last pass, and changes nothing but the shape of loops. Needs callees first, and no recursion.
+// It never goes back round a loop, so the values that were live at the point are still intact at the miss.
+// Must be the last pass, and changes nothing but the shape of loops. Needs callees first, no recursion, and
+// reducible flow.
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
@@ -73,9 +74,8 @@ static struct replay replay_at_start(struct planner *planner, const struct ir_bl
     if (block == planner->function->first)
         return (struct replay){ARENA_NEW(planner->module->arena, struct resume_point, 1), false};
     if (plan->trip_costs[block->id]) {
-        plan->block_points[block->id] = add_point(planner, RESUME_AT_BLOCK, first_after_phis(block));
         plan->may_suspend = plan->spends_fuel = true;
-        return (struct replay){plan->block_points[block->id], false};
+        return (struct replay){add_point(planner, RESUME_AT_HEADER, first_after_phis(block)), false};
     }
     // The latch of a brief loop has not been seen yet, and so has no point.
     struct replay merged = planner->at_ends[block->predecessors.items[0]->id];
@@ -119,8 +119,9 @@ static struct ir_value *find_first_effect(const struct ir_function *function) {
 static void plan_function(struct module *module, struct ir_function *function) {
     struct suspension *plan = &module->suspensions[function->id];
     plan->loops = find_loops(function);
+    if (plan->loops.is_irreducible)
+        add_problem(module, function->location, "internal error: a cycle has two ways in");
     plan->first_effect = find_first_effect(function);
-    plan->block_points = ARENA_NEW(module->arena, struct resume_point *, function->block_count);
     plan->points_of = ARENA_NEW(module->arena, struct resume_point *, function->value_count);
     price_loops(module, function);
     struct planner planner = {module, function, plan,

@@ -12,16 +12,16 @@
 #include "plugin/compiler/utilities/module.h"
 
 enum resume_place {
-    RESUME_AT_ENTRY, // the function starts again
-    RESUME_AT_BLOCK, // after its phis
-    RESUME_BEFORE,   // the instruction runs again
-    RESUME_AFTER,    // a barrier, or a swap
+    RESUME_AT_ENTRY,  // the function starts again
+    RESUME_AT_HEADER, // of a loop, after its phis
+    RESUME_BEFORE,    // the instruction runs again
+    RESUME_AFTER,     // a barrier, or a swap
 };
 
 struct resume_point {
     uint32_t number; // 0 for the entry
     enum resume_place place;
-    struct ir_value *instruction; // at a block, the first that is no phi
+    struct ir_value *instruction; // at a header, the first that is no phi
     struct resume_scope *scope;
     ir_value_list saved; // those that are computed in its scope; their words follow the scope's
 };
@@ -52,13 +52,12 @@ struct suspension {
     uint32_t cost; // in instructions, apart from the loops that pay for themselves
 
     struct loops loops;
-    uint32_t *trip_costs; // by block id: fuel that a lane spends on coming to it
+    uint32_t *trip_costs; // by the block id of a header; 0 for a brief loop
     bool *is_polling;     // by block id: it is the latch of a loop that waits for a word to change
 
     struct ir_value *first_effect;      // what comes before this is computed again, and never saved
     LIST(struct resume_scope *) scopes; // each after its parent
     struct resume_scope **scope_of;     // by the block id of a header
-    struct resume_point **block_points; // by block id
     struct resume_point **points_of;    // by value id: where a lane that it suspends goes on, or null
 
     // In the lane's saved words.
