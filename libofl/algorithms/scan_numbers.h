@@ -17,11 +17,9 @@ struct PART(job) {
     NUMBER *to = job->to
 #define OFL_SCAN_VALUE NUMBER
 #define OFL_SCAN_IF_TILED
-#define OFL_SCAN_READ(job, index, pass) from[index]
+#define OFL_SCAN_READ(job, index) from[index]
 #define OFL_SCAN_COMBINE(job, left, right) ((left) + (right))
-#define OFL_SCAN_CARGO char
-#define OFL_SCAN_FETCH(job, index) 0
-#define OFL_SCAN_WRITE(job, index, value, cargo) (to[index] = (value))
+#define OFL_SCAN_WRITE(job, index, value) (to[index] = (value))
 #include <ofl/algorithms/scan_template.h>
 
 int FUNCTION(const void *from, void *to, size_t count, int is_exclusive) {

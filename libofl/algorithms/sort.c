@@ -5,7 +5,7 @@
 // So the program's arrays are read once and written once, and the passes touch only the workspace.
 #include "libofl/algorithms/names.h"
 
-#include <ofl/algorithms/workspace.h>
+#include <ofl/algorithms/scan_plan.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ enum {
     // its low 16 bits, and that of w + COUNT_WORDS in its high ones.
     HALF_BITS = DIGIT_BITS / 2,
     COUNT_WORDS = 8,
-    SEGMENT = 16, // counts that one lane scans
+    SEGMENT = OFL_SCAN_ROWS, // counts that one lane scans
     SEGMENTS_A_WORD = OFL_TILE_LANES / SEGMENT,
     SEGMENTS = COUNT_WORDS * SEGMENTS_A_WORD,
 };
@@ -98,17 +98,6 @@ static OFL_ALWAYS_INLINE void store_word(void *array, size_t index, uint32_t byt
 // Leaves a gap after each segment, so that the lanes that scan them use different banks.
 static OFL_ALWAYS_INLINE uint32_t count_place(uint32_t word, uint32_t lane) {
     return word * (OFL_TILE_LANES + SEGMENTS_A_WORD) + lane + lane / SEGMENT;
-}
-
-// Replaces each with the sum of those before it, and gives the sum of all.
-static OFL_ALWAYS_INLINE uint32_t scan_segment(uint32_t *counts) {
-    uint32_t sum = 0;
-    for (uint32_t k = 0; k < SEGMENT; k++) {
-        uint32_t own = counts[k];
-        counts[k] = sum;
-        sum += own;
-    }
-    return sum;
 }
 
 #define FUNCTION __offload_sort_4

@@ -20,11 +20,43 @@
 #define RUN ((uint32_t)OFL_ITEMS_A_LANE(sizeof(ITEM), TILE_BYTES))
 #define TILE_ITEMS (RUN * OFL_TILE_LANES)
 
+#ifndef IS_WIDE
+// These two are for keys that are whole items. With no branch in them, their loads overlap.
+static uint64_t PART(pack_keys)(ITEM *items, size_t padded_count, const ITEM *keys, size_t count, uint32_t format) {
+    const ITEM sign = (ITEM)1 << (8 * sizeof(ITEM) - 1);
+    const ITEM if_positive = (ITEM)ofl_key_rank(0, format, false);
+    const ITEM if_negative = (ITEM)ofl_key_rank(sign, format, false) ^ sign;
+    ITEM ones = 0;
+    ITEM zeros = 0;
+    __offload_for (size_t i = 0; i < padded_count; i++)
+        __reduce(| : ones, zeros) {
+            ITEM key = keys[ofl_smaller(i, count - 1)];
+            ITEM rank = key ^ if_positive ^ (-(key / sign) & (if_positive ^ if_negative));
+            ones |= rank;
+            zeros |= ~rank;
+            items[i] = rank | -(ITEM)(i >= count);
+        }
+    return ones & zeros;
+}
+
+static void PART(unpack_keys)(const ITEM *items, ITEM *keys, size_t count, uint32_t format) {
+    const ITEM sign = (ITEM)1 << (8 * sizeof(ITEM) - 1);
+    const ITEM if_low = (ITEM)ofl_key_rank(0, format, true);
+    const ITEM if_high = (ITEM)ofl_key_rank(sign, format, true) ^ sign;
+    __offload_for (size_t i = 0; i < count; i++)
+        keys[i] = items[i] ^ if_low ^ (-(items[i] / sign) & (if_low ^ if_high));
+}
+#endif
+
 // Gives the bits that are not the same in all ranks, where they are in an item.
 static uint64_t PART(pack)(ITEM *items, size_t padded_count, const void *keys, const void *values,
                            size_t count, uint32_t format, bool is_aligned) {
     uint32_t key_bytes = format & 15;
     uint32_t value_bytes = format >> 4 & 15;
+#ifndef IS_WIDE
+    if (key_bytes == sizeof(ITEM))
+        return PART(pack_keys)(items, padded_count, keys, count, format);
+#endif
     uint64_t ones = 0;
     uint64_t zeros = 0;
     __offload_for (size_t i = 0; i < padded_count; i++)
@@ -45,6 +77,12 @@ static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t cou
                          bool is_aligned) {
     uint32_t key_bytes = format & 15;
     uint32_t value_bytes = format >> 4 & 15;
+#ifndef IS_WIDE
+    if (key_bytes == sizeof(ITEM)) {
+        PART(unpack_keys)(items, keys, count, format);
+        return;
+    }
+#endif
     __offload_for (size_t i = 0; i < count; i++) {
         ITEM item = items[i];
         store_word(keys, i, key_bytes, true,
@@ -53,19 +91,21 @@ static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t cou
     }
 }
 
-// Sorts each tile in place by the digit. `ends` gets where each digit ends in each tile, and `counts` how
-// often each group has each digit, a digit's counts together.
+// Sorts each tile in place by the digit. `counts` gets how often each group has each digit, a digit's counts together.
+// `distances` gets, for each tile and digit, how far it is from an item's place in the tile to its place among the
+// group's items with that digit.
 //
 // It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of
 // those counts, by half digit and then by lane, tells where the run's items go.
-static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size_t groups, size_t tiles_each,
+static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts, size_t groups, size_t tiles_each,
                              uint32_t shift) {
     __offload_for (size_t group = 0; group < groups; group++) {
         ITEM tiles[2 * TILE_ITEMS];
         uint32_t lane_counts[COUNT_WORDS * (OFL_TILE_LANES + SEGMENTS_A_WORD)];
         uint32_t segment_counts[SEGMENTS + COUNT_WORDS];
         uint32_t word_counts[COUNT_WORDS];
-        uint32_t summed_ends[DIGITS];
+        uint32_t ends[1 + DIGITS];
+        uint32_t earlier[DIGITS];
         const size_t first_tile = group * tiles_each;
         for (size_t step = 0; step < tiles_each; step++) {
             ITEM *own = items + (first_tile + step) * TILE_ITEMS;
@@ -87,9 +127,9 @@ static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size
                 }
                 __offload_for (uint32_t segment = 0; segment < SEGMENTS; segment++)
                     segment_counts[segment + segment / SEGMENT] =
-                        scan_segment(lane_counts + segment * (SEGMENT + 1));
+                        ofl_scan_row(lane_counts + segment * (SEGMENT + 1));
                 __offload_for (uint32_t word = 0; word < COUNT_WORDS; word++)
-                    word_counts[word] = scan_segment(segment_counts + word * (SEGMENT + 1));
+                    word_counts[word] = ofl_scan_row(segment_counts + word * (SEGMENT + 1));
                 __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
                     uint32_t before = 0;
                     for (uint32_t word = 0; word < COUNT_WORDS; word++)
@@ -123,42 +163,37 @@ static void PART(sort_tiles)(ITEM *items, uint16_t *ends, uint32_t *counts, size
                 for (uint32_t stride = 2048; stride != 0; stride /= 2)
                     if (end + stride <= TILE_ITEMS && DIGIT_OF(tiles[end + stride - 1], shift) <= lane)
                         end += stride;
-                ends[(first_tile + step) * DIGITS + lane] = (uint16_t)end;
-                summed_ends[lane] = step ? summed_ends[lane] + end : end;
+                ends[1 + lane] = end;
+            }
+            __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
+                uint32_t distance = (step ? earlier[digit] : 0) - (digit ? ends[digit] : 0);
+                distances[(first_tile + step) * DIGITS + digit] = distance;
+                earlier[digit] = distance + ends[1 + digit];
             }
         }
         __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
-            counts[digit * groups + group] = summed_ends[digit] - (digit ? summed_ends[digit - 1] : 0);
+            counts[digit * groups + group] = earlier[digit];
     }
 }
 
-// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones.
-// `starts` is the scan of the counts.
-static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint16_t *ends, const uint32_t *starts,
+// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones. Neighbouring
+// tiles fill the same lines of memory, so each is an iteration and they run together. `starts` is the scan of the counts.
+static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint32_t *distances, const uint32_t *starts,
                                 size_t groups, size_t tiles_each, uint32_t shift) {
     const uint32_t last = (uint32_t)(groups * tiles_each * TILE_ITEMS - 1);
-    __offload_for (size_t group = 0; group < groups; group++) {
-        uint32_t next_places[DIGITS];
-        uint32_t distances[DIGITS]; // from an item's place in the tile
-        const size_t first_tile = group * tiles_each;
+    const uint32_t divisor = (uint32_t)tiles_each;
+    __offload_for (size_t tile = 0; tile < groups * tiles_each; tile++) {
+        uint32_t moves[DIGITS];
+        const size_t group = (uint32_t)tile / (divisor ? divisor : 1);
         __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
-            next_places[digit] = starts[digit * groups + group];
-        for (size_t step = 0; step < tiles_each; step++) {
-            const size_t tile = first_tile + step;
-            __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
-                uint32_t previous_end = ends[tile * DIGITS + (digit + DIGITS - 1) % DIGITS];
-                uint32_t end = ends[tile * DIGITS + digit];
-                distances[digit] = next_places[digit] - (digit ? previous_end : 0);
-                next_places[digit] = distances[digit] + end;
-            }
-            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                ITEM run[RUN];
-                for (uint32_t k = 0; k < RUN; k++)
-                    run[k] = from[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
-                for (uint32_t k = 0; k < RUN; k++) {
-                    uint32_t place = distances[DIGIT_OF(run[k], shift)] + lane + k * OFL_TILE_LANES;
-                    to[ofl_bounded_index(place, last)] = run[k];
-                }
+            moves[digit] = starts[digit * groups + group] + distances[tile * DIGITS + digit];
+        __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+            ITEM run[RUN];
+            for (uint32_t k = 0; k < RUN; k++)
+                run[k] = from[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
+            for (uint32_t k = 0; k < RUN; k++) {
+                uint32_t place = moves[DIGIT_OF(run[k], shift)] + lane + k * OFL_TILE_LANES;
+                to[ofl_bounded_index(place, last)] = run[k];
             }
         }
     }
@@ -166,11 +201,11 @@ static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint16_t *ends
 
 static int PART(pass_in_groups)(ITEM *from, ITEM *to, void *tables, struct layout layout, uint32_t shift) {
     uint32_t *counts = tables;
-    uint16_t *ends = (uint16_t *)(counts + layout.parts * DIGITS);
-    PART(sort_tiles)(from, ends, counts, layout.parts, layout.tiles_each, shift);
+    uint32_t *distances = counts + layout.parts * DIGITS;
+    PART(sort_tiles)(from, distances, counts, layout.parts, layout.tiles_each, shift);
     int result = ofl_exclusive_scan(counts, counts, layout.parts * DIGITS);
     if (result == OFL_OK)
-        PART(scatter_tiles)(from, to, ends, counts, layout.parts, layout.tiles_each, shift);
+        PART(scatter_tiles)(from, to, distances, counts, layout.parts, layout.tiles_each, shift);
     return result;
 }
 
@@ -218,7 +253,7 @@ int FUNCTION(void *keys, void *values, size_t count, uint32_t format) {
     struct layout layout = lay_out(count, TILE_ITEMS);
     bool in_groups = !ofl_on_device() && layout.tiles_each != 0;
     size_t padded_count = layout.parts * layout.part_items;
-    size_t table_bytes = in_groups ? sizeof(uint32_t) + layout.tiles_each * sizeof(uint16_t) : sizeof(size_t);
+    size_t table_bytes = in_groups ? (1 + layout.tiles_each) * sizeof(uint32_t) : sizeof(size_t);
     ITEM *workspace =
         take_workspace(2 * padded_count * sizeof(ITEM) + layout.parts * DIGITS * table_bytes, in_groups);
     if (!workspace)

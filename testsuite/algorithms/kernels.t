@@ -8,15 +8,29 @@ use Text::ParseWords qw(shellwords);
 my ($package) = read_file('build/ofl-stdpar-uninstalled.pc') =~ /^Cflags: (.*)$/m;
 my @STDPAR = ('-std=c++17', shellwords($package));
 
+# This first run also has the device pass its self-test.
+my %own_cache = (OFL_PROGRAM_CACHE => scratch('cache'));
+my $thrower = build([write_file('thrower.cpp', <<'END')], flags => [@STDPAR]);
+#include <execution>
+#include <stdexcept>
+#include <algorithm>
+int main() try {
+    int numbers[3] = {};
+    std::for_each(std::execution::par, numbers, numbers + 3, [](int) { throw std::runtime_error("no mesh"); });
+} catch (...) {
+}
+END
+like(run_program([$thrower], env => \%own_cache)->{stderr}, qr/terminate called.*no mesh/s, "a callback's exception ends the program");
+
 # The driver is made to reject each kernel, so that none is built. The launches then run on the host.
 my $bench = build(['examples/bench/algorithms/main.cpp'], flags => [@STDPAR, qw(-O1 -I.)]);
 my $dump = scratch('dump');
 mkdir($dump);
-my %tiles = (OFL_WORK_GROUPS => 'on', OFL_CACHE => 'paged', OFL_DUMP => $dump, OFL_PROGRAM_CACHE => 'off');
+my %tiles = (OFL_WORK_GROUPS => 'on', OFL_CACHE => 'paged', OFL_DUMP => $dump, %own_cache);
 succeeded(run_program([$bench, qw(--shrink 12)], env => {%tiles, POCL_EXTRA_BUILD_FLAGS => '-no-such-option'}),
     'the benchmark runs');
 my @grouped = grep { read_file($_) =~ /^#define OFL_GROUPED 1$/m } glob("$dump/*.cl");
-is(scalar @grouped, 8, 'the scans and both sorts use work-groups');
+is(scalar @grouped, 9, 'the scans and both sorts use work-groups');
 is_deeply([grep { read_file($_) =~ /^\s+OFL_(?:LOAD|STORE)\((?:outer|either|local), \d+, [bv]/m } @grouped], [],
     'their accesses have no lookups, and their arrays are in the scratch-pad');
 
@@ -43,19 +57,8 @@ int main(int count, char **words) {
 END
 $dump = scratch('prepared');
 mkdir($dump);
-run_program([$scanner], env => {OFL_DUMP => $dump, OFL_PROGRAM_CACHE => 'off', POCL_EXTRA_BUILD_FLAGS => '-no-such-option'});
+run_program([$scanner], env => {OFL_DUMP => $dump, %own_cache, POCL_EXTRA_BUILD_FLAGS => '-no-such-option'});
 my @prepared = map {s{.*/}{}r} glob("$dump/*.cl");
 ok(@prepared && !grep({ !/^scan_template/ } @prepared), 'ofl_prepare builds only the algorithms that are called') or diag("@prepared");
 
-my $thrower = build([write_file('thrower.cpp', <<'END')], flags => [@STDPAR]);
-#include <execution>
-#include <stdexcept>
-#include <algorithm>
-int main() try {
-    int numbers[3] = {};
-    std::for_each(std::execution::par, numbers, numbers + 3, [](int) { throw std::runtime_error("no mesh"); });
-} catch (...) {
-}
-END
-like(run_program([$thrower])->{stderr}, qr/terminate called.*no mesh/s, "a callback's exception ends the program");
 done_testing();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ofl/algorithms/compaction.hpp>
 #include <ofl/algorithms/scans.hpp>
 #include <ofl/algorithms/sort.hpp>
 

@@ -41,3 +41,14 @@ static inline struct ofl_scan_plan ofl_plan_scan(size_t count, size_t value_byte
 static OFL_ALWAYS_INLINE uint32_t ofl_padded_lane(uint32_t lane) {
     return lane + lane / OFL_SCAN_ROWS;
 }
+
+// Replaces each count of a row with the sum of those before it, and gives the sum of all.
+static OFL_ALWAYS_INLINE uint32_t ofl_scan_row(uint32_t *counts) {
+    uint32_t sum = 0;
+    for (uint32_t k = 0; k < OFL_SCAN_ROWS; k++) {
+        uint32_t own = counts[k];
+        counts[k] = sum;
+        sum += own;
+    }
+    return sum;
+}

@@ -13,10 +13,9 @@
 //   OFL_SCAN_COPY_JOB(job, shared)         declares an iteration's copy of it, and `job` to point to that
 //   OFL_SCAN_VALUE                         the type that is combined
 //   OFL_SCAN_IF_TILED                      stands before a statement that needs VALUE to be plain bytes
-//   OFL_SCAN_READ(job, index, pass)        an item
+//   OFL_SCAN_READ(job, index)        an item
 //   OFL_SCAN_COMBINE(job, left, right)     both are lvalues
-//   OFL_SCAN_CARGO, OFL_SCAN_FETCH(job, index)   what else a write needs; a lane fetches all before it writes
-//   OFL_SCAN_WRITE(job, index, value, cargo)
+//   OFL_SCAN_WRITE(job, index, value)
 #pragma GCC system_header
 
 // `count` is not 0.
@@ -99,7 +98,7 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
                 for (uint32_t k = 0; k < ofl_run; k++) {
                     size_t index = start + (size_t)lane + (size_t)k * OFL_TILE_LANES;
                     if (index < limit)
-                        items[k] = OFL_SCAN_READ(job, index, pass);
+                        items[k] = OFL_SCAN_READ(job, index);
                 }
                 if (lane == 0 && has_carry && filled) {
                     OFL_SCAN_VALUE carry = tile[0] = through_row[OFL_SCAN_ROWS - 1];
@@ -138,18 +137,12 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
                 }
             }
             __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                OFL_SCAN_CARGO cargo[ofl_run];
-                for (uint32_t k = 0; k < ofl_run; k++) {
-                    size_t index = start + (size_t)lane + (size_t)k * OFL_TILE_LANES;
-                    if (index < limit)
-                        cargo[k] = OFL_SCAN_FETCH(job, index);
-                }
                 for (uint32_t k = 0; k < ofl_run; k++) {
                     size_t index = start + (size_t)lane + (size_t)k * OFL_TILE_LANES;
                     if (index < limit) {
                         OFL_SCAN_VALUE result =
                             tile[(pass == OFL_SCAN_INCLUSIVE) + lane + k * OFL_TILE_LANES];
-                        OFL_SCAN_WRITE(job, index, result, cargo[k]);
+                        OFL_SCAN_WRITE(job, index, result);
                     }
                 }
             }
@@ -170,22 +163,22 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_chunks)(OFL_SCAN_JOB *shared_job, stru
         const size_t first = chunk * span;
         const size_t end = ofl_smaller(first + span, count);
         const int has_carry = pass != OFL_SCAN_TOTALS && (chunk != 0 || has_initial);
-        OFL_SCAN_VALUE total = has_carry ? totals[chunk] : OFL_SCAN_READ(job, first, pass);
+        OFL_SCAN_VALUE total = has_carry ? totals[chunk] : OFL_SCAN_READ(job, first);
         if (pass == OFL_SCAN_TOTALS) {
             for (size_t index = first + 1; index < end; index++) {
-                OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index, OFL_SCAN_TOTALS);
+                OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index);
                 total = OFL_SCAN_COMBINE(job, total, item);
             }
             totals[chunk] = total;
             continue;
         }
         if (!has_carry)
-            OFL_SCAN_WRITE(job, first, total, OFL_SCAN_FETCH(job, first));
+            OFL_SCAN_WRITE(job, first, total);
         for (size_t index = first + !has_carry; index < end; index++) {
-            OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index, OFL_SCAN_INCLUSIVE);
+            OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index);
             OFL_SCAN_VALUE next = OFL_SCAN_COMBINE(job, total, item);
             OFL_SCAN_VALUE result = pass == OFL_SCAN_INCLUSIVE ? next : total;
-            OFL_SCAN_WRITE(job, index, result, OFL_SCAN_FETCH(job, index));
+            OFL_SCAN_WRITE(job, index, result);
             total = next;
         }
     }
@@ -218,6 +211,4 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_pass)(OFL_SCAN_JOB *job, struct ofl_sc
 #undef OFL_SCAN_IF_TILED
 #undef OFL_SCAN_READ
 #undef OFL_SCAN_COMBINE
-#undef OFL_SCAN_CARGO
-#undef OFL_SCAN_FETCH
 #undef OFL_SCAN_WRITE

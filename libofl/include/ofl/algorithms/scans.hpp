@@ -1,4 +1,4 @@
-// The standard algorithms that are made of scan_template.h's passes: reductions, scans, copy_if, and the
+// The standard algorithms that are made of scan_template.h's passes: reductions, scans, and the
 // least and greatest elements.
 #pragma once
 #pragma GCC system_header
@@ -16,15 +16,13 @@ namespace ofl::algorithms {
 #define OFL_SCAN_COPY_JOB(job, shared) Job own_job = *(shared), *job = &own_job
 #define OFL_SCAN_VALUE typename Job::Total
 #define OFL_SCAN_IF_TILED if constexpr (Job::tiled_bytes != 0)
-#define OFL_SCAN_READ(job, index, pass) Job::Total::of((job)->read(index, pass))
+#define OFL_SCAN_READ(job, index) Job::Total::of((job)->read(index))
 #define OFL_SCAN_COMBINE(job, left, right) Job::Total::of((*(job)->operation)(*(left), *(right)))
-#define OFL_SCAN_CARGO decltype(std::declval<Job &>().fetch(0))
-#define OFL_SCAN_FETCH(job, index) (job)->fetch(index)
-#define OFL_SCAN_WRITE(job, index, value, cargo) (job)->write(index, *(value), cargo)
+#define OFL_SCAN_WRITE(job, index, value) (job)->write(index, *(value))
 // clang-format on
 #include <ofl/algorithms/scan_template.h>
 
-template <class T, class Operation, class Read, class Fetch, class Write>
+template <class T, class Operation, class Read, class Write>
 struct ScanJob {
     using Total = Cell<T>;
     static constexpr size_t tiled_bytes = is_plain_bytes<T, OFL_SCAN_LARGEST_TILED> ? sizeof(T) : 0;
@@ -32,25 +30,23 @@ struct ScanJob {
     Total initial;
     Held<Operation> operation;
     Read read;
-    Fetch fetch;
     Write write;
 };
 
 // Holds the totals between the passes over `count` items, which is not 0.
-template <class T, class Operation, class Read, class Fetch, class Write>
+template <class T, class Operation, class Read, class Write>
 class Scanner {
 public:
-    using Job = ScanJob<T, Operation, Read, Fetch, Write>;
+    using Job = ScanJob<T, Operation, Read, Write>;
 
-    Scanner(size_t count, std::optional<T> initial, Operation &operation, Read read, Fetch fetch, Write write)
-        : job{initial ? Cell<T>::of(std::move(*initial)) : Cell<T>{}, hold(operation), read, fetch, write},
+    Scanner(size_t count, std::optional<T> initial, Operation &operation, Read read, Write write)
+        : job{initial ? Cell<T>::of(std::move(*initial)) : Cell<T>{}, hold(operation), read, write},
           plan(ofl_plan_scan(count, Job::tiled_bytes, initial.has_value())),
           totals(plan.parts, plan.tiles_each != 0) {}
 
     // Makes the first pass, and gives all the items combined.
     T total() noexcept {
         scan_pass(&job, plan, totals.data(), OFL_SCAN_TOTALS);
-        has_totals = true;
         if (plan.tiles_each)
             ofl_update_host(totals.data(), plan.parts * sizeof(Cell<T>));
         Cell<T> all = fold(&job, totals.data(), static_cast<uint32_t>(plan.parts));
@@ -60,32 +56,21 @@ public:
     }
 
     void write(ofl_scan_pass pass) noexcept {
-        if (!has_totals && plan.parts > 1)
+        if (plan.parts > 1)
             scan_pass(&job, plan, totals.data(), OFL_SCAN_TOTALS);
         scan_pass(&job, plan, totals.data(), pass);
     }
 
-    Job job;
-
 private:
+    Job job;
     ofl_scan_plan plan;
     Workspace<Cell<T>> totals;
-    bool has_totals = false;
-};
-
-struct NoCargo {
-    char operator()(size_t) const { return 0; }
 };
 
 struct NoWrite {
     template <class T>
-    void operator()(size_t, T &, char) const {}
+    void operator()(size_t, T &) const {}
 };
-
-template <class Body>
-auto in_both_passes(Body body) {
-    return [body](size_t index, ofl_scan_pass) mutable { return body(index); };
-}
 
 template <class T, class Operation>
 constexpr bool is_sum_of_numbers =
@@ -101,80 +86,19 @@ T reduce_all(size_t count, T initial, Operation &&operation, Transform &&transfo
         return add_up(count, initial, body);
     else
         return Scanner(count, std::optional<T>(std::in_place, std::move(initial)), operation,
-                       in_both_passes(body), NoCargo(), NoWrite())
+                       body, NoWrite())
             .total();
 }
 
 template <class T, class Iterator, class Output, class Operation, class Transform>
 Output scan_all(ofl_scan_pass pass, Iterator first, size_t count, Output to, std::optional<T> initial,
                 Operation &&operation, Transform &&transform) {
-    auto write = [to](size_t index, T &value, char) { *advanced(to, index) = value; };
+    auto write = [to](size_t index, T &value) { *advanced(to, index) = value; };
     if (count != 0)
-        Scanner(count, std::move(initial), operation, in_both_passes(applying<T>(transform, first)),
-                NoCargo(), write)
+        Scanner(count, std::move(initial), operation, applying<T>(transform, first),
+                write)
             .write(pass);
     return advanced(to, count);
-}
-
-// Writes each chosen element to the place that an exclusive scan of the choices gives it.
-template <class Iterator, class Output>
-struct Compaction {
-    using Element = Value<Iterator>;
-    // A small element is loaded whether or not it is chosen, so that the loads overlap.
-    static constexpr bool loads_ahead = std::is_scalar_v<Element> && sizeof(Element) <= 8;
-
-    struct Cargo {
-        uint32_t is_chosen;
-        std::conditional_t<loads_ahead, Element, char> element;
-    };
-
-    Cargo operator()(size_t index) const {
-        if constexpr (loads_ahead)
-            return {choices[index], *advanced(first, index)};
-        else
-            return {choices[index], 0};
-    }
-
-    void operator()(size_t index, uint32_t place, Cargo cargo) const {
-        if (!cargo.is_chosen)
-            return;
-        if constexpr (loads_ahead)
-            *advanced(to, ofl_bounded_index(place, last_place)) = cargo.element;
-        else
-            *advanced(to, ofl_bounded_index(place, last_place)) = *advanced(first, index);
-    }
-
-    Iterator first;
-    Output to;
-    bool *choices;
-    uint32_t last_place;
-};
-
-// The predicate is asked once for each element, and its answers are kept for the second pass.
-template <class Iterator, class Output, class Predicate>
-uint32_t compact(Iterator first, size_t count, Output to, Predicate &predicate) {
-    Workspace<bool> answers(count, __offload_algorithm_groups(count) != 0);
-    auto read = [test = testing<true>(first, predicate),
-                 choices = answers.data()](size_t index, ofl_scan_pass pass) mutable -> uint32_t {
-        return pass == OFL_SCAN_TOTALS ? choices[index] = test(index) : choices[index];
-    };
-    std::plus<uint32_t> add;
-    Compaction<Iterator, Output> compaction{first, to, answers.data(), 0};
-    Scanner scanner(count, std::optional<uint32_t>(0), add, read, compaction, compaction);
-    uint32_t chosen = scanner.total();
-    scanner.job.write.last_place = chosen - 1;
-    if (chosen != 0)
-        scanner.write(OFL_SCAN_EXCLUSIVE);
-    return chosen;
-}
-
-template <class Iterator, class Output, class Predicate>
-Output copy_matches(Iterator first, size_t count, Output to, Predicate &predicate) {
-    size_t copied = 0;
-    for (size_t done = 0; done < count; done += OFL_MOST_TILED_ITEMS)
-        copied += compact(advanced(first, done), ofl_smaller(count - done, OFL_MOST_TILED_ITEMS),
-                          advanced(to, copied), predicate);
-    return advanced(to, copied);
 }
 
 // An element that may be the least or the greatest. A small one is carried along, and others are read again.
@@ -214,11 +138,11 @@ Iterator find_extreme(Iterator first, size_t count, Less &&less) {
             return later;
         return earlier;
     };
-    auto read = [first](size_t index, ofl_scan_pass) { return Best::at(first, index); };
+    auto read = [first](size_t index) { return Best::at(first, index); };
     if (count == 0)
         return first;
     return advanced(first,
-                    Scanner(count, std::optional<Best>(), better, read, NoCargo(), NoWrite()).total().index);
+                    Scanner(count, std::optional<Best>(), better, read, NoWrite()).total().index);
 }
 
 template <class Iterator, class Less>

@@ -63,8 +63,12 @@ struct Cell {
     std::optional<T> content;
 };
 
+// Whole words are moved with fewer accesses.
 template <class T>
-struct Cell<T, true, false> {
+constexpr size_t cell_alignment = sizeof(T) % 8 == 0 && alignof(T) < 8 ? 8 : alignof(T);
+
+template <class T>
+struct alignas(cell_alignment<T>) Cell<T, true, false> {
     static Cell of(const T &value) {
         Cell cell;
         ::new (static_cast<void *>(cell.bytes)) T(value);
@@ -75,7 +79,7 @@ struct Cell<T, true, false> {
 };
 
 template <class T>
-struct Cell<T, true, true> {
+struct alignas(cell_alignment<T>) Cell<T, true, true> {
     static Cell of(const T &value) { return {value}; }
     T &operator*() { return content; }
     T content;
