@@ -22,7 +22,8 @@
 
 #ifndef IS_WIDE
 // These two are for keys that are whole items. With no branch in them, their loads overlap.
-static uint64_t PART(pack_keys)(ITEM *items, size_t padded_count, const ITEM *keys, size_t count, uint32_t format) {
+static uint64_t PART(pack_keys)(ITEM *items, size_t padded_count, const ITEM *keys, size_t count,
+                                uint32_t format) {
     const ITEM sign = (ITEM)1 << (8 * sizeof(ITEM) - 1);
     const ITEM if_positive = (ITEM)ofl_key_rank(0, format, false);
     const ITEM if_negative = (ITEM)ofl_key_rank(sign, format, false) ^ sign;
@@ -91,14 +92,14 @@ static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t cou
     }
 }
 
-// Sorts each tile in place by the digit. `counts` gets how often each group has each digit, a digit's counts together.
-// `distances` gets, for each tile and digit, how far it is from an item's place in the tile to its place among the
-// group's items with that digit.
+// Sorts each tile in place by the digit. `counts` gets how often each group has each digit, a digit's counts
+// together. `distances` gets, for each tile and digit, how far it is from an item's place in the tile to its
+// place among the group's items with that digit.
 //
 // It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of
 // those counts, by half digit and then by lane, tells where the run's items go.
-static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts, size_t groups, size_t tiles_each,
-                             uint32_t shift) {
+static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts, size_t groups,
+                             size_t tiles_each, uint32_t shift) {
     __offload_for (size_t group = 0; group < groups; group++) {
         ITEM tiles[2 * TILE_ITEMS];
         uint32_t lane_counts[COUNT_WORDS * (OFL_TILE_LANES + SEGMENTS_A_WORD)];
@@ -176,8 +177,9 @@ static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts,
     }
 }
 
-// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones. Neighbouring
-// tiles fill the same lines of memory, so each is an iteration and they run together. `starts` is the scan of the counts.
+// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones.
+// Neighbouring tiles fill the same lines of memory, so each is an iteration and they run together. `starts`
+// is the scan of the counts.
 static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint32_t *distances, const uint32_t *starts,
                                 size_t groups, size_t tiles_each, uint32_t shift) {
     const uint32_t last = (uint32_t)(groups * tiles_each * TILE_ITEMS - 1);

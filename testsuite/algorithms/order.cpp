@@ -40,4 +40,10 @@ int main() {
         check(count);
     // Enough for several tiles in each group.
     check(300007);
+
+    // A comparison that is no order gives no sorted result, but must not reach outside the array.
+    auto noise = made(30000, [](uint64_t *state) { return Line(random_word(state), 1); });
+    std::sort(std::execution::par, noise.begin() + 1, noise.end() - 1,
+              [](Line a, Line b) { return (a.first * 31 + b.first) % 3 == 0; });
+    EXPECT(std::all_of(ALL(noise), [](Line line) { return line.second == 1; }));
 }

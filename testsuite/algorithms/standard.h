@@ -11,7 +11,7 @@
 #include <vector>
 
 // Around the sizes of runs, tiles and chunks.
-inline constexpr size_t counts[] = {0, 1, 2, 17, 256, 257, 1280, 2049, 3841, 20011};
+inline constexpr size_t counts[] = {0, 1, 2, 17, 256, 257, 1280, 3841, 4097, 20011};
 
 inline uint64_t launches_so_far() {
     ofl_stats stats;

@@ -1,5 +1,6 @@
-// copy_if. The first pass asks the predicate once about each element, keeps the answers as bits, and counts them for
-// each part. The second copies the chosen elements to where the earlier parts' end, and never looks at the others.
+// copy_if. The first pass asks the predicate once about each element, keeps the answers as bits, and counts
+// them for each part. The second copies the chosen elements to where the earlier parts' end, and never looks
+// at the others.
 #pragma once
 #pragma GCC system_header
 
@@ -53,7 +54,8 @@ struct Compaction {
         }
     }
 
-    // The lanes list a tile's chosen elements, and then share the list, so that neighbours write neighbouring places.
+    // The lanes list a tile's chosen elements, and then share the list, so that neighbours write neighbouring
+    // places.
     void copy_tiles(const uint16_t *shared_words) const noexcept {
         __offload_for (size_t group = 0; group < plan.parts; group++) {
             Compaction own = *this;
@@ -183,7 +185,8 @@ Output copy_matches(Iterator first, size_t count, Output to, Predicate &predicat
     for (size_t done = 0; done < count; done += OFL_MOST_TILED_ITEMS) {
         auto plan = ofl_plan_scan(ofl_smaller(count - done, OFL_MOST_TILED_ITEMS), sizeof(uint32_t), false);
         auto test = testing<true>(advanced(first, done), predicate);
-        copied += Compaction<Iterator, Output, decltype(test)>{plan, advanced(first, done), advanced(to, copied), test}();
+        copied += Compaction<Iterator, Output, decltype(test)>{plan, advanced(first, done),
+                                                               advanced(to, copied), test}();
     }
     return advanced(to, copied);
 }

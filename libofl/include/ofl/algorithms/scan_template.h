@@ -13,7 +13,7 @@
 //   OFL_SCAN_COPY_JOB(job, shared)         declares an iteration's copy of it, and `job` to point to that
 //   OFL_SCAN_VALUE                         the type that is combined
 //   OFL_SCAN_IF_TILED                      stands before a statement that needs VALUE to be plain bytes
-//   OFL_SCAN_READ(job, index)        an item
+//   OFL_SCAN_READ(job, index)              an item
 //   OFL_SCAN_COMBINE(job, left, right)     both are lvalues
 //   OFL_SCAN_WRITE(job, index, value)
 #pragma GCC system_header

@@ -85,8 +85,7 @@ T reduce_all(size_t count, T initial, Operation &&operation, Transform &&transfo
     if constexpr (is_sum_of_numbers<T, std::decay_t<Operation>>)
         return add_up(count, initial, body);
     else
-        return Scanner(count, std::optional<T>(std::in_place, std::move(initial)), operation,
-                       body, NoWrite())
+        return Scanner(count, std::optional<T>(std::in_place, std::move(initial)), operation, body, NoWrite())
             .total();
 }
 
@@ -95,9 +94,7 @@ Output scan_all(ofl_scan_pass pass, Iterator first, size_t count, Output to, std
                 Operation &&operation, Transform &&transform) {
     auto write = [to](size_t index, T &value) { *advanced(to, index) = value; };
     if (count != 0)
-        Scanner(count, std::move(initial), operation, applying<T>(transform, first),
-                write)
-            .write(pass);
+        Scanner(count, std::move(initial), operation, applying<T>(transform, first), write).write(pass);
     return advanced(to, count);
 }
 
@@ -141,8 +138,7 @@ Iterator find_extreme(Iterator first, size_t count, Less &&less) {
     auto read = [first](size_t index) { return Best::at(first, index); };
     if (count == 0)
         return first;
-    return advanced(first,
-                    Scanner(count, std::optional<Best>(), better, read, NoWrite()).total().index);
+    return advanced(first, Scanner(count, std::optional<Best>(), better, read, NoWrite()).total().index);
 }
 
 template <class Iterator, class Less>

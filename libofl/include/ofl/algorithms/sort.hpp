@@ -13,8 +13,8 @@ namespace ofl::algorithms {
 enum : size_t {
     merge_tile_bytes = 20 * 1024, // a work-group has two tiles
     largest_moved_in_merges = 64, // larger elements are sorted by their indexes
-    merge_first_run = 8,
-    merge_chunk = merge_first_run << 8, // an even number of merges leaves it in the array where it began
+    merge_first_run = 4,
+    merge_chunk = merge_first_run << 10, // an even number of merges leaves it in the array where it began
     most_merge_tiles_each = OFL_TILE_LANES - 1,
 };
 
@@ -60,6 +60,29 @@ OFL_ALWAYS_INLINE void merge_part(const Item *items, Runs<Index> runs, Index pla
         right += takes_right;
         left += !takes_right;
     }
+}
+
+// For a CPU: merges [left, left_end) and [right, right_end) to the places from `front` on. It works from both
+// ends at once, so that two comparisons are in flight, and takes as many steps as the shorter run allows with
+// no test of bounds.
+template <class Item, class Less, class Put>
+OFL_ALWAYS_INLINE void merge_from_both_ends(const Item *items, size_t left, size_t left_end, size_t right,
+                                            size_t right_end, size_t front, Less &less, Put put) {
+    size_t back = front + (left_end - left) + (right_end - right);
+    while (left < left_end && right < right_end) {
+        for (size_t steps = ofl_smaller(left_end - left, right_end - right); steps != 0; steps--) {
+            bool front_is_right = less(items[right], items[left]);
+            bool back_is_left = less(items[right_end - 1], items[left_end - 1]);
+            put(front++, items[front_is_right ? right : left]);
+            put(--back, items[(back_is_left ? left_end : right_end) - 1]);
+            right += front_is_right;
+            left += !front_is_right;
+            left_end -= back_is_left;
+            right_end -= !back_is_left;
+        }
+    }
+    for (size_t rest = left < left_end ? left : right; front < back;)
+        put(front++, items[rest++]);
 }
 
 template <class Item, class Less>
@@ -188,9 +211,11 @@ struct MergeSort {
                 insertion_sort(items + k, static_cast<int>(ofl_smaller(filled - k, merge_first_run)),
                                own.less);
             for (size_t width = merge_first_run; width < merge_chunk; width *= 2) {
-                for (size_t k = 0; k < filled; k += 2 * width)
-                    merge_part(items, Runs<size_t>::from(k, width, filled), k, 2 * width, own.less,
-                               [merged](size_t place, Item item) { merged[place] = item; });
+                for (size_t k = 0; k < filled; k += 2 * width) {
+                    auto runs = Runs<size_t>::from(k, width, filled);
+                    merge_from_both_ends(items, k, runs.middle, runs.middle, runs.end, k, own.less,
+                                         [merged](size_t place, Item item) { merged[place] = item; });
+                }
                 std::swap(items, merged);
             }
         }
@@ -200,9 +225,15 @@ struct MergeSort {
         __offload_for (size_t start = 0; start < count; start += merge_chunk) {
             MergeSort own = *this;
             const size_t width = merge_chunk << own.level;
-            merge_part(own.from, Runs<size_t>::from(start & -(2 * width), width, own.count), start,
-                       size_t{merge_chunk}, own.less,
-                       [&own](size_t place, Item item) { own.put(place, item); });
+            const auto runs = Runs<size_t>::from(start & -(2 * width), width, own.count);
+            const size_t end = ofl_smaller(start + merge_chunk, own.count);
+            const size_t left = runs.begin + merge_path(own.from, runs, start, own.less);
+            const size_t right = runs.middle + start - left;
+            // Only a comparison that is no order could make the paths cross.
+            const size_t left_end = std::clamp(runs.begin + merge_path(own.from, runs, end, own.less), left,
+                                               left + (end - start));
+            merge_from_both_ends(own.from, left, left_end, right, runs.middle + end - left_end, start,
+                                 own.less, [&own](size_t place, Item item) { own.put(place, item); });
         }
     }
 
