@@ -24,7 +24,7 @@ inline namespace sequential {
 namespace detail {
 
 // Room for N items, which stands for the `count` at `outer`. It is written back unless T is const.
-template <class T, std::size_t N>
+template <class T, std::size_t N, bool reads = true>
 class Window {
     static_assert(N > 0, "an accessor needs room for at least one item");
 
@@ -39,28 +39,35 @@ public:
     T *end() const { return data() + count_; }
 
 protected:
-    Window(T *outer, std::size_t count, bool reads) { open(outer, count, reads); }
+    Window(T *outer, std::size_t count) { open(outer, count); }
     ~Window() { close(); }
 
-    void open(T *outer, std::size_t count, bool reads) {
+    void open(T *outer, std::size_t count) {
         if (count > N)
             __offload_accessor_overflow();
         outer_ = outer;
         count_ = count;
         if (reads)
             ofl_detail_copy(bytes_, outer, count * sizeof(T));
+        if (stores_changes)
+            ofl_detail_copy(original_, bytes_, count * sizeof(T));
     }
 
     void close() {
-        if (!std::is_const<T>::value)
-            ofl_detail_copy(const_cast<typename std::remove_const<T>::type *>(outer_), bytes_,
-                            count_ * sizeof(T));
+        void *outer = const_cast<typename std::remove_const<T>::type *>(outer_);
+        if (stores_changes)
+            ofl_detail_store_changes(outer, bytes_, original_, count_ * sizeof(T));
+        else if (!std::is_const<T>::value)
+            ofl_detail_copy(outer, bytes_, count_ * sizeof(T));
     }
 
 private:
+    static constexpr bool stores_changes = reads && !std::is_const<T>::value;
+
     T *outer_;
     std::size_t count_;
     alignas(T) mutable unsigned char bytes_[N * sizeof(T)];
+    unsigned char original_[stores_changes ? N * sizeof(T) : 1];
 };
 
 } // namespace detail
@@ -69,26 +76,26 @@ private:
 template <class T, std::size_t N>
 struct ReadArray : detail::Window<const T, N> {
     explicit ReadArray(const T *outer, std::size_t count = N)
-        : detail::Window<const T, N>(outer, count, true) {}
+        : detail::Window<const T, N>(outer, count) {}
 };
 
 // Copied out at the end of the scope, so every item must have been set.
 template <class T, std::size_t N>
-struct WriteArray : detail::Window<T, N> {
-    explicit WriteArray(T *outer, std::size_t count = N) : detail::Window<T, N>(outer, count, false) {}
+struct WriteArray : detail::Window<T, N, false> {
+    explicit WriteArray(T *outer, std::size_t count = N) : detail::Window<T, N, false>(outer, count) {}
 };
 
-// Copied in now, and out at the end of the scope unless T is const.
+// Copied in now. What has changed is copied out at the end of the scope.
 template <class T, std::size_t N>
 struct Array : detail::Window<T, N> {
-    explicit Array(T *outer, std::size_t count = N) : detail::Window<T, N>(outer, count, true) {}
+    explicit Array(T *outer, std::size_t count = N) : detail::Window<T, N>(outer, count) {}
 };
 
 // The same for one object.
 template <class T>
 class Local : detail::Window<T, 1> {
 public:
-    explicit Local(T *outer) : detail::Window<T, 1>(outer, 1, true) {}
+    explicit Local(T *outer) : detail::Window<T, 1>(outer, 1) {}
 
     T *get() const { return this->data(); }
     T &operator*() const { return *get(); }
@@ -128,7 +135,7 @@ public:
     };
 
     Stream(T *outer, std::size_t count)
-        : detail::Window<T, N>(outer, 0, false), first_(outer), total_(count) {}
+        : detail::Window<T, N>(outer, 0), first_(outer), total_(count) {}
 
     iterator begin() {
         move_to(0);
@@ -147,7 +154,7 @@ private:
         if (ofl_on_device())
             __offload_prefetch(first_ + next, count_from(next) * sizeof(T));
         this->close();
-        this->open(first_ + position, next - position, true);
+        this->open(first_ + position, next - position);
     }
 
     T *first_;
