@@ -33,8 +33,9 @@ static bool build_kernels(struct changes *changes, const struct device *device) 
         return false;
     changes->compare = clCreateKernel(program, "compare", NULL);
     changes->pack = clCreateKernel(program, "pack", NULL);
+    changes->unpack = clCreateKernel(program, "unpack", NULL);
     clReleaseProgram(program);
-    return changes->compare && changes->pack;
+    return changes->compare && changes->pack && changes->unpack;
 }
 
 // Drivers finish a kernel, and find room for a buffer, only when they are first used. The trial writes only
@@ -45,6 +46,7 @@ static bool try_kernels(struct changes *changes, const struct device *device, co
                                 NULL, NULL) == CL_SUCCESS &&
            run_kernel(device->transfers, changes->pack, changes, &changes->shadows, &changes->packed, 1) ==
                CL_SUCCESS &&
+           run_kernel(device->transfers, changes->unpack, changes, frames, &changes->packed, 1) == CL_SUCCESS &&
            run_kernel(device->transfers, changes->compare, changes, frames, &changes->packed, 1) ==
                CL_SUCCESS;
 }
@@ -58,7 +60,7 @@ bool changes_reserve(struct changes *changes, const struct device *device, const
 }
 
 bool changes_prepare(struct changes *changes, const struct device *device, const struct buffer *frames) {
-    if (changes->pages || changes->is_unavailable)
+    if (changes->is_ready || changes->is_unavailable)
         return !changes->is_unavailable;
     struct failure ignored = {0};
     bool is_ready = !driver_has_ended() && changes_reserve(changes, device, frames) &&
@@ -69,12 +71,12 @@ bool changes_prepare(struct changes *changes, const struct device *device, const
     driver_enter(&visit);
     is_ready = is_ready && build_kernels(changes, device) && try_kernels(changes, device, frames);
     driver_leave(&visit);
-    changes->pages = is_ready ? reserve_memory(LIST_BYTES, &ignored) : NULL;
-    changes->is_unavailable = !changes->pages;
+    changes->is_ready = is_ready;
+    changes->is_unavailable = !is_ready;
     if (changes->is_unavailable)
         buffer_release(&changes->shadows);
     driver_end_blocking_call(device);
-    return changes->pages;
+    return is_ready;
 }
 
 static void run_on_list(struct changes *changes, struct channel *channel, cl_kernel kernel,
@@ -98,10 +100,18 @@ void changes_compare(struct changes *changes, struct channel *channel, const str
         memcpy(changes->pages, staged, count * sizeof *changes->pages);
 }
 
+bool changes_make_room(struct changes *changes, const struct device *device, uint32_t blocks) {
+    struct failure ignored = {0};
+    return buffer_reserve(&changes->packed, device, BUFFER_ON_DEVICE, (size_t)blocks * BLOCK_BYTES, &ignored);
+}
+
+void changes_unpack(struct changes *changes, struct channel *channel, const struct buffer *frames, uint32_t count) {
+    run_on_list(changes, channel, changes->unpack, frames, &changes->packed, count);
+}
+
 bool changes_pack(struct changes *changes, const struct device *device, struct channel *channel,
                   const struct buffer *frames, uint32_t count, uint32_t blocks) {
-    struct failure ignored = {0};
-    if (!buffer_reserve(&changes->packed, device, BUFFER_ON_DEVICE, (size_t)blocks * BLOCK_BYTES, &ignored))
+    if (!changes_make_room(changes, device, blocks))
         return false;
     run_on_list(changes, channel, changes->pack, frames, &changes->packed, count);
     return true;

@@ -24,14 +24,22 @@ __kernel void compare(__global struct page_changes *list, __global const uint4 *
     atomic_or(&own->blocks, 1u << block);
 }
 
-__kernel void pack(__global const struct page_changes *list, __global const uint4 *frames,
-                   __global uint4 *packed) {
-    struct page_changes own = list[get_global_id(0) / BLOCKS_A_PAGE];
-    uint block = get_global_id(0) % BLOCKS_A_PAGE;
+void move_block(__global const struct page_changes *list, size_t lane, __global uint4 *frames, __global uint4 *packed,
+                bool packs) {
+    struct page_changes own = list[lane / BLOCKS_A_PAGE];
+    uint block = lane % BLOCKS_A_PAGE;
     if (!(own.blocks >> block & 1))
         return;
-    size_t from = ((size_t)own.page * BLOCKS_A_PAGE + block) * WORDS_A_BLOCK;
-    size_t to = ((size_t)own.first_block + popcount(own.blocks & ((1u << block) - 1))) * WORDS_A_BLOCK;
+    frames += ((size_t)own.page * BLOCKS_A_PAGE + block) * WORDS_A_BLOCK;
+    packed += ((size_t)own.first_block + popcount(own.blocks & ((1u << block) - 1))) * WORDS_A_BLOCK;
     for (uint k = 0; k < WORDS_A_BLOCK; k++)
-        packed[to + k] = frames[from + k];
+        (packs ? packed : frames)[k] = (packs ? frames : packed)[k];
+}
+
+__kernel void pack(__global const struct page_changes *list, __global uint4 *frames, __global uint4 *packed) {
+    move_block(list, get_global_id(0), frames, packed, true);
+}
+
+__kernel void unpack(__global const struct page_changes *list, __global uint4 *frames, __global uint4 *packed) {
+    move_block(list, get_global_id(0), frames, packed, false);
 }

@@ -15,11 +15,13 @@ struct page_changes {
     uint32_t first_block; // where they go among the packed ones
 };
 
-// Zero at first.
+// Zero at first, but for `pages`.
 struct changes {
     bool is_unavailable;
+    bool is_ready;
     cl_kernel compare;
     cl_kernel pack;
+    cl_kernel unpack;
     struct buffer shadows;
     struct buffer list; // of page_changes
     struct buffer packed;
@@ -34,6 +36,10 @@ bool changes_prepare(struct changes *changes, const struct device *device, const
 // that differed to `blocks`. Errors are the channel's.
 void changes_compare(struct changes *changes, struct channel *channel, const struct buffer *frames,
                      uint32_t count, bool are_wanted);
+// Whether `packed` has, or can be given, room for so many.
+bool changes_make_room(struct changes *changes, const struct device *device, uint32_t blocks);
+// The reverse of changes_pack, after the transfers so far.
+void changes_unpack(struct changes *changes, struct channel *channel, const struct buffer *frames, uint32_t count);
 // Copies the blocks of the first `count` of `pages` to `packed`, which has room for `blocks` afterwards.
 // Returns false if the device lacks that.
 bool changes_pack(struct changes *changes, const struct device *device, struct channel *channel,

@@ -64,7 +64,8 @@ static bool create_frames(struct pager *pager, const struct run_settings *settin
     pager->twins = reserve_memory(twin_bytes + scratch_bytes + pager->frame_count * sizeof *pager->frames +
                                       pager->table_entries * sizeof *pager->buckets,
                                   failure);
-    if (!pager->twins)
+    pager->changes.pages = reserve_memory(MOST_COMPARED_PAGES * sizeof *pager->changes.pages, failure);
+    if (!pager->twins || !pager->changes.pages)
         return false;
     // A child has no use for them, and fork would copy their page tables.
     madvise(pager->twins, twin_bytes, MADV_DONTFORK);

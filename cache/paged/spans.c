@@ -142,6 +142,9 @@ static size_t send_patch(const struct move *move, struct channel *channel, const
 static size_t send_patches(const struct move *move, struct channel *channel, const struct span *span,
                            const char *host, size_t at, size_t end) {
     const char *twin = twin_of(move->pager, span->frame, span->address);
+    if (!span->is_exact && end - at == OFL_PAGE_BYTES && move->pager->spans.count > FEWEST_SPANS_A_TASK &&
+        list_patch(move->pager, span->frame, span->address + at, host + at))
+        return 0;
     if (!span->is_exact && span->changed & (span->changed - 1))
         return send_patch(move, channel, span, host, at, end - at);
     size_t sent = 0;
@@ -331,6 +334,7 @@ void move_spans(struct pager *pager, enum motion motion) {
         for (size_t k = 0; k < divide_up(count, move.spans_a_task); k++)
             move_some(&move, &pager->threads.channels[0], k);
     }
+    move.bytes += pager->patch_count ? send_listed_patches(pager) : 0;
     note_changes(pager, motion);
     *(motion == MOTION_WRITE_BACK ? &pager->counters->bytes_to_host : &pager->counters->bytes_to_device) +=
         move.bytes;

@@ -4,6 +4,7 @@
 //   frames.c       which line has which frame; rows of frames; eviction
 //   fetch.c        brings pages up to date, finding the host's writes through tracking.c or by comparing
 //   write_back.c   brings the host the device's writes, which changes.c finds on the device
+//   patches.c      sends the host's scattered changes together
 //   spans.c        the copying itself, shared among copy_threads.c
 //   views.c        a kernel's view from one run to the next; release and acquire
 //   gates.c        whether lanes may perform their own atomics; host_threads.c tells
@@ -230,6 +231,7 @@ struct pager {
     struct mappings mappings;
     struct tracker tracker;
     struct changes changes;
+    atomic_uint patch_count; // listed in its pages
     struct holder *holder; // null unless writes are held back
 
     // Frames from `device_frames` on are in the spill buffer.
@@ -376,8 +378,18 @@ void add_want(struct pager *pager, struct want want);
 // already, in pages compared.
 uint64_t fetch_wants(struct pager *pager, enum scope scope);
 
+// patches.c
+
+// For a whole page that the host has changed and no lane has; any copying thread may call it. Returns false if the
+// caller must send the page. Otherwise the twin is up to date.
+bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const char *host);
+// Returns how many bytes that was.
+uint64_t send_listed_patches(struct pager *pager);
+
 // write_back.c
 
+// Whether the device is idle and has the kernels of changes.c.
+bool can_run_own_kernels(struct pager *pager);
 // Brings the host the device's writes to the pages of the pager's wants, and empties that list. Leaves the
 // spans for their results.
 void write_back_wants(struct pager *pager, enum scope scope);

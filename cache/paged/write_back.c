@@ -23,12 +23,16 @@ static page_set comparable(const struct pager *pager, const struct want *want, p
 }
 
 // A lane on its own pauses inside its kernel.
-static bool can_compare(struct pager *pager, uint64_t pages) {
+bool can_run_own_kernels(struct pager *pager) {
     for (const struct view *view = pager->running; view; view = view->next)
         if (!view->is_paused || view->is_alone)
             return false;
-    return pages >= LEAST_COMPARED_PAGES && !pager->seals && !pager->is_unsound &&
+    return !pager->seals && !pager->is_unsound &&
            changes_prepare(&pager->changes, pager->device, &pager->memory);
+}
+
+static bool can_compare(struct pager *pager, uint64_t pages) {
+    return pages >= LEAST_COMPARED_PAGES && can_run_own_kernels(pager);
 }
 
 // Lists `unsure` of as many wants as there is room for, and moves on past them. Returns the number of pages.

@@ -8,6 +8,7 @@
 struct import {
     const char *name;
     void *replacement;
+    bool spares_pointers; // to it in the objects' data, so that they can still be told by their address
     void *original; // filled in; null if the process has no such function
 };
 

@@ -92,17 +92,17 @@ uint64_t next_page_of_driver(uint64_t page) {
 static void *thread_local_for_driver(void *index);
 
 static struct import imports[] = {
-    {"malloc", malloc_for_driver, NULL},
-    {"__tls_get_addr", thread_local_for_driver, NULL},
-    {"calloc", calloc_for_driver, NULL},
-    {"realloc", realloc_for_driver, NULL},
-    {"free", free_for_driver, NULL},
-    {"memalign", aligned_for_driver, NULL},
-    {"aligned_alloc", aligned_for_driver, NULL},
-    {"posix_memalign", posix_memalign_for_driver, NULL},
-    {"malloc_usable_size", size_for_driver, NULL},
-    {"strdup", strdup_for_driver, NULL},
-    {"__strdup", strdup_for_driver, NULL},
+    {"malloc", malloc_for_driver, false, NULL},
+    {"__tls_get_addr", thread_local_for_driver, false, NULL},
+    {"calloc", calloc_for_driver, false, NULL},
+    {"realloc", realloc_for_driver, false, NULL},
+    {"free", free_for_driver, false, NULL},
+    {"memalign", aligned_for_driver, false, NULL},
+    {"aligned_alloc", aligned_for_driver, false, NULL},
+    {"posix_memalign", posix_memalign_for_driver, false, NULL},
+    {"malloc_usable_size", size_for_driver, false, NULL},
+    {"strdup", strdup_for_driver, false, NULL},
+    {"__strdup", strdup_for_driver, false, NULL},
 };
 
 // The dynamic linker allocates a thread's variables itself, and its table of them. Old compilers make this

@@ -79,7 +79,13 @@ static void check_input_and_output() {
     rewind(stream);
     EXPECT(fread(cells, sizeof *cells, COUNT, stream) == COUNT && cells[COUNT / 2 - 1] == 4 &&
            cells[COUNT - 1] == 2);
-    EXPECT(fwrite(held_cells(1), BYTES, 1, stream) == 1 && fclose(stream) == 0);
+    EXPECT(fwrite(held_cells(1), BYTES, 1, stream) == 1);
+    size_t written = 0;
+    cells = held_cells(1);
+    __blockingoffload {
+        written = fwrite(cells, BYTES, 1, stream);
+    }
+    EXPECT(written == 1 && fclose(stream) == 0);
 }
 
 // The page of a read that is waiting must stay with the host, though the device writes beside its bytes.

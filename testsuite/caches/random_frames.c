@@ -66,6 +66,11 @@ static void scribble(struct part part) {
         part.words[k] = part.model[k] = value + k;
 }
 
+static void scribble_all_over(enum kind kind) {
+    for (uint32_t left = 20 + below(200); left; left--)
+        scribble(part_of(kind, 1 + below(40)));
+}
+
 static void *scribble_on_thread(void *part) {
     scribble(*(struct part *)part);
     return NULL;
@@ -142,6 +147,8 @@ static void act_on_host(void) {
     uint32_t choice = below(100);
     if (choice < 30)
         scribble(part);
+    else if (choice < 36)
+        scribble_all_over(below(KINDS));
     else if (choice < 60)
         EXPECT(agrees(part));
     else if (choice < 65)

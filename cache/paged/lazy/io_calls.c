@@ -160,8 +160,15 @@ static uint64_t call_with_pages(uint32_t number, enum shape shape, const uint64_
     }
 IO_CALLS(DEFINE)
 
-#define DESCRIBE(name, shape) {#name, (void *)for_##name, NULL},
+#define DESCRIBE(name, shape) {#name, (void *)for_##name, CALL_##name < REMAPPING_CALLS, NULL},
 static struct import imports[CALL_COUNT] = {IO_CALLS(DESCRIBE)};
+
+void *cache_redirect_call(void *target) {
+    for (const struct import *import = imports; import < imports + CALL_COUNT && current_holder(); import++)
+        if (import->original && import->original == target)
+            return import->replacement;
+    return target;
+}
 
 bool redirect_io_calls(const struct holder *holder) {
     static uint64_t loads;
