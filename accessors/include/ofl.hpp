@@ -75,8 +75,7 @@ private:
 // Copied in now.
 template <class T, std::size_t N>
 struct ReadArray : detail::Window<const T, N> {
-    explicit ReadArray(const T *outer, std::size_t count = N)
-        : detail::Window<const T, N>(outer, count) {}
+    explicit ReadArray(const T *outer, std::size_t count = N) : detail::Window<const T, N>(outer, count) {}
 };
 
 // Copied out at the end of the scope, so every item must have been set.
@@ -134,8 +133,7 @@ public:
         std::size_t position_;
     };
 
-    Stream(T *outer, std::size_t count)
-        : detail::Window<T, N>(outer, 0), first_(outer), total_(count) {}
+    Stream(T *outer, std::size_t count) : detail::Window<T, N>(outer, 0), first_(outer), total_(count) {}
 
     iterator begin() {
         move_to(0);

@@ -46,7 +46,8 @@ static bool try_kernels(struct changes *changes, const struct device *device, co
                                 NULL, NULL) == CL_SUCCESS &&
            run_kernel(device->transfers, changes->pack, changes, &changes->shadows, &changes->packed, 1) ==
                CL_SUCCESS &&
-           run_kernel(device->transfers, changes->unpack, changes, frames, &changes->packed, 1) == CL_SUCCESS &&
+           run_kernel(device->transfers, changes->unpack, changes, frames, &changes->packed, 1) ==
+               CL_SUCCESS &&
            run_kernel(device->transfers, changes->compare, changes, frames, &changes->packed, 1) ==
                CL_SUCCESS;
 }
@@ -105,7 +106,8 @@ bool changes_make_room(struct changes *changes, const struct device *device, uin
     return buffer_reserve(&changes->packed, device, BUFFER_ON_DEVICE, (size_t)blocks * BLOCK_BYTES, &ignored);
 }
 
-void changes_unpack(struct changes *changes, struct channel *channel, const struct buffer *frames, uint32_t count) {
+void changes_unpack(struct changes *changes, struct channel *channel, const struct buffer *frames,
+                    uint32_t count) {
     run_on_list(changes, channel, changes->unpack, frames, &changes->packed, count);
 }
 

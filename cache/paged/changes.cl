@@ -24,8 +24,8 @@ __kernel void compare(__global struct page_changes *list, __global const uint4 *
     atomic_or(&own->blocks, 1u << block);
 }
 
-void move_block(__global const struct page_changes *list, size_t lane, __global uint4 *frames, __global uint4 *packed,
-                bool packs) {
+void move_block(__global const struct page_changes *list, size_t lane, __global uint4 *frames,
+                __global uint4 *packed, bool packs) {
     struct page_changes own = list[lane / BLOCKS_A_PAGE];
     uint block = lane % BLOCKS_A_PAGE;
     if (!(own.blocks >> block & 1))
@@ -40,6 +40,7 @@ __kernel void pack(__global const struct page_changes *list, __global uint4 *fra
     move_block(list, get_global_id(0), frames, packed, true);
 }
 
-__kernel void unpack(__global const struct page_changes *list, __global uint4 *frames, __global uint4 *packed) {
+__kernel void unpack(__global const struct page_changes *list, __global uint4 *frames,
+                     __global uint4 *packed) {
     move_block(list, get_global_id(0), frames, packed, false);
 }

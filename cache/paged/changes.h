@@ -39,7 +39,8 @@ void changes_compare(struct changes *changes, struct channel *channel, const str
 // Whether `packed` has, or can be given, room for so many.
 bool changes_make_room(struct changes *changes, const struct device *device, uint32_t blocks);
 // The reverse of changes_pack, after the transfers so far.
-void changes_unpack(struct changes *changes, struct channel *channel, const struct buffer *frames, uint32_t count);
+void changes_unpack(struct changes *changes, struct channel *channel, const struct buffer *frames,
+                    uint32_t count);
 // Copies the blocks of the first `count` of `pages` to `packed`, which has room for `blocks` afterwards.
 // Returns false if the device lacks that.
 bool changes_pack(struct changes *changes, const struct device *device, struct channel *channel,

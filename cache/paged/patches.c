@@ -1,7 +1,8 @@
 // Sends small changes that lie far apart, as when the host has moved a few objects of a scene.
 //
-// Each would be a transfer of its own, which costs the driver more than a page does. So while pages are compared
-// their changed blocks are only listed. They then cross together, and a kernel puts them in their places.
+// Each would be a transfer of its own, which costs the driver more than a page does. So while pages are
+// compared their changed blocks are only listed. They then cross together, and a kernel puts them in their
+// places.
 
 #include "cache/paged/state.h"
 
@@ -27,7 +28,8 @@ bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const cha
     uint32_t place = frame < pager->device_frames ? pager->patch_count++ : UINT32_MAX;
     if (place >= MOST_COMPARED_PAGES)
         return false;
-    pager->changes.pages[place] = (struct page_changes){(twin - pager->twins) / OFL_PAGE_BYTES, .blocks = blocks};
+    pager->changes.pages[place] =
+        (struct page_changes){(twin - pager->twins) / OFL_PAGE_BYTES, .blocks = blocks};
     for (; blocks; blocks &= blocks - 1) {
         size_t at = (size_t)__builtin_ctz(blocks) * BLOCK_BYTES;
         memcpy(twin + at, host + at, BLOCK_BYTES);
@@ -37,7 +39,8 @@ bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const cha
 
 static uint64_t send_one_by_one(struct pager *pager, uint32_t count) {
     uint64_t sent = 0;
-    for (const struct page_changes *patch = pager->changes.pages; patch < pager->changes.pages + count; patch++) {
+    for (const struct page_changes *patch = pager->changes.pages; patch < pager->changes.pages + count;
+         patch++) {
         size_t first = __builtin_ctz(patch->blocks);
         size_t bytes = (BLOCKS_A_PAGE - __builtin_clz(patch->blocks) - first) * BLOCK_BYTES;
         size_t offset = (size_t)patch->page * OFL_PAGE_BYTES + first * BLOCK_BYTES;
@@ -63,7 +66,8 @@ uint64_t send_listed_patches(struct pager *pager) {
     for (const struct page_changes *patch = changes->pages; patch < changes->pages + count; patch++) {
         const char *twin = pager->twins + (size_t)patch->page * OFL_PAGE_BYTES;
         for (uint32_t left = patch->blocks; left; left &= left - 1, sent += BLOCK_BYTES)
-            channel_send(channel, &changes->packed, sent, twin + (size_t)__builtin_ctz(left) * BLOCK_BYTES, BLOCK_BYTES);
+            channel_send(channel, &changes->packed, sent, twin + (size_t)__builtin_ctz(left) * BLOCK_BYTES,
+                         BLOCK_BYTES);
     }
     changes_unpack(changes, channel, &pager->memory, count);
     return sent;

@@ -232,7 +232,7 @@ struct pager {
     struct tracker tracker;
     struct changes changes;
     atomic_uint patch_count; // listed in its pages
-    struct holder *holder; // null unless writes are held back
+    struct holder *holder;   // null unless writes are held back
 
     // Frames from `device_frames` on are in the spill buffer.
     struct buffer memory;
@@ -380,8 +380,8 @@ uint64_t fetch_wants(struct pager *pager, enum scope scope);
 
 // patches.c
 
-// For a whole page that the host has changed and no lane has; any copying thread may call it. Returns false if the
-// caller must send the page. Otherwise the twin is up to date.
+// For a whole page that the host has changed and no lane has; any copying thread may call it. Returns false
+// if the caller must send the page. Otherwise the twin is up to date.
 bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const char *host);
 // Returns how many bytes that was.
 uint64_t send_listed_patches(struct pager *pager);

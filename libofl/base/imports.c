@@ -74,7 +74,8 @@ static void redirect_table(struct redirection *redirection, const struct dl_phdr
              import < redirection->imports + redirection->count; import++)
             if (import->original && *name == *import->name && strcmp(name, import->name) == 0 &&
                 *slot != import->replacement &&
-                (type != R_X86_64_64 || (*slot == import->original && !import->spares_pointers && !dynamic_entry(section, DT_TEXTREL))))
+                (type != R_X86_64_64 || (*slot == import->original && !import->spares_pointers &&
+                                         !dynamic_entry(section, DT_TEXTREL))))
                 redirection->has_failed |= !write_slot(object, slot, import->replacement);
     }
 }

@@ -9,7 +9,7 @@ struct import {
     const char *name;
     void *replacement;
     bool spares_pointers; // to it in the objects' data, so that they can still be told by their address
-    void *original; // filled in; null if the process has no such function
+    void *original;       // filled in; null if the process has no such function
 };
 
 // For every object but the one that holds `spared`, which may be null. It does nothing if no object has been

@@ -149,7 +149,8 @@ void call_with_area(struct execution *execution, struct call *call, void *area) 
     struct ofl_request *request = call->request;
     call->state.error_number = request->error_number;
     request->exception = (uintptr_t)execution->run->serve_host_call(
-        execution->run, request->kind - OFL_REQUEST_CALL, cache_redirect_call((void *)request->target), area, &call->state);
+        execution->run, request->kind - OFL_REQUEST_CALL, cache_redirect_call((void *)request->target), area,
+        &call->state);
     request->error_number = call->state.error_number;
 }
 

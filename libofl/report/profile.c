@@ -20,6 +20,8 @@ enum {
     NOTABLE_HOST_CALLS = 100, // in each launch
     NOTABLE_MISSES = 1000,
     MANY_LAUNCHES = 1000,
+    REPEATED_LAUNCHES = 8,
+    NOTABLE_BYTES = 1 << 20, // that come back from a launch
 };
 
 #define FEW_ACTIVE 0.25 // of a warp's lanes
@@ -84,6 +86,9 @@ static const char *advice(const struct row *row) {
     if (active_share(row->block) < FEW_ACTIVE)
         return "sorting the iterations, so that neighbours take the same branches";
     const char *of_cache = cache_advice(row);
+    if (!of_cache && launches >= REPEATED_LAUNCHES &&
+        row->block->totals.bytes_to_host / launches >= NOTABLE_BYTES && !settings_for_reports()->run.is_lazy)
+        return "OFL_WRITE_BACK=lazy, if the host reads little of what the launches write";
     if (of_cache || launches < MANY_LAUNCHES || row->nanoseconds / launches >= SHORT_LAUNCH)
         return of_cache;
     return "fewer and larger launches: starting them takes most of the time";

@@ -59,7 +59,7 @@ OFL_DETAIL_INLINE void __offload_accessor_overflow(void) {
 // code it is a local copy, and in host code it is the memory itself.
 
 // Copied in now.
-#define OFL_READ_ARRAY(type, name, pointer, count)          \
+#define OFL_READ_ARRAY(type, name, pointer, count)             \
     OFL_DETAIL_OPEN(type, name, pointer, count, 1, 0, unused); \
     const __typeof__(type) *const name = OFL_DETAIL_ITEMS(type, name)
 
@@ -85,7 +85,8 @@ OFL_DETAIL_INLINE void ofl_detail_copy(void *to, const void *from, size_t bytes)
 }
 
 // Another iteration, or a thread, may have written the other bytes meanwhile.
-OFL_DETAIL_INLINE void ofl_detail_store_changes(void *outer, const void *local, const void *original, size_t bytes) {
+OFL_DETAIL_INLINE void ofl_detail_store_changes(void *outer, const void *local, const void *original,
+                                                size_t bytes) {
     const unsigned char *now = (const unsigned char *)local;
     const unsigned char *before = (const unsigned char *)original;
     size_t at;
@@ -105,8 +106,8 @@ OFL_DETAIL_INLINE void *ofl_detail_choose(void *local, const void *outer) {
     return ofl_on_device() ? local : ofl_detail_unqualified(outer);
 }
 
-OFL_DETAIL_INLINE struct ofl_detail_array ofl_detail_open(void *local, void *original, const void *outer, size_t bytes,
-                                                          int reads, int writes) {
+OFL_DETAIL_INLINE struct ofl_detail_array ofl_detail_open(void *local, void *original, const void *outer,
+                                                          size_t bytes, int reads, int writes) {
     struct ofl_detail_array array = {local, original, ofl_detail_unqualified(outer), bytes, reads && writes};
     if (reads)
         ofl_detail_copy(local, outer, bytes);
@@ -122,16 +123,16 @@ OFL_DETAIL_INLINE void ofl_detail_close(const struct ofl_detail_array *array) {
         ofl_detail_copy(array->outer, array->local, array->bytes);
 }
 
-#define OFL_DETAIL_OPEN(type, name, pointer, count, reads, writes, attribute)   \
-    __typeof__(type) ofl_items_##name[count];                                   \
-    unsigned char ofl_original_##name[(reads) && (writes) ? sizeof ofl_items_##name : 1]; \
-    const struct ofl_detail_array ofl_array_##name __attribute__((attribute)) = \
-        ofl_detail_open(ofl_items_##name, ofl_original_##name, (pointer), sizeof ofl_items_##name, (reads), (writes))
+#define OFL_DETAIL_OPEN(type, name, pointer, count, reads, writes, attribute)                    \
+    __typeof__(type) ofl_items_##name[count];                                                    \
+    unsigned char ofl_original_##name[(reads) && (writes) ? sizeof ofl_items_##name : 1];        \
+    const struct ofl_detail_array ofl_array_##name __attribute__((attribute)) = ofl_detail_open( \
+        ofl_items_##name, ofl_original_##name, (pointer), sizeof ofl_items_##name, (reads), (writes))
 
 #define OFL_DETAIL_ITEMS(type, name) \
     (__typeof__(type) *)ofl_detail_choose(ofl_items_##name, ofl_array_##name.outer)
 
-#define OFL_DETAIL_WRITABLE(type, name, pointer, count, reads)                     \
+#define OFL_DETAIL_WRITABLE(type, name, pointer, count, reads)                        \
     OFL_DETAIL_OPEN(type, name, pointer, count, reads, 1, cleanup(ofl_detail_close)); \
     __typeof__(type) *const name = OFL_DETAIL_ITEMS(type, name)
 
