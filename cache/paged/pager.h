@@ -21,6 +21,8 @@ void pager_step_aside(struct cache_request *request);
 
 // What has come back from devices outside any run, when the host touched it.
 uint64_t cache_bytes_returned_late(void);
+// The nanoseconds that this has taken.
+uint64_t cache_time_returning_late(void);
 // What a host call must call in place of this function, if some of the memory that it is given may be held
 // back.
 void *cache_redirect_call(void *target);

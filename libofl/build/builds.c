@@ -95,9 +95,10 @@ static void enqueue(struct build *build) {
     pending_count++;
 }
 
-// A failure in the background has nobody to go to, so it declines too.
+// With no device named, no launch will wait for the build and meet its failure, so that declines too.
 static void end(struct build *build, const struct failure *failure, bool is_background) {
-    if (failure->code == FAILURE_DECLINED || (failure->code && is_background))
+    if (failure->code == FAILURE_DECLINED ||
+        (failure->code && is_background && processors_are_automatic(build->recipe.request.settings)))
         build->refusal = strdup(failure->message);
     lock(LOCK_BUILDS);
     build->state = !failure->code ? BUILD_READY : build->refusal ? BUILD_DECLINED : BUILD_ABSENT;

@@ -122,6 +122,10 @@ static bool load_stored(struct builder *builder) {
 }
 
 static bool fail_with_problem(struct builder *builder, const struct compile_problem *problem) {
+    if (problem->is_hosts_too) {
+        failure_locate(builder->failure, problem->location.file, problem->location.line);
+        return fail(builder->failure, OFL_ERROR_BUILD, "%s", problem->message);
+    }
     if (!problem->location.file)
         return fail(builder->failure, FAILURE_DECLINED, "%s", problem->message);
     return fail(builder->failure, FAILURE_DECLINED, "%s (%s:%u)", problem->message, problem->location.file,

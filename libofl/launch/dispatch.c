@@ -64,9 +64,8 @@ bool run_share(struct launch *launch, struct processors *processors, uint32_t nu
 static void fail_without_thread(struct launch *launch) {
     struct failure failure = {0};
     fail(&failure, OFL_ERROR_UNSUPPORTED,
-         "the device has declined this launch, and on the host only the launching thread could run it; make "
-         "it "
-         "blocking");
+         "the device has declined this launch, and on the host only the launching thread could run it; "
+         "make it blocking");
     launch_fail(launch, &failure);
 }
 
@@ -118,32 +117,41 @@ bool must_dispatch_now(struct launch *launch) {
             (launch->is_tied_to_thread && first_willing(launch, processors) == processors->host));
 }
 
-static void run_placed(struct launch *launch, struct processors *processors, const struct placing *placing) {
-    struct block *block = launch->closure ? launch->closure->block : NULL;
-    bool is_on_opencl = placing->plan.members != UINT32_C(1) << WAY_HOST;
-    statistics_count_launch(block, is_on_opencl);
-    struct outcome outcome;
-    run_plan(launch, processors, &placing->plan, &outcome);
-    finish_reductions(launch, processors->host > 0);
-    if (is_on_opencl && !launch->failure && !launch->has_run_on_device)
-        statistics_move_launch_to_host();
-    if (block && launch->settings->profile)
-        block->nanoseconds += (uint64_t)outcome.nanoseconds;
-    placement_record(launch, processors, placing, &outcome);
-}
-
-void dispatch(struct launch *launch) {
-    if (launch->iteration_count == 0 || launch->is_stopped)
-        return;
+static bool place_next(struct launch *launch, struct processors **processors, struct placing *placing) {
+    if (placing->end == launch->iteration_count || launch->is_stopped)
+        return false;
     struct failure failure;
     failure_clear(&failure);
-    struct processors *processors = processors_for(launch, &failure);
-    if (!processors) {
+    struct processors *opened = processors_for(launch, &failure);
+    if (!opened) {
         launch_fail(launch, &failure);
-        return;
+        return false;
     }
+    *processors = opened;
+    placement_choose(launch, opened, first_willing(launch, opened), placing);
+    return !launch->failure;
+}
+
+// The launch is counted before it runs, since it may end the process.
+void dispatch(struct launch *launch) {
+    struct processors *processors = NULL;
     struct placing placing;
-    placement_choose(launch, processors, first_willing(launch, processors), &placing);
-    if (!launch->failure)
-        run_placed(launch, processors, &placing);
+    placing.end = 0;
+    if (!place_next(launch, &processors, &placing))
+        return;
+    struct block *block = launch->closure ? launch->closure->block : NULL;
+    bool is_on_opencl = placing.plan.members != bit(WAY_HOST);
+    statistics_count_launch(block, is_on_opencl);
+    do {
+        struct outcome outcome;
+        launch->declined_by = 0;
+        launch->spared_cores = 0;
+        run_plan(launch, processors, &placing, &outcome);
+        if (block && launch->settings->profile)
+            block->nanoseconds += (uint64_t)outcome.nanoseconds;
+        placement_record(launch, processors, &placing, &outcome);
+    } while (place_next(launch, &processors, &placing));
+    finish_reductions(launch, processors->host > 0);
+    if (is_on_opencl != launch->has_run_on_device && !launch->failure)
+        statistics_move_launch(launch->has_run_on_device);
 }

@@ -51,10 +51,6 @@ enum {
     for (uint32_t rest = (set), way; rest && (way = (uint32_t)__builtin_ctz(rest), true); rest &= rest - 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static uint32_t bit(uint32_t way) {
-    return UINT32_C(1) << way;
-}
-
 // Noise only ever makes a launch slower, so the best of the latest few is believed.
 double history_cost(const struct history *history, uint32_t way) {
     const struct way_costs *costs = &history->costs[way];

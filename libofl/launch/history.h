@@ -9,6 +9,10 @@
 enum { WAY_HOST = MOST_PROCESSORS - 1, WAY_SHARED, WAY_COUNT, NO_WAY = WAY_COUNT };
 enum { REMEMBERED_COSTS = 4 };
 
+static inline uint32_t bit(uint32_t way) {
+    return UINT32_C(1) << way;
+}
+
 // What is so at one launch. Each set has a bit for each processor's way.
 struct situation {
     uint64_t iteration_count;

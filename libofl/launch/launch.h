@@ -113,9 +113,9 @@ void note_refusal(const struct launch *launch, const char *device, const char *r
 // shares.c
 
 struct outcome;
-struct plan;
+struct placing;
 
-void run_plan(struct launch *launch, struct processors *processors, const struct plan *plan,
+void run_plan(struct launch *launch, struct processors *processors, const struct placing *placing,
               struct outcome *outcome);
 
 // on_device.c and on_host.c. Each run returns how many iterations ran.

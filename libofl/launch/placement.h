@@ -7,11 +7,15 @@ struct closure;
 struct launch;
 struct launch_shape;
 
-// A decision, and what it has to be judged by.
+// A decision on the iterations from `begin` up to `end`, and what it has to be judged by.
 struct placing {
+    uint64_t begin;
+    uint64_t end;
+    enum { PART_REST, PART_PROBE, PART_STAGE } part; // of the launch
     struct plan plan;
     struct situation situation;
-    struct history *history; // null if the launch is not timed
+    struct history *history; // null if they are not timed
+    uint64_t size;           // of the launches that the history is for
 };
 
 // With no device named: whether the launch must have the first device all the same, and wait for its kernel.
@@ -22,8 +26,9 @@ void placement_note_prepared(void);
 bool placement_may_use(const struct closure *closure, const struct launch_shape *shape,
                        const struct processors *processors, uint32_t device);
 
-// `first` is the processor to use if there turns out to be no choice.
+// Decides on the iterations from `placing->end` on, which is 0 at first: usually all of them. `first` is the
+// processor to use if there turns out to be no choice.
 void placement_choose(struct launch *launch, struct processors *processors, uint32_t first,
                       struct placing *placing);
-void placement_record(struct launch *launch, const struct processors *processors,
-                      const struct placing *placing, const struct outcome *outcome);
+void placement_record(struct launch *launch, const struct processors *processors, struct placing *placing,
+                      struct outcome *outcome);

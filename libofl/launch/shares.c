@@ -2,7 +2,7 @@
 #include "libofl/base/clock.h"
 #include "libofl/base/sizes.h"
 #include "libofl/base/trace.h"
-#include "libofl/launch/history.h"
+#include "libofl/launch/placement.h"
 #include "libofl/launch/reductions.h"
 #include "libofl/launch/residency.h"
 #include "libofl/link/blocks.h"
@@ -26,6 +26,7 @@ struct member {
 struct shared_loop {
     struct launch *launch;
     struct processors *processors;
+    uint64_t end;
     uint32_t member_count;
     _Atomic uint64_t undealt; // the first iteration that nobody has taken
     struct member members[];
@@ -50,7 +51,7 @@ static bool run_own_share(struct member *self) {
 // A member's deals double, since each costs a launch, and shrink towards the end, so that all end together.
 static uint64_t deal_length(const struct member *self, uint64_t next) {
     const struct shared_loop *loop = self->loop;
-    uint64_t total = loop->launch->iteration_count;
+    uint64_t total = loop->end;
     uint64_t length = total / FIRST_DEAL_DIVISOR + 1;
     if (self->count > 0)
         length +=
@@ -65,8 +66,7 @@ static bool deal(struct member *self) {
     uint64_t next = loop->undealt;
     uint64_t length = 0;
     do
-        length =
-            next < loop->launch->iteration_count && !loop->launch->is_stopped ? deal_length(self, next) : 0;
+        length = next < loop->end && !loop->launch->is_stopped ? deal_length(self, next) : 0;
     while (length > 0 && !atomic_compare_exchange_weak(&loop->undealt, &next, next + length));
     self->share.begin = next;
     self->share.end = next + length;
@@ -96,13 +96,14 @@ static void run_members(struct shared_loop *loop) {
             run_share_from(launch, processors, processors->host, member->share);
         cells_merge(launch, launch->results, member->share.cells);
     }
-    if (loop->undealt < launch->iteration_count && !launch->is_stopped)
+    if (loop->undealt < loop->end && !launch->is_stopped)
         run_share_from(launch, processors, processors->host,
-                       (struct share){loop->undealt, launch->iteration_count, launch->results});
+                       (struct share){loop->undealt, loop->end, launch->results});
 }
 
-static void run_together(struct launch *launch, struct processors *processors, const struct plan *plan,
+static void run_together(struct launch *launch, struct processors *processors, const struct placing *placing,
                          struct outcome *outcome) {
+    const struct plan *plan = &placing->plan;
     uint32_t member_count = (uint32_t)__builtin_popcount(plan->members);
     uint32_t row = launch->shape.reduction_count;
     struct shared_loop *loop = calloc(1, sizeof *loop + member_count * sizeof *loop->members);
@@ -114,6 +115,8 @@ static void run_together(struct launch *launch, struct processors *processors, c
         return;
     }
     loop->launch = launch;
+    loop->undealt = placing->begin;
+    loop->end = placing->end;
     loop->processors = processors;
     for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
         if (!(plan->members >> way & 1))
@@ -144,12 +147,13 @@ static void run_together(struct launch *launch, struct processors *processors, c
     free(cells);
 }
 
-static void run_in_turn(struct launch *launch, struct processors *processors, const struct plan *plan,
+static void run_in_turn(struct launch *launch, struct processors *processors, const struct placing *placing,
                         struct outcome *outcome) {
-    struct share share = {.cells = launch->results};
+    const struct plan *plan = &placing->plan;
+    struct share share = {.end = placing->begin, .cells = launch->results};
     for (uint32_t rest = plan->members; rest; rest &= rest - 1) {
         uint32_t way = (uint32_t)__builtin_ctz(rest);
-        outcome->counts[way] = plan->kind == PLAN_ALONE ? launch->iteration_count : plan->counts[way];
+        outcome->counts[way] = plan->kind == PLAN_ALONE ? placing->end - placing->begin : plan->counts[way];
         share.begin = share.end;
         share.end += outcome->counts[way];
         int64_t start = clock_now();
@@ -160,14 +164,15 @@ static void run_in_turn(struct launch *launch, struct processors *processors, co
     }
 }
 
-void run_plan(struct launch *launch, struct processors *processors, const struct plan *plan,
+void run_plan(struct launch *launch, struct processors *processors, const struct placing *placing,
               struct outcome *outcome) {
+    const struct plan *plan = &placing->plan;
     outcome->nanoseconds = 0;
     if (plan->kind == PLAN_ALONE || plan->kind == PLAN_IN_TURN) {
-        run_in_turn(launch, processors, plan, outcome);
+        run_in_turn(launch, processors, placing, outcome);
         return;
     }
     int64_t start = clock_now();
-    run_together(launch, processors, plan, outcome);
+    run_together(launch, processors, placing, outcome);
     outcome->nanoseconds = (double)(clock_now() - start);
 }

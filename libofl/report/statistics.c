@@ -42,9 +42,9 @@ void statistics_count_launch(struct block *block, bool is_on_opencl) {
         block->launches++;
 }
 
-void statistics_move_launch_to_host(void) {
-    opencl_launches--;
-    host_launches++;
+void statistics_move_launch(bool is_on_opencl) {
+    --*(is_on_opencl ? &host_launches : &opencl_launches);
+    statistics_count_launch(NULL, is_on_opencl);
 }
 
 // Most counters of most runs are 0, and an atomic addition is a fair part of a short launch.

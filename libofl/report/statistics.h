@@ -9,8 +9,8 @@ struct block;
 
 // `block` may be null in all of these.
 void statistics_count_launch(struct block *block, bool is_on_opencl);
-// For a launch that was counted as on OpenCL, when no device has run any of it.
-void statistics_move_launch_to_host(void);
+// For a launch that was counted as the other kind.
+void statistics_move_launch(bool is_on_opencl);
 // Counts all but the iterations, which belong to the processor that ran them.
 void statistics_count_traffic(struct block *block, const struct run_counters *counters);
 // Counts a host call through a pointer, and returns its target's name.

@@ -321,6 +321,7 @@ struct compile_problem {
     struct ir_location location;
     const char *message;
     LIST(struct compile_call) chain; // from the block down to the function that has the problem
+    bool is_hosts_too;               // the host could not run the block either
 };
 
 struct compile_result {

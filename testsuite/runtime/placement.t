@@ -34,6 +34,10 @@ is($result->{stats}{kernels_loaded}, 1, 'with the kernel that was stored');
 like($result->{stderr}, qr/with 1024 iterations, runs on (?!host).*, the quickest at .* ms on host$/m,
     'the profile gives both times');
 
+$result = play('long', OFL_HOST_THREADS => 1);
+is($result->{stdout}, "1\n", 'a single long launch moves while it runs');
+is_deeply([@{$result->{stats}}{qw(launches host_launches)}], [1, 0], 'and counts once');
+
 # The device has passed its own test by now, and these need a new kernel.
 $result = play('impatient', LD_PRELOAD => $shim, BUILD_SECONDS => 100000, OFL_CACHE => 'paged');
 is($result->{stats}{launches}, 0, 'neither a launch nor exit waits for a build');

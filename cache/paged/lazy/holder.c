@@ -121,7 +121,9 @@ static void *act_on_messages(void *argument) {
         lock_out_changes(holder);
         struct message message = holder->messages[holder->done.signals % MOST_MESSAGES];
         pthread_mutex_unlock(&holder->queue_lock);
+        int64_t start = clock_now();
         act_on_message(holder, &message);
+        holder->returning_time += message.kind == MESSAGE_FAULT ? (uint64_t)(clock_now() - start) : 0;
         event_signal(&holder->done);
     }
     return NULL;

@@ -55,6 +55,7 @@ struct holder {
     atomic_uint heap_pauses; // likewise, of the heap
     atomic_uint launches;
     _Atomic uint64_t returned_bytes;
+    _Atomic uint64_t returning_time;
     struct pin pins[MOST_PINS];
 
     // While this is held, no change to the mappings is read, and so Linux refuses to move pages if there is

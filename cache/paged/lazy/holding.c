@@ -128,6 +128,11 @@ bool start_holding(struct pager *pager) {
     return true;
 }
 
+uint64_t cache_time_returning_late(void) {
+    struct holder *holder = current_holder();
+    return holder ? holder->returning_time : 0;
+}
+
 uint64_t cache_bytes_returned_late(void) {
     struct holder *holder = current_holder();
     return holder ? holder->returned_bytes : 0;

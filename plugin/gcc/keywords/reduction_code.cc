@@ -149,7 +149,8 @@ private:
                   pick(COPY_IS_SCALAR, code("(__ofl_scalar# *)$0", {cell}), code("(char *)$0", {cell}))});
         bind(name);
         iteration_.body = code("$0 $1", {route("reduction", copy), iteration_.body});
-        const char *const put_back = "if ($0) __builtin_memcpy($1, $2, sizeof(__ofl_scalar#));";
+        // With the type that it was read as, the host's loop can keep the cell in a register.
+        const char *const put_back = "if ($0) *(__ofl_scalar# *)$1 = *(__ofl_scalar# *)$2;";
         if (!lang_GNU_CXX()) {
             iteration_.epilogue += code(put_back, {is(COPY_IS_SCALAR), cell, code("(void *)&$0", {own})});
             return;

@@ -49,6 +49,23 @@ static int play_until_moved(void) {
     return on_device;
 }
 
+// Its first iterations are enough to show that the host would take seconds.
+static int play_one_long_frame(void) {
+    enum { LONG_COUNT = 1 << 20 };
+    int last_on_device = 0;
+    long sum = 0;
+    __offload_for (int i = 0; i < LONG_COUNT; i++)
+        __reduce(+ : sum) {
+            if (!ofl_on_device() && i % 16 == 0)
+                usleep(NAP);
+            sum += i;
+            if (i == LONG_COUNT - 1)
+                last_on_device = ofl_on_device();
+        }
+    EXPECT(sum == (long)LONG_COUNT * (LONG_COUNT - 1) / 2);
+    return last_on_device;
+}
+
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
     const char *name = argv[1];
@@ -56,6 +73,8 @@ int main(int argc, char **argv) {
     if (strcmp(name, "unprepared") == 0) {
         EXPECT(play_frame(0, false) == 0);
         on_device = play_until_moved();
+    } else if (strcmp(name, "long") == 0) {
+        on_device = play_one_long_frame();
     } else if (strcmp(name, "brief") == 0) {
         __offload_for (int i = 0; i < COUNT; i++)
             values[i] = i;

@@ -218,11 +218,13 @@ void lay_out_frames(struct module *module) {
         depths[function->id] = lay_out_frame(module, function) + deepest_callee;
     }
     uint64_t depth = depths[module->root->id];
-    if (depth > LARGEST_FRAME)
+    if (depth > LARGEST_FRAME) {
         add_problem(module, module->root->location,
                     arena_format(module->arena,
                                  "the block's variables need %" PRIu64
                                  " bytes, but a lane's stack holds at most %d",
                                  depth, LARGEST_FRAME));
+        module->result->problems.items[module->result->problems.count - 1].is_hosts_too = true;
+    }
     traits->stack_bytes += (uint32_t)depth;
 }
