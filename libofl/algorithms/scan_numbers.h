@@ -11,10 +11,12 @@ struct PART(job) {
 #define OFL_SCAN_NAME PART
 #define OFL_SCAN_JOB struct PART(job)
 // A struct that inner loops use would stay in memory with the arrays, so the copy is of its members.
+// NOLINTBEGIN(bugprone-macro-parentheses): `job` is a name being declared
 #define OFL_SCAN_COPY_JOB(job, shared) \
     OFL_SCAN_JOB *job = (shared);      \
     const NUMBER *from = job->from;    \
     NUMBER *to = job->to
+// NOLINTEND(bugprone-macro-parentheses)
 #define OFL_SCAN_VALUE NUMBER
 #define OFL_SCAN_IF_TILED
 #define OFL_SCAN_READ(job, index) from[index]

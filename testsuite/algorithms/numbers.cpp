@@ -49,6 +49,5 @@ int main() {
     std::vector<int> zeros(100000);
     zeros[77777] = zeros[99999] = 1;
     EXPECT(std::find(std::execution::par_unseq, ALL(zeros), 1) - zeros.begin() == 77777);
-    EXPECT(std::for_each_n(std::execution::parallel_policy(), zeros.begin(), -1, [](int) {}) ==
-           zeros.begin());
+    EXPECT(std::for_each_n(std::execution::par, zeros.begin(), -1, [](int) {}) == zeros.begin());
 }

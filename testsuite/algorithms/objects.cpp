@@ -47,7 +47,11 @@ void check_strings() {
 
 // The predicate is asked once about each element.
 void check_counting_iterators() {
+#ifdef __clang__ // the linter's compiler cannot read libstdc++'s views
+    std::vector<int> numbers;
+#else
     auto numbers = std::views::iota(0, 5000);
+#endif
     std::atomic<int> questions = 0;
     std::deque<int> chosen(5000);
     auto end = std::copy_if(std::execution::par, ALL(numbers), chosen.begin(), [&](int x) {

@@ -86,10 +86,10 @@ static double part(int number, int edge, uint64_t *state, bool is_float) {
 }
 
 int main(void) {
-    static double complex doubles[CASES],
-        from_doubles[CASES][FUNCTIONS]; // NOLINT(readability-isolate-declaration)
-    static float complex floats[CASES],
-        from_floats[CASES][FUNCTIONS]; // NOLINT(readability-isolate-declaration)
+    static double complex doubles[CASES];
+    static double complex from_doubles[CASES][FUNCTIONS];
+    static float complex floats[CASES];
+    static float complex from_floats[CASES][FUNCTIONS];
     uint64_t state = 5;
     for (int i = 0; i < CASES; i++) {
         doubles[i] = __builtin_complex(part(i, i / EDGES, &state, false), part(i, i % EDGES, &state, false));
