@@ -35,8 +35,7 @@
                      "r"(site))
 
 // As ofl_map_bytes in cache/paged/paged.cl. The driver would move each part of that out of the loops around
-// it, and run out of registers to hold them. Release 580 crashes on such a statement with a pointer among two
-// results.
+// it, and run out of registers to hold them. Release 580's assembler can crash on a `lop3` here.
 #if OFL_LEAN
 #define OFL_LOOK_UP(place, table, frames, address, bytes, alignment)                                         \
     __asm__ volatile(                                                                                        \
@@ -45,8 +44,9 @@
         "mad.wide.u32 sum, index, 8, %2; ld.global.v2.b32 {tag, word}, [sum];"                               \
         "and.b32 offset, low, 32767; shr.u32 first, offset, 12; shl.b32 first, 1, first;"                    \
         "add.u32 last, offset, %5; shr.u32 last, last, 12; shl.b32 last, %6, last;"                          \
-        "lop3.b32 first, first, last, word, 0x54; lop3.b32 first, first, tag, line, 0xf6;"                   \
-        "lop3.b32 first, first, low, %7, 0xf8; setp.eq.u32 hit, first, 0; shr.u32 word, word, 9;"            \
+        "or.b32 first, first, last; not.b32 last, word; and.b32 first, first, last;"                         \
+        "xor.b32 tag, tag, line; and.b32 low, low, %7; or.b32 first, first, tag;"                            \
+        "or.b32 first, first, low; setp.eq.u32 hit, first, 0; shr.u32 word, word, 9;"                        \
         "mad.wide.u32 sum, offset, 1, %3; mad.wide.u32 sum, word, 32768, sum; selp.b64 %0, sum, 0, hit; }"   \
         : "=l"(place)                                                                                        \
         : "l"(address), "l"(table), "l"(frames), "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1),           \
