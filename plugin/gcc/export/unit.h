@@ -15,6 +15,9 @@ struct Link {
 
     // Otherwise device code uses only the callee's own device code.
     bool needs_address() const {
+        // These only tell the device's compiler something, and nothing defines them.
+        if (reference.name.rfind("__offload_route_", 0) == 0 || reference.name == "__offload_reducer")
+            return false;
         return !is_settled || !reference.is_only_called || kind == IR_SYMBOL_OUTER_CALL;
     }
 };
