@@ -97,7 +97,7 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
         const void *address =
             variable->kind == LOCAL_ERRNO ? &launch->state.error_number : variable->locate();
         launch->own_places[variable->place] = (uintptr_t)address;
-        if (is_copied(variable)) {
+        if (next && is_copied(variable)) {
             launch->own_places[variable->place] = (uintptr_t)memcpy(next, address, variable->size);
             next += room_for(variable);
             launch->own_places[variable->second_place] = (uintptr_t)memcpy(next, address, variable->size);

@@ -1,0 +1,246 @@
+// Follows a call into a function that is in view. Any other is judged by its type, or by what is known of the
+// standard library.
+#define WITH_CXX_FRONT_END
+#include "plugin/gcc/gcc.h"
+
+#include "plugin/gcc/streams/evaluator.h"
+
+// Past these, a function is judged by its type.
+constexpr size_t deepest_call = 12;
+constexpr unsigned most_followed_calls = 4000;
+
+// `object` is what a constructor makes, if the call does not say.
+Paths Evaluator::evaluate_call(tree node, const Paths *object) {
+    const Call call(node);
+    if (call.is_of_slot()) {
+        bind_slot(call);
+        return {};
+    }
+    Arguments arguments;
+    tree body = call.body();
+    tree parameter = body ? DECL_ARGUMENTS(body) : NULL_TREE;
+    for (unsigned index = 0; index < call.arguments.size(); index++) {
+        tree argument = call.arguments[index];
+        const bool is_by_reference =
+            parameter && DECL_BY_REFERENCE(parameter) && !POINTER_TYPE_P(TREE_TYPE(argument));
+        const Paths paths = index == 0 && object ? *object
+                            : is_by_reference    ? place(argument)
+                                                 : value(argument);
+        arguments.push_back({paths, INTEGRAL_TYPE_P(TREE_TYPE(argument)) ? number(argument) : Sum(),
+                             call.parameter_type(index)});
+        parameter = parameter ? DECL_CHAIN(parameter) : NULL_TREE;
+    }
+    if (body && may_follow(body))
+        return follow(body, arguments, node);
+    if (call.function && is_runtime_call(call.function))
+        return {};
+    if (!call.function)
+        call_back(value(cp_get_callee(node)), arguments, node);
+    if (call.is_known())
+        if (const std::optional<Paths> result = call_library(call.function, arguments))
+            return *result;
+    return call_unseen(call, arguments, node);
+}
+
+bool Evaluator::may_follow(tree function) const {
+    return DECL_SAVED_TREE(function) && calls_.size() < deepest_call && followed_ < most_followed_calls &&
+           std::find(calls_.begin(), calls_.end(), function) == calls_.end();
+}
+
+Paths Evaluator::follow(tree function, const Arguments &arguments, tree call) {
+    if (!may_follow(function))
+        return {};
+    followed_++;
+    // A lambda that is written in the part is the part's own text.
+    const bool is_text = !call && calls_.empty();
+    tree outer_site = std::exchange(site_, site_ ? site_ : call);
+    if (!is_text)
+        calls_.push_back(function);
+    loop_depth_ += is_text ? 2 : 0;
+    size_t index = 0;
+    for (tree parameter = DECL_ARGUMENTS(function); parameter; parameter = DECL_CHAIN(parameter), index++) {
+        declare(parameter);
+        numbers_.erase(parameter);
+        if (index >= arguments.size())
+            continue;
+        store(variable_path(parameter), arguments[index].value);
+        if (INTEGRAL_TYPE_P(TREE_TYPE(parameter)))
+            numbers_[parameter] = arguments[index].number;
+    }
+    tree result = DECL_RESULT(function);
+    if (result)
+        declare(result);
+    value(DECL_SAVED_TREE(function));
+    loop_depth_ -= is_text ? 2 : 0;
+    if (!is_text)
+        calls_.pop_back();
+    site_ = outer_site;
+    return result ? load(variable_path(result), TREE_TYPE(result)) : Paths();
+}
+
+void Evaluator::call_back(const Paths &paths, const Arguments &arguments, tree call) {
+    for (const Path &path : paths)
+        if (tree function = path.root.first;
+            TREE_CODE(function) == FUNCTION_DECL && !is_from_library(function))
+            follow(function, arguments, call);
+}
+
+Paths Evaluator::new_memory(tree call, tree type, bool is_own) {
+    const Root root = {call, site_};
+    if (is_own && is_in_item())
+        own_.insert(root);
+    if (is_own)
+        known_.insert(root);
+    const Sum bytes = is_own || !is_in_item() ? Sum() : sum_of(DATA_FACTOR);
+    return {Path{root}.then({Step::ELEMENT, pointee_of(type), NULL_TREE, bytes})};
+}
+
+// An iterator, a view or a shared pointer.
+Paths Evaluator::use_pointer_class(tree method, const Arguments &arguments) {
+    const Paths &objects = arguments[0].value;
+    tree type = DECL_CONTEXT(method);
+    const MethodKind kind = kind_of_pointer_method(method);
+    if (kind == MethodKind::SETS) {
+        for (size_t index = 1; index < std::min<size_t>(arguments.size(), 2); index++)
+            store(objects, pointers_given(arguments[index]));
+        touch(objects, true);
+        return objects;
+    }
+    const Sum index = arguments.size() > 1 ? arguments[1].number : Sum();
+    if (kind == MethodKind::STEPS) {
+        note_change(objects, true, index.empty() || index == sum_of(NULL_TREE));
+        return TYPE_REF_P(TREE_TYPE(TREE_TYPE(method))) ? objects : load(objects, type);
+    }
+    touch(objects, false);
+    tree target = pointee_of(TREE_TYPE(TREE_TYPE(method)));
+    const Paths pointers = each(
+        load(objects, type), [&](const Path &path) { return path.moved(index * bytes_of(target), target); });
+    if (kind == MethodKind::OTHER)
+        touch(whole_ranges(pointers), false);
+    return may_hold_pointers(TREE_TYPE(TREE_TYPE(method))) ? pointers : Paths();
+}
+
+// What a view is made from: a pointer, another view, or a container.
+Paths Evaluator::pointers_given(const Argument &argument) {
+    if (!TYPE_REF_P(argument.type))
+        return argument.value;
+    tree type = TREE_TYPE(argument.type);
+    return refers_elsewhere(type) ? load(argument.value, type) : elements(argument.value, NULL_TREE, {});
+}
+
+// A function may go on from a pointer, but is taken to keep to an item's own element or row.
+Paths Evaluator::whole_ranges(const Paths &pointers) const {
+    return each(pointers, [&](const Path &path) {
+        const bool is_element = !path.steps.empty() && path.steps.back().kind == Step::ELEMENT;
+        return is_element && !found_.counters.may_differ_between_items({{}, {path.steps.back()}})
+                   ? path.moved(sum_of(INNER_FACTOR), path.steps.back().type)
+                   : path;
+    });
+}
+
+std::optional<Paths> Evaluator::call_library(tree function, const Arguments &arguments) {
+    if (arguments.empty())
+        return std::nullopt;
+    if (is_placement_new(function))
+        return arguments[1].value;
+    if (is_identity(function))
+        return arguments[0].value;
+    if (TREE_CODE(TREE_TYPE(function)) != METHOD_TYPE)
+        return std::nullopt;
+    if (refers_elsewhere(DECL_CONTEXT(function)))
+        return use_pointer_class(function, arguments);
+    const MethodKind kind = kind_of_container_method(function);
+    if (kind == MethodKind::OTHER)
+        return std::nullopt;
+    const Paths &objects = arguments[0].value;
+    touch(each(objects, [](const Path &path) { return path.then({Step::FIELD, NULL_TREE}); }), false);
+    tree result = TREE_TYPE(TREE_TYPE(function));
+    if (!may_hold_pointers(result))
+        return Paths();
+    const bool has_number = arguments.size() == 2 && INTEGRAL_TYPE_P(arguments[1].type);
+    if (arguments.size() > 1 && !has_number)
+        touch(elements(objects, NULL_TREE, sum_of(INNER_FACTOR)), false);
+    return elements(objects, pointee_of(result),
+                    has_number                        ? arguments[1].number
+                    : kind == MethodKind::GIVES_FIRST ? Sum()
+                                                      : sum_of(DATA_FACTOR));
+}
+
+// Returns whether it may write.
+bool Evaluator::pass_to_unseen(const Call &call, const Argument &argument, unsigned index, tree node) {
+    tree type = argument.type;
+    const bool is_library = call.is_known();
+    tree target = POINTER_TYPE_P(type) ? TREE_TYPE(type) : pointee_of(type);
+    const bool is_const = target && TYPE_READONLY(strip_array_types(target));
+    const bool writes = !is_const && !(is_library && only_looks(call.function, index, type));
+    call_back(argument.value, {}, node);
+    if (POINTER_TYPE_P(type) &&
+        (is_closure(target) || (is_library && calls_back(call.function) && index == 0)))
+        call_back(load(argument.value, ptr_type_node), {}, node);
+    if (is_library && !reaches_through(call.function, type)) {
+        touch(POINTER_TYPE_P(type) && TYPE_REF_P(type) ? argument.value : Paths(), false);
+        return false;
+    }
+    const bool is_one_object =
+        TYPE_REF_P(type) || (index == 0 && call.type && TREE_CODE(call.type) == METHOD_TYPE);
+    touch(is_one_object ? argument.value : whole_ranges(argument.value), writes, !is_library);
+    if (tree variable = lone_variable(argument.value); variable && writes && is_in_stream_)
+        unsteady_.insert(variable);
+    // The library follows a view, and a pointer that it is to fill in, as getline does.
+    const bool follows =
+        POINTER_TYPE_P(type) && may_hold_pointers(target) &&
+        (!is_library ||
+         (TYPE_REF_P(type) ? !POINTER_TYPE_P(target) && refers_elsewhere(target) : POINTER_TYPE_P(target)));
+    for (const Path &object : argument.value)
+        if (follows && writes)
+            known_.erase(object.root);
+    if (follows)
+        touch(whole_ranges(load(argument.value, target)), writes, !is_library);
+    return writes && !argument.value.empty();
+}
+
+// Whether the second argument is the end of the first's range, which is not touched.
+bool Evaluator::is_range(const Arguments &arguments) {
+    const Paths &first = arguments[0].value;
+    const Paths &last = arguments[1].value;
+    return arguments[0].type == arguments[1].type && !TYPE_REF_P(arguments[0].type) && !first.empty() &&
+           !last.empty() && first.begin()->root == last.begin()->root;
+}
+
+Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree node) {
+    const bool is_library = call.is_known();
+    if (call.function && frees(call.function) && !arguments.empty())
+        for (const Path &path : arguments[0].value)
+            if (!DECL_P(path.root.first) && in_stream_results_.count(path.root))
+                own_.insert(path.root);
+    if (tree state = is_library ? hidden_state_of(call.function) : NULL_TREE)
+        touch(variable_path(state), true);
+    bool writes = false;
+    Paths given;
+    for (unsigned index = 0; index < arguments.size(); index++) {
+        if (!may_hold_pointers(arguments[index].type) || (is_library && index == 1 && is_range(arguments)))
+            continue;
+        writes |= pass_to_unseen(call, arguments[index], index, node);
+        if (given.empty())
+            given = arguments[index].value;
+        // An object may keep the pointers that its methods are given.
+        if (index > 0 && call.type && TREE_CODE(call.type) == METHOD_TYPE &&
+            keeps(call.function, arguments[index].type))
+            store(arguments[0].value, TYPE_REF_P(arguments[index].type) && is_library
+                                          ? load(arguments[index].value, TREE_TYPE(arguments[index].type))
+                                          : arguments[index].value);
+    }
+    tree result = call.type && FUNC_OR_METHOD_TYPE_P(call.type) ? TREE_TYPE(call.type) : NULL_TREE;
+    if (!result || !may_hold_pointers(result))
+        return {};
+    if (call.function && allocates(call.function))
+        return new_memory(node, result, true);
+    if (is_library && !hidden_state_of(call.function))
+        return given;
+    // It may be the same memory each time, filled again.
+    Paths memory = new_memory(node, result, false);
+    if (is_in_item())
+        in_stream_results_.insert(memory.begin()->root);
+    touch(memory, writes || given.empty() || is_library, true);
+    return memory;
+}
