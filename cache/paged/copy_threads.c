@@ -3,9 +3,11 @@
 #include "cache/paged/copy_threads.h"
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/devices.h"
 
 bool copy_threads_open(struct copy_threads *threads, const struct device *device, struct failure *failure) {
-    threads->size = smaller(core_count() * 3 / 4 + 1, MOST_COPY_THREADS);
+    // Oclgrind crashes if two threads use one queue.
+    threads->size = facts_of(device)->is_simulated ? 1 : smaller(core_count() * 3 / 4 + 1, MOST_COPY_THREADS);
     threads->spin = device->is_gpu ? 300 * MICROSECOND : 0;
     for (uint32_t k = 0; k < threads->size; k++)
         if (!channel_open(&threads->channels[k], device, COPY_CHANNEL_BYTES, failure))

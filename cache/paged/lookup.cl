@@ -122,7 +122,7 @@ OFL_INLINE __global char *ofl_place(ofl_lane lane, ulong address, uint is_write,
 }
 
 OFL_NESTED ulong ofl_read_volatile(__global char *place, uint bytes) {
-    return OFL_READ_SIZED(volatile __global, place, bytes);
+    return ofl_read_shared(place, bytes);
 }
 
 // A lane that suspends may go back over the load that gave a store its value. So a store that crosses into

@@ -167,7 +167,7 @@ OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, ui
         OFL_TRY_PLACE(bits, address, 0);                                                                  \
         ulong ofl_loaded;                                                                                 \
         OFL_MAY_WAIT(                                                                                     \
-            true, if (ofl_word) ofl_loaded = *(volatile __global ofl_unit_##bits *)ofl_word;              \
+            true, if (ofl_word) ofl_loaded = ofl_read_shared(ofl_word, bits / 8);                         \
             if (OFL_UNLIKELY(!ofl_word || (OFL_SHARES_WORDS && !OFL_GPU) || !ofl_is_open(cx.lane)))       \
                 OFL_BYPASS(ofl_loaded = ofl_load_word(ofl_handle_of(cx.lane), address, bits / 8, site))); \
         (to) = ofl_loaded;                                                                                \

@@ -28,7 +28,7 @@ OFL_INLINE ulong ofl_update_long(volatile __global ulong *place, enum ofl_update
         return atom_cmpxchg(place, expected, value);
     if (update == ofl_update_exchange)
         return atom_xchg(place, value);
-    for (ulong old = *place;;) {
+    for (ulong old = ofl_peek(place);;) {
         ulong seen = atom_cmpxchg(place, old, ofl_updated(update, old, value));
         if (seen == old)
             return old;
@@ -60,7 +60,7 @@ OFL_INLINE ulong ofl_update(__global char *place, enum ofl_update update, uint b
         return atomic_cmpxchg(word, (uint)expected, (uint)value);
     uint shift = offset * 8;
     uint mask = (uint)((1ul << bits) - 1) << shift;
-    for (uint whole = *word;;) {
+    for (uint whole = ofl_peek(word);;) {
         uint old = (whole & mask) >> shift;
         if (update == ofl_update_compare && old != (expected & (mask >> shift)))
             return old;

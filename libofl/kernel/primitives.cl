@@ -52,6 +52,12 @@
 #define ofl_post_cell(lane, cell) (void)0
 #endif
 
+// Reads an aligned word of 1 to 8 bytes that other lanes may be updating.
+#ifndef ofl_read_shared
+#define ofl_read_shared(place, bytes) OFL_READ_SIZED(volatile __global, place, bytes)
+#define ofl_peek(word) (*(word))
+#endif
+
 // Adds to a ulong that only the host reads.
 #ifndef ofl_add_to_counter
 #define ofl_add_to_counter(counter, amount) atom_add(counter, amount)

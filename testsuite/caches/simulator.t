@@ -14,7 +14,9 @@ my $program = build([write_file('simulated.c', <<'END')], flags => ['-O2']) or B
 
 struct __attribute__((packed)) record { char tag; long value; };
 static struct record records[4];
-static short total;
+static _Alignas(4) short total;
+static _Alignas(4) char is_locked;
+static int turns;
 
 int main(void) {
     char *texts[4];
@@ -26,15 +28,20 @@ int main(void) {
         snprintf(local, sizeof local, "%ld", records[k].value);
         texts[k] = strcpy(malloc(sizeof local), local);
         __atomic_fetch_add(&total, k, __ATOMIC_RELAXED);
+        while (__atomic_load_n(&is_locked, __ATOMIC_RELAXED) || __atomic_test_and_set(&is_locked, __ATOMIC_ACQUIRE))
+            continue;
+        turns = turns + 1;
+        __atomic_clear(&is_locked, __ATOMIC_RELEASE);
     }
-    printf("%s %s %d\n", texts[0], texts[3], total);
+    printf("%s %s %d %d\n", texts[0], texts[3], total, turns);
 }
 END
 
 for my $cache (qw(paged assoc)) {
-    my $result = run_program(['oclgrind', $program], env => {OFL_CACHE => $cache});
-    is($result->{stderr}, '', "$cache makes no invalid access");
-    is($result->{stdout}, "1000 1003 6\n", "$cache gives the host's result");
+    # The lines of assoc take in bytes that other lanes are writing, and never use them.
+    my $result = run_program(['oclgrind', $cache eq 'paged' ? '--data-races' : (), $program], env => {OFL_CACHE => $cache});
+    is($result->{stderr}, '', "$cache draws no complaint");
+    is($result->{stdout}, "1000 1003 6 4\n", "$cache gives the host's result");
     like($result->{stats}{device}, qr/Oclgrind/, "$cache ran on the simulator");
 }
 
@@ -58,10 +65,10 @@ int main(void) {
 END
 
 for my $groups (qw(on off)) {
-    my $result = run_program(['oclgrind', '--compute-units', 2, $placed],
+    my $result = run_program(['oclgrind', '--data-races', '--compute-units', 2, $placed],
         env => {OFL_WORK_GROUPS => $groups, OFL_PROFILE => 1});
     is($result->{stdout}, "4999 991\n", "placed ranges give the host's result with work-groups $groups");
-    unlike($result->{stderr}, qr/Invalid/, 'they make no invalid access');
+    unlike($result->{stderr}, qr/Invalid|data race|divergence/, 'they make no invalid access, and have no race');
     like($result->{stderr}, qr/^placed\.c:\d+ +paged .* 1 +5 +0 /m, 'they need no miss');
 }
 

@@ -7,7 +7,7 @@
 extern const char embedded_libofl_execute_generic_primitives_cl[];
 extern const char embedded_libofl_execute_generic_requests_cl[];
 extern const char embedded_libofl_execute_generic_copies_cl[];
-extern const char embedded_libofl_execute_generic_wide_atomics_cl[];
+extern const char embedded_libofl_execute_generic_shared_words_cl[];
 extern const char embedded_libofl_execute_generic_burst_cl[];
 
 static bool matches(const struct device_facts *facts) {
@@ -48,9 +48,8 @@ static void write_primitives(struct arena *arena, struct text *to, const struct 
 
 static void write_entries(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     if (!variant->kernel->traits.is_sealed)
-        text_format(arena, to, "%s", embedded_libofl_execute_generic_copies_cl);
-    if (!variant->kernel->traits.is_sealed && !device_can(variant->device, WIDE_ATOMICS))
-        text_format(arena, to, "%s", embedded_libofl_execute_generic_wide_atomics_cl);
+        text_format(arena, to, "%s%s", embedded_libofl_execute_generic_copies_cl,
+                    embedded_libofl_execute_generic_shared_words_cl);
     text_format(arena, to, "%s", embedded_libofl_execute_generic_burst_cl);
 }
 

@@ -119,6 +119,24 @@ OFL_INLINE ulong ofl_take_carried(__private struct ofl_own *own) {
     }){.number = {(ofl_type_##type)(value)}})                \
         .bits
 
+// In OpenCL 1.2 only an atomic function may meet another work-group's, so a load is an update that changes
+// nothing.
+#define ofl_read_shared ofl_read_atomically
+#define ofl_peek(word) ofl_read_atomically((__global char *)(word), sizeof *(word))
+
+OFL_INLINE ulong ofl_read_atomically(__global char *place, uint bytes) {
+#if OFL_WIDE_ATOMICS
+    if (bytes == 8)
+        return atom_add((volatile __global ulong *)place, 0ul);
+#else
+    if (bytes == 8)
+        return *(volatile __global ulong *)place;
+#endif
+    uint offset = (ulong)place % 4;
+    return atomic_or((volatile __global uint *)(place - offset), 0) >> offset * 8 &
+           UINT_MAX >> (32 - bytes * 8);
+}
+
 #if !OFL_WIDE_ATOMICS
 #define ofl_add_to_counter(counter, amount) ofl_add_in_halves((volatile __global uint *)(counter), amount)
 
