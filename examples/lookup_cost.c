@@ -1,7 +1,7 @@
 // What a warm lookup in the `paged` cache costs, against a plain load.
 //
 // Each loop runs twice, with all of its data on the device. With range placement it has no lookups. Without,
-// and with its input only kept, each access looks its line up first.
+// and without the passes for resident data, each access looks its line up first.
 //
 //   lookup_cost [MEBIBYTES]
 #include "examples/support/clock.h"
@@ -97,9 +97,8 @@ static bool time_loops(struct data data, bool looks_up, struct outcome *outcomes
         return child > 0 && waitpid(child, &status, 0) == child && status == 0;
     ofl_set_option("RANGES", looks_up ? "off" : "on");
     if (looks_up)
-        ofl_keep_begin();
-    else
-        ofl_resident_begin(data.items, data.count * sizeof *data.items);
+        ofl_set_option("DISABLE", "resident_arrays,resident_loops");
+    ofl_resident_begin(data.items, data.count * sizeof *data.items);
     for (int k = 0; k < LOOP_COUNT; k++)
         outcomes[k] = time_loop(&LOOPS[k], data);
     exit(EXIT_SUCCESS);
