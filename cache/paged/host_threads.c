@@ -36,14 +36,23 @@ static bool has_mask_of_pool(uint64_t mask) {
     return true;
 }
 
-// The pool's threads have a mask that no program would choose, and drivers' threads inherit it. NVIDIA's may
-// set their own. A main thread that has left stays in the list.
+static bool is_named(const char *status, const char *name) {
+    static const char label[] = "Name:\t";
+    return strncmp(status, label, strlen(label)) == 0 &&
+           strncmp(status + strlen(label), name, strlen(name)) == 0;
+}
+
+// A thread that the program's code starts from one of ours inherits the name, and a stream's stage has the
+// mask, so it takes both. NVIDIA's driver names its own threads. A main thread that has left stays in the
+// list.
 static bool runs_no_program_code(pid_t thread) {
     static const char label[] = "SigBlk:";
     char text[TEXT_BYTES];
     const char *mask = read_about(thread, "status", text) ? strstr(text, label) : NULL;
-    return strstr(text, "Name:\tcuda") == text || strstr(text, "State:\tZ") ||
-           (mask && has_mask_of_pool(strtoull(mask + strlen(label), NULL, 16)));
+    bool has_our_name =
+        is_named(text, "ofl\n") || is_named(text, "ofl driver\n") || is_named(text, "ofl pages\n");
+    return is_named(text, "cuda") || strstr(text, "State:\tZ") ||
+           (has_our_name && mask && has_mask_of_pool(strtoull(mask + strlen(label), NULL, 16)));
 }
 
 // A futex that is not private could be woken by another process, unless it is that of pthread_join.

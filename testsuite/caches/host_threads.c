@@ -94,11 +94,34 @@ static void check_tickets(void) {
 
 static void check_host_calls(void) {
     static atomic_int ticket;
-    static char marks[COUNT];
+    static char marks[4 * COUNT];
     next_ticket = &ticket;
     taken = marks;
     take_tickets(50);
     expect_each_taken_once(COUNT);
+}
+
+// With the signals blocked that the runtime's own threads block, as a stream's stage has them.
+static void *take_tickets_slowly(void *count) {
+    static const int of_one_thread[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPIPE, SIGPROF};
+    sigset_t mask;
+    sigfillset(&mask);
+    for (size_t k = 0; k < sizeof of_one_thread / sizeof *of_one_thread; k++)
+        sigdelset(&mask, of_one_thread[k]);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    for (; !is_over && *(int *)count < COUNT; ++*(int *)count, usleep(10))
+        take_ticket();
+    return NULL;
+}
+
+static void check_thread(void) {
+    int count = 0;
+    pthread_t thread = start(take_tickets_slowly, &count);
+    usleep(1000);
+    for (int round = 0; round < 3; round++)
+        take_tickets(1);
+    finish(thread);
+    expect_each_taken_once(3 * COUNT + count);
 }
 
 static sem_t woken;
@@ -256,6 +279,7 @@ static void check_locals(void) {
 int main(void) {
     check_sums();
     check_host_calls();
+    check_thread();
     check_sleeper();
     check_tickets();
     check_mail();
