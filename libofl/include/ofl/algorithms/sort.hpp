@@ -73,8 +73,10 @@ OFL_ALWAYS_INLINE void merge_from_both_ends(const Item *items, size_t left, size
         for (size_t steps = ofl_smaller(left_end - left, right_end - right); steps != 0; steps--) {
             bool front_is_right = less(items[right], items[left]);
             bool back_is_left = less(items[right_end - 1], items[left_end - 1]);
-            put(front++, items[front_is_right ? right : left]);
-            put(--back, items[(back_is_left ? left_end : right_end) - 1]);
+            // A compiler would turn a choice with ?: into a branch, which is mispredicted half the time.
+            const size_t ends[] = {left, right, right_end - 1, left_end - 1};
+            put(front++, items[ends[front_is_right]]);
+            put(--back, items[ends[2 + back_is_left]]);
             right += front_is_right;
             left += !front_is_right;
             left_end -= back_is_left;
