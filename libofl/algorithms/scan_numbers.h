@@ -32,14 +32,14 @@ int FUNCTION(const void *from, void *to, size_t count, int is_exclusive) {
     NUMBER only_total = 0;
     NUMBER *totals = &only_total;
     if (plan.parts > 1 && !ofl_on_device()) {
-        totals = __offload_workspace_take(plan.parts, sizeof *totals, plan.tiles_each != 0);
+        totals = __offload_workspace_take(plan.parts, sizeof *totals, ofl_use_of_totals(plan));
         if (!totals)
             return OFL_ERROR_MEMORY;
         PART(scan_pass)(&job, plan, totals, OFL_SCAN_TOTALS);
     }
     PART(scan_pass)(&job, plan, totals, is_exclusive ? OFL_SCAN_EXCLUSIVE : OFL_SCAN_INCLUSIVE);
     if (plan.parts > 1 && !ofl_on_device())
-        __offload_workspace_return(totals, plan.tiles_each != 0);
+        __offload_workspace_return(totals, ofl_use_of_totals(plan));
     return OFL_OK;
 }
 

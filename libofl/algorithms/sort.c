@@ -50,14 +50,15 @@ static struct layout lay_out(size_t count, size_t tile_items) {
 }
 
 static OFL_ALWAYS_INLINE void *take_workspace(size_t bytes, bool for_groups) {
-    return ofl_on_device() ? malloc(bytes) : __offload_workspace_take(bytes, 1, for_groups);
+    return ofl_on_device() ? malloc(bytes)
+                           : __offload_workspace_take(bytes, 1, for_groups ? OFL_FOR_TILES : OFL_FOR_CHUNKS);
 }
 
 static OFL_ALWAYS_INLINE void return_workspace(void *workspace, bool for_groups) {
     if (ofl_on_device())
         free(workspace);
     else
-        __offload_workspace_return(workspace, for_groups);
+        __offload_workspace_return(workspace, for_groups ? OFL_FOR_TILES : OFL_FOR_CHUNKS);
 }
 
 // A value may be a struct that is aligned to less than its size. Such an array is moved a byte at a time.

@@ -40,6 +40,13 @@ struct workspace {
 // Those for groups, the most recently made first. Under LOCK_RESIDENCY.
 static struct workspace *workspaces;
 
+// Null if one is bad, which is left for the launch to report.
+static const struct settings *fixed_settings(void) {
+    struct failure ignored;
+    failure_clear(&ignored);
+    return settings_fix(&ignored);
+}
+
 // Null if it is the host. A failure is left for the launch to report.
 static const struct device *first_device(const struct settings *settings) {
     struct failure ignored = {0};
@@ -52,9 +59,7 @@ static const struct device *first_device(const struct settings *settings) {
 }
 
 size_t __offload_algorithm_groups(size_t count) {
-    struct failure ignored;
-    failure_clear(&ignored);
-    const struct settings *settings = settings_fix(&ignored);
+    const struct settings *settings = fixed_settings();
     // A launch inside a launch runs where it stands, which is the host.
     if (!settings || run_being_served || is_running_on_host() ||
         (!settings->device && count < LEAST_COUNT_FOR_A_GPU))
@@ -66,9 +71,7 @@ size_t __offload_algorithm_groups(size_t count) {
 }
 
 static uint64_t idle_budget(void) {
-    struct failure ignored;
-    failure_clear(&ignored);
-    const struct settings *settings = settings_fix(&ignored);
+    const struct settings *settings = fixed_settings();
     const struct device *device = settings ? first_device(settings) : NULL;
     if (!device)
         return 0;
@@ -76,6 +79,12 @@ static uint64_t idle_budget(void) {
     return smaller(cache_bytes ? cache_bytes / IDLE_SHARE_OF_CACHE
                                : device->memory_bytes / IDLE_SHARE_OF_DEVICE,
                    MOST_IDLE_BYTES);
+}
+
+// Resident data draws launches to its device, which a scan of other data is often too light to repay.
+static bool is_placement_settled(void) {
+    const struct settings *settings = fixed_settings();
+    return residency_is_in_use() || (settings && !processors_are_automatic(settings));
 }
 
 // A sort scatters its stores, and touches every page for the first time.
@@ -130,15 +139,16 @@ static struct workspace *unlink_surplus(uint64_t budget) {
     return surplus;
 }
 
-void *__offload_workspace_take(size_t count, size_t item_bytes, int for_groups) {
+void *__offload_workspace_take(size_t count, size_t item_bytes, enum ofl_workspace_use use) {
     size_t bytes;
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes >> OFL_ADDRESS_BITS)
         return NULL;
-    if (!for_groups)
+    if (use == OFL_FOR_CHUNKS)
         return allocate_aligned(bytes, OFL_WORKSPACE_ALIGNMENT);
     // Whole lines of the cache, and up to an eighth more, so that a count that creeps up finds room.
     bytes = round_up(larger(bytes, 1), larger(OFL_LINE_BYTES, power_of_two_below(bytes) / 8));
-    void *memory = reuse(bytes);
+    bool should_be_resident = use == OFL_FOR_TILES || is_placement_settled();
+    void *memory = should_be_resident ? reuse(bytes) : NULL;
     if (memory)
         return memory;
 
@@ -148,7 +158,8 @@ void *__offload_workspace_take(size_t count, size_t item_bytes, int for_groups) 
         free(made);
         return NULL;
     }
-    *made = (struct workspace){memory, bytes, .is_resident = residency_try_to_begin(memory, bytes)};
+    *made = (struct workspace){memory, bytes,
+                               .is_resident = should_be_resident && residency_try_to_begin(memory, bytes)};
     lock(LOCK_RESIDENCY);
     made->next = workspaces;
     workspaces = made;
@@ -156,8 +167,8 @@ void *__offload_workspace_take(size_t count, size_t item_bytes, int for_groups) 
     return memory;
 }
 
-void __offload_workspace_return(void *workspace, int for_groups) {
-    if (!for_groups) {
+void __offload_workspace_return(void *workspace, enum ofl_workspace_use use) {
+    if (use == OFL_FOR_CHUNKS) {
         free(workspace);
         return;
     }

@@ -147,12 +147,11 @@ struct Compaction {
 
     // Gives the number copied.
     uint32_t operator()() {
-        const bool in_groups = plan.tiles_each != 0;
-        Workspace<uint32_t> part_counts(plan.parts, in_groups);
+        Workspace<uint32_t> part_counts(plan.parts, ofl_use_of_totals(plan));
         counts = part_counts.data();
         uint32_t chosen = 0;
-        if (in_groups) {
-            Workspace<uint16_t> words(plan.parts * plan.tiles_each * OFL_TILE_LANES, true);
+        if (plan.tiles_each) {
+            Workspace<uint16_t> words(plan.parts * plan.tiles_each * OFL_TILE_LANES, OFL_FOR_TILE_TOTALS);
             test_tiles(words.data());
             ofl_update_host(counts, plan.parts * sizeof *counts);
             for (size_t part = 0; part < plan.parts; part++)
@@ -161,7 +160,7 @@ struct Compaction {
             if (chosen != 0)
                 copy_tiles(words.data());
         } else {
-            Workspace<uint64_t> words(plan.parts * ofl_divide_up(plan.span, word_bits), false);
+            Workspace<uint64_t> words(plan.parts * ofl_divide_up(plan.span, word_bits), OFL_FOR_CHUNKS);
             test_chunks(words.data());
             for (size_t part = 0; part < plan.parts; part++)
                 chosen += std::exchange(counts[part], uint32_t{chosen});

@@ -37,6 +37,10 @@ static inline struct ofl_scan_plan ofl_plan_scan(size_t count, size_t value_byte
     return plan;
 }
 
+static inline enum ofl_workspace_use ofl_use_of_totals(struct ofl_scan_plan plan) {
+    return plan.tiles_each ? OFL_FOR_TILE_TOTALS : OFL_FOR_CHUNKS;
+}
+
 // Leaves a gap after each row, so that the lanes that walk the rows use different banks.
 static OFL_ALWAYS_INLINE uint32_t ofl_padded_lane(uint32_t lane) {
     return lane + lane / OFL_SCAN_ROWS;

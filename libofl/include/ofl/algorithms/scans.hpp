@@ -42,7 +42,7 @@ public:
     Scanner(size_t count, std::optional<T> initial, Operation &operation, Read read, Write write)
         : job{initial ? Cell<T>::of(std::move(*initial)) : Cell<T>{}, hold(operation), read, write},
           plan(ofl_plan_scan(count, Job::tiled_bytes, initial.has_value())),
-          totals(plan.parts, plan.tiles_each != 0) {}
+          totals(plan.parts, ofl_use_of_totals(plan)) {}
 
     // Makes the first pass, and gives all the items combined.
     T total() noexcept {

@@ -150,7 +150,8 @@ struct MergeSort {
     // is a long chain of loads.
     void merge_tiles(size_t groups) const noexcept {
         const size_t tiles = ofl_divide_up(count, tile_items);
-        const size_t tiles_each = ofl_smaller(ofl_divide_up(tiles, groups), most_merge_tiles_each);
+        // With two tiles in its scratch-pad, only five groups fit where eight would. More would search again.
+        const size_t tiles_each = ofl_smaller(ofl_divide_up(8 * tiles, 5 * groups), most_merge_tiles_each);
         __offload_for (size_t group = 0; group < ofl_divide_up(tiles, tiles_each); group++) {
             MergeSort own = *this;
             Item unmerged[tile_items];
@@ -252,7 +253,7 @@ struct MergeSort {
     }
 
     void operator()(size_t groups) {
-        Workspace<Item> both(2 * count, groups != 0);
+        Workspace<Item> both(2 * count, groups ? OFL_FOR_TILES : OFL_FOR_CHUNKS);
         to = both.data();
         from = to + count;
         groups ? sort_tiles() : sort_chunks();
@@ -295,9 +296,9 @@ void sort_by_indexes(Iterator first, size_t count, size_t groups, Less &less) {
     struct Room {
         alignas(T) unsigned char bytes[sizeof(T)];
     };
-    Workspace<size_t> indexes(count, groups != 0);
+    Workspace<size_t> indexes(count, groups ? OFL_FOR_TILES : OFL_FOR_CHUNKS);
     // An element may hold its own address, and be moved by a host call.
-    Workspace<Room> rooms(count, false);
+    Workspace<Room> rooms(count, OFL_FOR_CHUNKS);
     size_t *order = indexes.data();
     T *moved = reinterpret_cast<T *>(rooms.data());
     merge_sort<size_t>(

@@ -85,13 +85,12 @@ struct alignas(cell_alignment<T>) Cell<T, true, true> {
     T content;
 };
 
-// An array of temporaries. Only one of a trivial type may be `for_groups`.
+// An array of temporaries. Only one of a trivial type may be for tiles.
 template <class T>
 class Workspace {
 public:
-    Workspace(size_t count, bool for_groups)
-        : count(count), for_groups(for_groups),
-          memory(__offload_workspace_take(count + slack, sizeof(T), for_groups)) {
+    Workspace(size_t count, ofl_workspace_use use)
+        : count(count), use(use), memory(__offload_workspace_take(count + slack, sizeof(T), use)) {
         if (!memory)
             std::__throw_bad_alloc();
         if constexpr (!std::is_trivial_v<T>)
@@ -101,7 +100,7 @@ public:
     Workspace &operator=(const Workspace &) = delete;
     ~Workspace() {
         std::destroy_n(data(), count);
-        __offload_workspace_return(memory, for_groups);
+        __offload_workspace_return(memory, use);
     }
 
     T *data() const {
@@ -112,7 +111,7 @@ private:
     static constexpr size_t slack = alignof(T) > OFL_WORKSPACE_ALIGNMENT;
 
     size_t count;
-    bool for_groups;
+    ofl_workspace_use use;
     void *memory;
 };
 

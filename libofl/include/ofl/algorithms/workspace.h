@@ -16,10 +16,14 @@ extern "C" {
 // and the machine, so a floating-point scan has the same bits wherever its launches are placed.
 OFL_API size_t __offload_algorithm_groups(size_t count);
 
-// Memory of undefined content, aligned to OFL_WORKSPACE_ALIGNMENT, or null. If it is `for_groups`, it is a
-// resident range where there is room, so the host reads it only after ofl_update_host and never writes it.
-OFL_API void *__offload_workspace_take(size_t count, size_t item_bytes, int for_groups);
-OFL_API void __offload_workspace_return(void *workspace, int for_groups);
+// A workspace for tiles may be a resident range, so the host reads it only after ofl_update_host, and never
+// writes it. One that is small beside the data is resident only where that cannot decide on which processor
+// launches run.
+enum ofl_workspace_use { OFL_FOR_CHUNKS, OFL_FOR_TILE_TOTALS, OFL_FOR_TILES };
+
+// Memory of undefined content, aligned to OFL_WORKSPACE_ALIGNMENT, or null.
+OFL_API void *__offload_workspace_take(size_t count, size_t item_bytes, enum ofl_workspace_use use);
+OFL_API void __offload_workspace_return(void *workspace, enum ofl_workspace_use use);
 
 #ifdef __cplusplus
 }
