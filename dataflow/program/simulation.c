@@ -194,8 +194,8 @@ uint64_t ofl_sc_next_activity(void) {
 }
 
 static bool is_starved(void) {
-    return !(kernel.interrupts & INTERRUPT_END_OF_RUN) && !ofl_sc_has_activity_now() &&
-           ofl_sc_next_activity() == OFL_SC_NEVER;
+    return !(kernel.interrupts & INTERRUPT_END_OF_RUN) && !ofl_sc_has_activity_now() && !has_timed_event() &&
+           elsewhere.next_time == OFL_SC_NEVER;
 }
 
 static void come_to_rest(bool is_unbounded) {

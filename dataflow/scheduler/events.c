@@ -168,9 +168,13 @@ void event_fire(struct ofl_sc_event *event) {
     fire(event, true);
 }
 
+// A process that wakes cancels its time-out, and that moves an event which has fired to the time-out's place.
 void fire_delta_events(void) {
-    for (uint32_t i = notifications.next_delta.count; i-- > 0;)
-        fire(notifications.next_delta.items[i], false);
+    for (uint32_t i = notifications.next_delta.count; i-- > 0;) {
+        struct ofl_sc_event *event = notifications.next_delta.items[i];
+        if (event->pending == OFL_SC_NEXT_DELTA)
+            fire(event, false);
+    }
     notifications.next_delta.count = 0;
 }
 
@@ -178,6 +182,13 @@ uint64_t next_event_time(void) {
     while (notifications.heap.count > 0 && !notifications.heap.items[0].event)
         heap_remove_first();
     return notifications.heap.count > 0 ? notifications.heap.items[0].time : OFL_SC_NEVER;
+}
+
+bool has_timed_event(void) {
+    for (uint32_t i = 0; i < notifications.heap.count; i++)
+        if (notifications.heap.items[i].event)
+            return true;
+    return false;
 }
 
 void fire_timed_events(void) {

@@ -28,6 +28,8 @@ void event_release(struct ofl_sc_event *event);
 void fire_delta_events(void);
 // OFL_SC_NEVER if nothing is timed.
 uint64_t next_event_time(void);
+// Unlike that, it leaves cancelled entries where they are, and so keeps the order of the others.
+bool has_timed_event(void);
 // Fires those of the earliest time.
 void fire_timed_events(void);
 void heap_remove_first(void);

@@ -26,7 +26,7 @@ sub same_lines {
     is($got[$line], $expected[$line], "$name: line $line, in " . ($seed // 'the output'));
 }
 
-my @tangle = ('tangle', 1, $ENV{TEST_SEEDS} // 200);
+my @tangle = ('tangle', 1, $ENV{TEST_SEEDS} // 300);
 my $expected = output_of(run([$reference, @tangle], directory => scratch()));
 cmp_ok($expected =~ tr/\n//, '>', 50000, 'the tangles do something');
 same_lines(output_of(run([$model, @tangle], directory => scratch())), $expected, 'processes run in the same order');

@@ -175,6 +175,26 @@ static void wait_in_handlers() {
     sc_start();
 }
 
+// The event and the time-out are due in one delta cycle. The event has to count once for the other thread.
+static void cancel_timeout() {
+    sc_event tick;
+    sc_spawn([&] { sc_core::wait(SC_ZERO_TIME, tick); });
+    sc_spawn_options options;
+    options.set_sensitivity(&tick);
+    sc_spawn(
+        [] {
+            sc_core::wait(2);
+            cout << "second tick at " << sc_time_stamp() << "\n";
+        },
+        "counter", &options);
+    sc_spawn([&] {
+        tick.notify(SC_ZERO_TIME);
+        sc_core::wait(1, SC_NS);
+        tick.notify();
+    });
+    sc_start();
+}
+
 static void report_to_own_handler() {
     sc_report_handler::set_handler([](const sc_report &report, const sc_actions &) {
         cout << report.get_msg() << " in " << report.get_process_name() << " at " << report.get_time()
@@ -274,6 +294,7 @@ int sc_main(int, char **argv) {
         {"frames", pass_frames},
         {"offload", [&] { offload(argv[2]); }},
         {"handlers", wait_in_handlers},
+        {"timeout", cancel_timeout},
         {"report", report_to_own_handler},
         {"portless", share_without_ports},
         {"deadlock", deadlock},

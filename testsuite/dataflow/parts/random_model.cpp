@@ -147,6 +147,8 @@ struct Tangle : sc_module {
     template <class Function>
     void choose_condition(Function function) {
         sc_time time(roll(4), SC_NS);
+        // When an event cancels a time-out of zero, Accellera's kernel fires another event twice.
+        sc_time timeout(1 + roll(3), SC_NS);
         const sc_event &first = some_event();
         const sc_event &second = some_event();
         switch (roll(is_calm ? 300 : 10)) {
@@ -159,11 +161,11 @@ struct Tangle : sc_module {
         case 3:
             return function(first & second);
         case 4:
-            return function(time, first);
+            return function(timeout, first);
         case 5:
-            return function(time, first | second);
+            return function(timeout, first | second);
         case 6:
-            return function(time, first & second);
+            return function(timeout, first & second);
         default:
             return function();
         }

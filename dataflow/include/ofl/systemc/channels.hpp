@@ -115,7 +115,9 @@ public:
 
     void notify(double delay, sc_time_unit unit) override { notify(sc_time(delay, unit)); }
     void notify(const sc_time &delay) override {
-        ofl_event.notify(delay);
+        ofl_sc_event_touch(&ofl_event.ofl_event);
+        if (ofl_times.empty() || sc_time_stamp() + delay < ofl_times.front())
+            ofl_event.notify(delay);
         ofl_times.push_back(sc_time_stamp() + delay);
         std::push_heap(ofl_times.begin(), ofl_times.end(), std::greater<>());
     }
@@ -130,7 +132,6 @@ private:
             return;
         std::pop_heap(ofl_times.begin(), ofl_times.end(), std::greater<>());
         ofl_times.pop_back();
-        ofl_event.cancel();
         if (!ofl_times.empty())
             ofl_event.notify(ofl_times.front() - sc_time_stamp());
     }
