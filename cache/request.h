@@ -16,9 +16,9 @@ struct cache_request {
     const void *parameters;
     size_t parameter_bytes;
     const void *chain;
-    const uint64_t *places; // the address of each place, as the launching thread sees it
-    const uint64_t *counts; // of x, y and z
-    uint64_t begin;         // over all dimensions, x fastest
+    const uint64_t *relocations; // the address of each relocation, as the launching thread sees it
+    const uint64_t *counts;      // of x, y and z
+    uint64_t begin;              // over all dimensions, x fastest
     uint64_t end;
     pid_t home_thread; // if not 0, the launching thread, which only makes host calls meanwhile
     bool is_blocking;  // so only a failure can cancel it

@@ -1,7 +1,7 @@
 // What a warm lookup in the `paged` cache costs, against a plain load.
 //
-// Each loop runs twice, with all of its data on the device. With range placement it has no lookups. Without,
-// and without the passes for resident data, each access looks its line up first.
+// Each loop runs twice, with all of its data on the device. With its ranges preloaded it has no lookups.
+// Without, and without the passes for resident data, each access looks its line up first.
 //
 //   lookup_cost [MEBIBYTES]
 #include "examples/support/clock.h"

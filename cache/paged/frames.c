@@ -74,7 +74,7 @@ uint32_t frame_for(struct pager *pager, uint32_t number, uint32_t limit) {
 }
 
 page_set open_pages(const struct pager *pager, const struct frame *frame) {
-    page_set pages = pager->seals ? pages_of_seals(pager, frame->number, true) : 0;
+    page_set pages = pager->footprints ? pages_of_footprints(pager, frame->number, true) : 0;
     for (const struct view *view = pager->running; view; view = view->next) {
         if (view->is_paused)
             continue;
@@ -90,7 +90,7 @@ bool is_in_use(const struct pager *pager, const struct frame *frame) {
     for (const struct view *view = pager->running; view; view = view->next)
         if (find_line(view, frame->number))
             return true;
-    return pager->seals && pages_of_seals(pager, frame->number, false);
+    return pager->footprints && pages_of_footprints(pager, frame->number, false);
 }
 
 static bool can_move(const struct pager *pager, const struct frame *frame) {

@@ -23,7 +23,7 @@ typedef ulong __attribute__((may_alias, aligned(OFL_LEAST_ALIGNMENT(8)))) ofl_un
      : (bytes) == 2 ? *(qualifiers ofl_unit_16 *)(place) = (value) \
                     : (*(qualifiers ofl_unit_8 *)(place) = (value)))
 
-#if OFL_INLINE_LOOKUPS || OFL_SEALED
+#if OFL_INLINE_LOOKUPS || OFL_LOOKUP_FREE
 #define ofl_table(cx) (cx).table
 #define ofl_frames(cx) (cx).frames
 #else

@@ -8,8 +8,9 @@
 #define LEAST_OVERWRITTEN_BYTES (128 * KIB)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): each declares a name
-#define FOR_PIECES(piece, seal) \
-    for (struct piece *piece = (seal)->pieces; piece < (seal)->pieces + (seal)->piece_count; piece++)
+#define FOR_PIECES(piece, footprint)                                                                        \
+    for (struct piece *piece = (footprint)->pieces; piece < (footprint)->pieces + (footprint)->piece_count; \
+         piece++)
 #define FOR_LINES(number, begin, end) \
     for (uint32_t number = number_of(begin); address_of(number) < (end); number++)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -20,15 +21,15 @@ static struct resident_range *range_around(const struct pager *pager, uint64_t b
                                                                                                  : NULL;
 }
 
-static bool are_worth_sending(const struct seal *seal, struct extent *extents, uint32_t count) {
+static bool are_worth_sending(const struct footprint *footprint, struct extent *extents, uint32_t count) {
     uint64_t bytes[KERNEL_MOST_RANGES];
     for (uint32_t k = 0; k < count; k++) {
         if (extents[k].end >> OFL_ADDRESS_BITS)
             return false;
-        bool is_there = range_around(seal->pager, extents[k].begin, extents[k].end);
+        bool is_there = range_around(footprint->pager, extents[k].begin, extents[k].end);
         bytes[k] = is_there ? 0 : extents[k].end - extents[k].begin;
     }
-    return (uint32_t)__builtin_popcount(choose_extents(seal->request, extents, bytes, count)) == count;
+    return (uint32_t)__builtin_popcount(choose_extents(footprint->request, extents, bytes, count)) == count;
 }
 
 static void add_to_piece(struct piece *piece, const struct extent *extent) {
@@ -43,14 +44,14 @@ static void add_to_piece(struct piece *piece, const struct extent *extent) {
     piece->written_end = larger(piece->written_end, extent->end);
 }
 
-static void form_pieces(struct seal *seal, struct extent *extents, uint32_t count) {
+static void form_pieces(struct footprint *footprint, struct extent *extents, uint32_t count) {
     struct extent *sorted[KERNEL_MOST_RANGES];
     count = sort_extents(extents, count, UINT32_MAX, sorted);
-    seal->piece_count = 0;
+    footprint->piece_count = 0;
     for (uint32_t k = 0; k < count; k++) {
-        if (!seal->piece_count || sorted[k]->begin >= seal->pieces[seal->piece_count - 1].end)
-            seal->pieces[seal->piece_count++] = (struct piece){.begin = sorted[k]->begin};
-        add_to_piece(&seal->pieces[seal->piece_count - 1], sorted[k]);
+        if (!footprint->piece_count || sorted[k]->begin >= footprint->pieces[footprint->piece_count - 1].end)
+            footprint->pieces[footprint->piece_count++] = (struct piece){.begin = sorted[k]->begin};
+        add_to_piece(&footprint->pieces[footprint->piece_count - 1], sorted[k]);
     }
 }
 
@@ -58,31 +59,32 @@ static uint32_t end_line(const struct piece *piece) {
     return divide_up(piece->end, OFL_LINE_BYTES);
 }
 
-static bool line_up_pieces(struct seal *seal) {
-    for (uint32_t first = 0, last = 0; first < seal->piece_count; first = ++last) {
+static bool line_up_pieces(struct footprint *footprint) {
+    for (uint32_t first = 0, last = 0; first < footprint->piece_count; first = ++last) {
         // Pieces that share a line must share a row.
-        while (last + 1 < seal->piece_count && !seal->pieces[last].is_resident &&
-               !seal->pieces[last + 1].is_resident &&
-               number_of(seal->pieces[last + 1].begin) < end_line(&seal->pieces[last]))
+        while (last + 1 < footprint->piece_count && !footprint->pieces[last].is_resident &&
+               !footprint->pieces[last + 1].is_resident &&
+               number_of(footprint->pieces[last + 1].begin) < end_line(&footprint->pieces[last]))
             last++;
-        if (!seal->pieces[first].is_resident && line_up(seal->pager, number_of(seal->pieces[first].begin),
-                                                        end_line(&seal->pieces[last])) == NO_FRAME)
+        if (!footprint->pieces[first].is_resident &&
+            line_up(footprint->pager, number_of(footprint->pieces[first].begin),
+                    end_line(&footprint->pieces[last])) == NO_FRAME)
             return false;
     }
     return true;
 }
 
-static bool find_frames(struct seal *seal) {
-    struct pager *pager = seal->pager;
+static bool find_frames(struct footprint *footprint) {
+    struct pager *pager = footprint->pager;
     uint64_t lacking = 0;
-    FOR_PIECES (piece, seal) {
+    FOR_PIECES (piece, footprint) {
         const struct resident_range *range = range_around(pager, piece->begin, piece->end);
         if (range && piece->written_end && !range->is_writable)
             return false;
         piece->is_resident = range;
         lacking += range ? 0 : keep_lines(pager, number_of(piece->begin), end_line(piece));
     }
-    return make_room(pager, lacking) && line_up_pieces(seal);
+    return make_room(pager, lacking) && line_up_pieces(footprint);
 }
 
 // Nothing tells which bytes a cancelled run has written, so only a blocking one may have blank pages. Those
@@ -94,9 +96,9 @@ static page_set blank_pages(const struct pager *pager, const struct piece *piece
            ~(frame->dirty | frame->resident | frame->bordering);
 }
 
-static bool want_piece(struct seal *seal, struct piece *piece) {
-    struct pager *pager = seal->pager;
-    piece->is_blank = piece->is_overwritten && !piece->is_read && seal->request->is_blocking;
+static bool want_piece(struct footprint *footprint, struct piece *piece) {
+    struct pager *pager = footprint->pager;
+    piece->is_blank = piece->is_overwritten && !piece->is_read && footprint->request->is_blocking;
     uint32_t frame = find_frame(pager, number_of(piece->begin)) - 1;
     FOR_LINES (number, piece->begin, piece->end) {
         frame++;
@@ -114,10 +116,10 @@ static bool want_piece(struct seal *seal, struct piece *piece) {
 }
 
 // Returns whether the host allows all that the kernel may do.
-static bool send_pieces(struct seal *seal) {
-    struct pager *pager = seal->pager;
-    FOR_PIECES (piece, seal)
-        if (!piece->is_resident && !want_piece(seal, piece))
+static bool send_pieces(struct footprint *footprint) {
+    struct pager *pager = footprint->pager;
+    FOR_PIECES (piece, footprint)
+        if (!piece->is_resident && !want_piece(footprint, piece))
             return false;
     fetch_wants(pager, SCOPE_ORDINARY);
     const struct want *end = pager->wants.items + pager->wants.count;
@@ -138,26 +140,26 @@ static uint64_t distance_of(const struct pager *pager, uint64_t address) {
            round_down(address, OFL_LINE_BYTES);
 }
 
-bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *distances) {
+bool footprint_open(struct footprint *footprint, struct cache_request *request, uint64_t *distances) {
     struct extent extents[KERNEL_MOST_RANGES];
     uint32_t count = find_extents(request, extents);
     if (!count && request->kernel->accesses.count)
         return false;
-    seal->request = request;
-    struct pager *pager = seal->pager = pager_enter(request);
+    footprint->request = request;
+    struct pager *pager = footprint->pager = pager_enter(request);
     if (!pager)
         return false;
-    bool is_preloaded = are_worth_sending(seal, extents, count);
-    form_pieces(seal, extents, count);
-    is_preloaded = is_preloaded && find_frames(seal) && send_pieces(seal);
+    bool is_preloaded = are_worth_sending(footprint, extents, count);
+    form_pieces(footprint, extents, count);
+    is_preloaded = is_preloaded && find_frames(footprint) && send_pieces(footprint);
     if (is_preloaded) {
-        FOR_PIECES (piece, seal)
+        FOR_PIECES (piece, footprint)
             if (piece->is_resident && piece->written_end)
                 mark_range_dirty(pager, range_around(pager, piece->begin, piece->end));
         for (uint32_t k = 0; k < count; k++)
             distances[k] = extents[k].begin < extents[k].end ? distance_of(pager, extents[k].begin) : 0;
-        seal->next = pager->seals;
-        pager->seals = seal;
+        footprint->next = pager->footprints;
+        pager->footprints = footprint;
     }
     pager_unlock(pager);
     return is_preloaded;
@@ -215,48 +217,51 @@ static void want_written(struct pager *pager, const struct piece *piece, bool ho
     }
 }
 
-void seal_close(struct seal *seal) {
-    struct pager *pager = seal->pager;
-    struct cache_request *request = seal->request;
+void footprint_close(struct footprint *footprint) {
+    struct pager *pager = footprint->pager;
+    struct cache_request *request = footprint->request;
     bool has_run_all =
         !request->failure->code && request->counters->iterations == request->end - request->begin;
     pager_lock(pager, request->failure, request->counters);
-    struct seal **link = &pager->seals;
-    while (*link != seal)
+    struct footprint **link = &pager->footprints;
+    while (*link != footprint)
         link = &(*link)->next;
-    *link = seal->next;
-    FOR_PIECES (piece, seal)
+    *link = footprint->next;
+    FOR_PIECES (piece, footprint)
         if (piece->written_end)
             want_written(pager, piece, has_run_all && may_hold(pager));
     write_back_or_hold(pager);
-    FOR_PIECES (piece, seal)
+    FOR_PIECES (piece, footprint)
         if (piece->is_blank)
             write_back_blank_pages(pager, piece, has_run_all);
     pager_unlock(pager);
 }
 
-page_set pages_of_seals(const struct pager *pager, uint32_t number, bool only_written) {
+page_set pages_of_footprints(const struct pager *pager, uint32_t number, bool only_written) {
     page_set pages = 0;
-    for (struct seal *seal = pager->seals; seal; seal = seal->next)
-        FOR_PIECES (piece, seal)
+    for (struct footprint *footprint = pager->footprints; footprint; footprint = footprint->next)
+        FOR_PIECES (piece, footprint)
             pages |= only_written ? pages_between(number, piece->written_begin, piece->written_end)
                                   : pages_between(number, piece->begin, piece->end);
     return pages;
 }
 
-uint32_t seal_rotation(const struct seal *seal) {
+uint32_t footprint_rotation(const struct footprint *footprint) {
     enum { GPU_LINE_BYTES = 128 };
     uint64_t begin = 0;
     uint64_t bytes = 0;
-    for (const struct piece *piece = seal->pieces; piece < seal->pieces + seal->piece_count; piece++) {
+    for (const struct piece *piece = footprint->pieces; piece < footprint->pieces + footprint->piece_count;
+         piece++) {
         if (piece->written_end - piece->written_begin > bytes) {
             begin = piece->written_begin;
             bytes = piece->written_end - begin;
         }
     }
-    return bytes ? -begin % GPU_LINE_BYTES / divide_up(bytes, seal->request->end - seal->request->begin) : 0;
+    return bytes ? -begin % GPU_LINE_BYTES /
+                       divide_up(bytes, footprint->request->end - footprint->request->begin)
+                 : 0;
 }
 
-cl_mem seal_frames(const struct seal *seal) {
-    return seal->pager->memory.memory;
+cl_mem footprint_frames(const struct footprint *footprint) {
+    return footprint->pager->memory.memory;
 }

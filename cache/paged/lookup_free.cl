@@ -1,4 +1,4 @@
-// The accesses of a sealed kernel, which has no cache: all that it touches is in place before it starts.
+// The accesses of a lookup-free kernel, which has no cache: all that it touches is in place before it starts.
 
 #define OFL_CACHE_BEGIN() (void)0
 #define OFL_CACHE_END() (void)0

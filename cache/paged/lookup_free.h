@@ -1,4 +1,4 @@
-// The memory of a run whose kernel is sealed. It needs no view, since it cannot miss.
+// The memory of a run whose kernel is lookup-free. It needs no view, since it cannot miss.
 //
 // Ranges that overlap make one piece. The lines of a piece have frames in a row, which stay where they are
 // for as long as the run lasts.
@@ -17,19 +17,19 @@ struct piece {
     bool is_blank;       // its whole overwritten pages were not sent
 };
 
-struct seal {
+struct footprint {
     struct cache_request *request;
     struct pager *pager;
-    struct seal *next; // among those that are open
+    struct footprint *next; // among those that are open
     struct piece pieces[KERNEL_MOST_RANGES];
     uint32_t piece_count;
 };
 
 // Places all of the kernel's ranges, and gives their distances as in struct ofl_window. Returns false if the
-// run has failed, or if some range cannot be placed or is not worth it.
-bool seal_open(struct seal *seal, struct cache_request *request, uint64_t *distances);
+// run has failed, or if some range cannot be preloaded or is not worth it.
+bool footprint_open(struct footprint *footprint, struct cache_request *request, uint64_t *distances);
 // Writes back. The kernel must have ended.
-void seal_close(struct seal *seal);
+void footprint_close(struct footprint *footprint);
 // How many iterations come before the first whose store is likely to start a line of a GPU's own cache.
-uint32_t seal_rotation(const struct seal *seal);
-cl_mem seal_frames(const struct seal *seal);
+uint32_t footprint_rotation(const struct footprint *footprint);
+cl_mem footprint_frames(const struct footprint *footprint);

@@ -102,16 +102,16 @@ typedef ulong2 __attribute__((may_alias)) ofl_piece;
 #define ofl_entry_for(cx, address) as_ulong(ofl_first_entry(ofl_table(cx), address, 0))
 
 // Every entry but that of a spilled line names some frame, so the place can always be read.
-OFL_INLINE ulong ofl_guess_place(ofl_context cx, ulong entry, ulong address, uint bytes) {
+OFL_INLINE ulong ofl_speculated_address(ofl_context cx, ulong entry, ulong address, uint bytes) {
     uint frame = max(as_int2(entry).y, 0) >> OFL_ENTRY_FRAME_SHIFT;
     return (ulong)ofl_place_in(ofl_frames(cx), frame, (uint)address & -bytes);
 }
 
-OFL_INLINE uint ofl_doubt(ofl_context cx, ulong entry, ulong address, uint bytes) {
+OFL_INLINE uint ofl_has_missed(ofl_context cx, ulong entry, ulong address, uint bytes) {
     return ofl_mismatch(as_uint2(entry), address) | (uint)address % bytes;
 }
 
-#define ofl_ranges_are_placed(cx, ranges) (((cx).launch->placed_ranges & (ranges)) == (ranges))
+#define ofl_ranges_are_preloaded(cx, ranges) (((cx).launch->preloaded_ranges & (ranges)) == (ranges))
 
 #if OFL_INLINE_LOOKUPS
 #define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)            \

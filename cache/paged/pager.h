@@ -41,9 +41,9 @@ struct view *view_open(struct cache_request *request, uint32_t lanes);
 void view_close(struct view *view);
 struct view_buffers view_buffers(const struct view *view);
 
-// Sends the kernel's ranges ahead, before the first slice. Returns a bit for each that is placed, and gives
-// its distance as in struct ofl_window. Both hold until view_make_room evicts.
-uint32_t view_place(struct view *view, uint64_t *distances);
+// Sends the kernel's ranges ahead, before the first slice. Returns a bit for each that is preloaded, and
+// gives its distance as in struct ofl_window. Both hold until view_make_room evicts.
+uint32_t view_preload(struct view *view, uint64_t *distances);
 // Fills in at most OFL_WINDOWS, and returns how many.
 uint32_t view_windows(struct view *view, struct ofl_window *windows);
 

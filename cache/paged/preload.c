@@ -138,7 +138,7 @@ static void preload(struct view *view, struct extent *extents, const uint64_t *b
     memo->epoch = chosen & ~memo->preloaded ? 0 : view->epoch;
 }
 
-uint32_t view_place(struct view *view, uint64_t *distances) {
+uint32_t view_preload(struct view *view, uint64_t *distances) {
     struct extent extents[KERNEL_MOST_RANGES];
     uint64_t bytes[KERNEL_MOST_RANGES];
     uint32_t count = find_extents(view->request, extents);

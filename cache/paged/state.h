@@ -252,7 +252,7 @@ struct pager {
     struct view *running;
     struct view *idle; // the most recently used first
     uint32_t view_count;
-    struct seal *seals;
+    struct footprint *footprints;
 
     struct host_threads host_threads;
     bool are_gates_open;
@@ -332,7 +332,7 @@ static inline uint32_t crowded_frames(const struct pager *pager) {
 }
 
 static inline bool pager_has_runs(const struct pager *pager) {
-    return pager->running || pager->seals;
+    return pager->running || pager->footprints;
 }
 
 static inline bool may_hold(const struct pager *pager) {
@@ -508,4 +508,4 @@ void unload_ranges(struct pager *pager);
 // lookup_free.c
 
 // The pages of a line that kernels with no lookups are using, or writing.
-page_set pages_of_seals(const struct pager *pager, uint32_t number, bool only_written);
+page_set pages_of_footprints(const struct pager *pager, uint32_t number, bool only_written);

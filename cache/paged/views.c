@@ -280,7 +280,7 @@ struct view *view_open(struct cache_request *request, uint32_t lanes) {
     view->has_shared_pages &= view->kernel == request->kernel;
     view->kernel = request->kernel;
     view->request = request;
-    view->is_alone = lanes == 1 && !request->kernel->traits.holds_places;
+    view->is_alone = lanes == 1 && !request->kernel->traits.holds_addresses;
     view->has_acquired = false;
     view->window_count = 0;
     choose_gate(view);

@@ -27,7 +27,7 @@ bool can_run_own_kernels(struct pager *pager) {
     for (const struct view *view = pager->running; view; view = view->next)
         if (!view->is_paused || view->is_alone)
             return false;
-    return !pager->seals && !pager->is_unsound &&
+    return !pager->footprints && !pager->is_unsound &&
            changes_prepare(&pager->changes, pager->device, &pager->memory);
 }
 

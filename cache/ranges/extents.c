@@ -67,8 +67,8 @@ static struct interval value_of(const struct evaluation *work, const struct kern
     switch (term->operation) {
     case IR_CONSTANT:
         break;
-    case IR_PLACE:
-        value = work->request->places[term->number];
+    case IR_RELOCATION:
+        value = work->request->relocations[term->number];
         break;
     case KERNEL_ARGUMENT:
         value = argument(work->request, term->number);

@@ -181,8 +181,8 @@ struct ofl_launch {
     uint32_t cell_count;
     uint32_t groups; // 0 makes the kernel a persistent worker
     uint32_t window_count;
-    uint32_t placed_ranges; // a bit for each
-    uint64_t run_lane;      // set by a kernel that suits persistent workers
+    uint32_t preloaded_ranges; // a bit for each
+    uint64_t run_lane;         // set by a kernel that suits persistent workers
     // For ofl_cell_of.
     uint64_t width_reciprocal; // UINT64_MAX / counts[0]
     uint32_t first_tiled_row;
@@ -205,7 +205,7 @@ struct ofl_launch {
     struct ofl_burst burst;
 
     struct ofl_window windows[OFL_WINDOWS];
-    uint64_t distances[OFL_RANGES]; // of the placed ranges
+    uint64_t distances[OFL_RANGES]; // of the preloaded ranges
 };
 
 // What may become of a slice that is offered to a persistent kernel. Both grow with its number.

@@ -56,7 +56,7 @@ static void pass_kernel(struct stream *stream, struct kernel *kernel) {
     pass_string(stream, &kernel->report);
     pass_bytes(stream, &kernel->traits, sizeof kernel->traits);
     PASS_LIST(stream, kernel->slots, pass_array);
-    PASS_LIST(stream, kernel->fetches, pass_array);
+    PASS_LIST(stream, kernel->host_loads, pass_array);
     PASS_LIST(stream, kernel->terms, pass_array);
     PASS_LIST(stream, kernel->accesses, pass_array);
     PASS_LIST(stream, kernel->sites, pass_count);
@@ -73,12 +73,13 @@ static void pass_kernel(struct stream *stream, struct kernel *kernel) {
         pass_string(stream, &call->signature);
         pass_bytes(stream, &call->site, sizeof call->site);
         pass_bytes(stream, &call->heap_role, sizeof call->heap_role);
-        pass_bytes(stream, &call->place, sizeof call->place);
+        pass_bytes(stream, &call->relocation, sizeof call->relocation);
     }
     PASS_LIST(stream, kernel->domains, pass_count);
     for (uint32_t i = 0; i < kernel->domains.count; i++) {
         struct kernel_domain *domain = &kernel->domains.items[i];
-        domain->places = pass_array(stream, domain->places, &domain->place_count, sizeof *domain->places);
+        domain->relocations =
+            pass_array(stream, domain->relocations, &domain->relocation_count, sizeof *domain->relocations);
     }
 }
 

@@ -18,8 +18,8 @@ struct device {
     bool is_gpu;
     bool shares_memory; // kernels can follow raw host addresses
     uint32_t compute_units;
-    uint32_t threads;        // of its driver, if kernels run on the host's cores; else 0
-    atomic_uint held_places; // see libofl/launch/waiting_runs.c
+    uint32_t threads;       // of its driver, if kernels run on the host's cores; else 0
+    atomic_uint held_seats; // see libofl/launch/waiting_runs.c
     uint32_t largest_group;
     uint32_t longest_loop; // as in struct verdict
     uint64_t memory_bytes;

@@ -157,14 +157,14 @@ cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
 }
 
 static bool is_launch_copied(const struct execution *execution) {
-    return execution->seal && device_can(execution->device, LAUNCH_AS_ARGUMENT);
+    return execution->footprint && device_can(execution->device, LAUNCH_AS_ARGUMENT);
 }
 
 struct kernel_arguments slice_arguments(const struct execution *execution) {
     const struct run_resources *resources = execution->resources;
     struct view_buffers cache = execution->view ? view_buffers(execution->view) : (struct view_buffers){0};
-    if (execution->seal)
-        cache = (struct view_buffers){.frames = seal_frames(execution->seal)};
+    if (execution->footprint)
+        cache = (struct view_buffers){.frames = footprint_frames(execution->footprint)};
     return (struct kernel_arguments){
         .buffers = {resources->launch.memory, resources->mailbox.memory, resources->partials.memory,
                     resources->stacks.memory, cache.table, cache.frames, cache.spill},
@@ -261,7 +261,7 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     serve_slice(execution);
     run->counters.kernel_nanoseconds += profile_clock(run) - start;
     execution->resources->has_clear_progress =
-        execution->seal && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
+        execution->footprint && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
     // After an exception the other lanes have finished their chunks, unless one of them has failed too.
     bool is_sound = check_fault(&run->failure, execution->mailbox);
     if (!is_sound && run->failure.fault != KERNEL_FAULT_EXCEPTION)
@@ -285,30 +285,30 @@ static void run_slices(struct execution *execution) {
     while (should_go_on(run)) {
         run->counters.iterations += run_slice(execution, run->begin + run->counters.iterations);
         if (execution->view && should_go_on(run) && view_make_room(execution->view))
-            execution->launch->placed_ranges = 0;
+            execution->launch->preloaded_ranges = 0;
     }
 }
 
-static void run_sealed(struct execution *execution) {
+static void run_lookup_free(struct execution *execution) {
     struct run *run = execution->run;
-    struct seal seal;
+    struct footprint footprint;
     bool is_too_long =
         run->program->kernel.traits.is_tiled && run->counts[0] * run->counts[1] * run->counts[2] > UINT32_MAX;
-    if (is_too_long || !seal_open(&seal, &execution->request, execution->launch->distances)) {
+    if (is_too_long || !footprint_open(&footprint, &execution->request, execution->launch->distances)) {
         run->broken_assumptions = ASSUME_NO_LOOKUPS;
         return;
     }
-    execution->seal = &seal;
+    execution->footprint = &footprint;
     if (run->program->kernel.traits.is_tiled)
         describe_tiles(run, execution->launch);
     else if (!run->reduction_count)
-        execution->launch->rotation = seal_rotation(&seal);
+        execution->launch->rotation = footprint_rotation(&footprint);
     run_slices(execution);
-    seal_close(&seal);
-    execution->seal = NULL;
+    footprint_close(&footprint);
+    execution->footprint = NULL;
 }
 
-static void run_unsealed(struct execution *execution) {
+static void run_with_lookups(struct execution *execution) {
     struct run *run = execution->run;
     if (cache_kind(run->program->cache)->is_paged &&
         !(execution->view = view_open(&execution->request, plan_lanes(&execution->plan))))
@@ -316,7 +316,7 @@ static void run_unsealed(struct execution *execution) {
     if (has_lane_requests(run->program))
         execution->calls = calls_create(execution);
     if (run->program->kernel.accesses.count)
-        execution->launch->placed_ranges = view_place(execution->view, execution->launch->distances);
+        execution->launch->preloaded_ranges = view_preload(execution->view, execution->launch->distances);
     run_slices(execution);
     if (execution->view)
         view_close(execution->view);
@@ -334,7 +334,7 @@ static struct cache_request request_of(struct run *run) {
         .parameters = run->parameters,
         .parameter_bytes = run->parameter_bytes,
         .chain = run->chain,
-        .places = run->places,
+        .relocations = run->relocations,
         .counts = run->counts,
         .begin = run->begin,
         .end = run->end,
@@ -378,7 +378,7 @@ void executor_run(struct run *run) {
     if (reserve_buffers(&execution)) {
         describe_launch(&execution);
         int64_t start = profile_clock(run);
-        (run->program->kernel.traits.is_sealed ? run_sealed : run_unsealed)(&execution);
+        (run->program->kernel.traits.is_lookup_free ? run_lookup_free : run_with_lookups)(&execution);
         if (!is_direct)
             run->counters.transfer_nanoseconds =
                 profile_clock(run) - start - run->counters.kernel_nanoseconds;

@@ -4,7 +4,8 @@
 //   (run_resources.c) geometry.c        chooses its lanes, chunks and stacks; arguments.c lays out what the
 //   kernel reads a back end        runs each slice: see libofl/device/backend.h mailbox_server.c  answers the
 //   lanes' requests while a slice runs: call_batches.c makes host calls, and a view
-//                     of the pager fills the cache. A sealed kernel makes no requests, and has a seal instead
+//                     of the pager fills the cache. A lookup-free kernel makes no requests, and has a
+//                     footprint instead
 #pragma once
 
 #include "libofl/abi/layout.h"
@@ -21,7 +22,7 @@ struct run_resources {
     cl_command_queue queue;
     struct buffer launch;    // a struct ofl_launch and its values
     struct buffer image;     // where the host prepares it, if it cannot reach it
-    bool has_clear_progress; // `launch` is as a sealed slice that ended well leaves it
+    bool has_clear_progress; // `launch` is as a lookup-free slice that ended well leaves it
     struct buffer mailbox;
     struct buffer partials;
     struct buffer stacks;
@@ -74,9 +75,9 @@ struct execution {
     const struct device *device;
     struct plan plan;
     struct run_resources *resources;
-    struct view *view;         // null under `direct`, and for a sealed kernel
-    struct seal *seal;         // null for any other
-    struct ofl_launch *launch; // the host's copy, or the only one
+    struct view *view;           // null under `direct`, and for a lookup-free kernel
+    struct footprint *footprint; // null for any other
+    struct ofl_launch *launch;   // the host's copy, or the only one
     size_t launch_bytes;
     struct ofl_mailbox *mailbox;
     struct calls *calls; // null if the kernel has no host calls

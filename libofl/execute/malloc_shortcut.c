@@ -48,7 +48,7 @@ static enum allocator_kind find_kind(const struct run *run) {
         return ALLOCATOR_OWN;
     for (uint32_t k = 0; k < kernel->host_calls.count; k++) {
         const struct kernel_host_call *call = &kernel->host_calls.items[k];
-        if (call->heap_role && !is_system_function(run->places[call->place]))
+        if (call->heap_role && !is_system_function(run->relocations[call->relocation]))
             return ALLOCATOR_OWN;
     }
     return lane_heap_suits_malloc() ? ALLOCATOR_GLIBC : ALLOCATOR_SYSTEM;

@@ -58,7 +58,7 @@ struct run {
     const void *parameters;
     size_t parameter_bytes;
     const void *chain;
-    const uint64_t *places; // the address of each place, as the launching thread sees it
+    const uint64_t *relocations; // the address of each relocation, as the launching thread sees it
     uint64_t counts[3];
     uint64_t begin; // over all dimensions, x fastest
     uint64_t end;

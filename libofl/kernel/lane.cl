@@ -17,7 +17,7 @@
 #endif
 
 // Drivers turn the arithmetic of pointers in a loop into steps, but not that of numbers.
-#if OFL_DIRECT || OFL_SEALED
+#if OFL_DIRECT || OFL_LOOKUP_FREE
 typedef __global char *ofl_pointer;
 #else
 typedef ulong ofl_pointer;
@@ -74,7 +74,7 @@ typedef struct {
 #if !OFL_DIRECT
     __global char *locals; // plus a local address gives the place on the device
 #endif
-#if OFL_INLINE_LOOKUPS || OFL_SEALED
+#if OFL_INLINE_LOOKUPS || OFL_LOOKUP_FREE
     const __global uint2 *table;
     __global char *frames;
 #endif
@@ -140,7 +140,7 @@ OFL_NESTED void ofl_fail(ofl_lane lane, uint fault, uint site, ulong detail) {
     ofl_stop(lane);
 }
 
-#if OFL_SEALED
+#if OFL_LOOKUP_FREE
 #define ofl_fail_in_kernel ofl_fail
 #else
 OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint site, ulong detail) {
@@ -168,7 +168,7 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint sit
 // For an access that may be part of a wait for another lane, which would never end if that lane had failed.
 // The test comes last, so that its load and the access take their time together. A kernel with no
 // lookups never waits.
-#if OFL_SEALED
+#if OFL_LOOKUP_FREE
 #define OFL_MAY_WAIT(may_wait, access) access
 #else
 #define OFL_MAY_WAIT(may_wait, access)                               \
@@ -265,7 +265,7 @@ OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPAC
     group->first_local_line = cx->launch->locals >> OFL_LINE_BITS;
     group->local_lines = (cx->launch->locals_bytes + OFL_LINE_BYTES - 1) >> OFL_LINE_BITS;
 #endif
-#if OFL_INLINE_LOOKUPS || OFL_SEALED
+#if OFL_INLINE_LOOKUPS || OFL_LOOKUP_FREE
     cx->table = ofl_in_table;
     cx->frames = ofl_in_frames;
 #endif

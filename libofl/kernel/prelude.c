@@ -39,7 +39,7 @@ void prelude_define(struct arena *arena, struct text *to, const char *name, uint
 static bool is_lean(const struct kernel_variant *variant) {
     const struct kernel_traits *traits = &variant->kernel->traits;
     return device_can(variant->device, LEAN_CALLS) && variant->cache == OFFLOAD_CACHE_PAGED &&
-           !traits->is_sealed && traits->size != KERNEL_SMALL;
+           !traits->is_lookup_free && traits->size != KERNEL_SMALL;
 }
 
 static void write_switches(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -54,9 +54,9 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         uint64_t value;
     } switches[] = {
         {"DIRECT", !kind->is_paged},
-        {"SEALED", traits->is_sealed},
+        {"LOOKUP_FREE", traits->is_lookup_free},
         {"GPU", device->is_gpu},
-        {"LAUNCH_IS_COPIED", traits->is_sealed && device_can(device, LAUNCH_AS_ARGUMENT)},
+        {"LAUNCH_IS_COPIED", traits->is_lookup_free && device_can(device, LAUNCH_AS_ARGUMENT)},
         {"SUSPENDS", suspends_lanes(device)},
         {"WIDE_ATOMICS", device_can(device, WIDE_ATOMICS)},
         {"NATIVE", runs_native_code(device)},
@@ -96,7 +96,7 @@ bool uses_heap(const struct kernel *kernel) {
 }
 
 static void write_cache(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
-    if (variant->kernel->traits.is_sealed) {
+    if (variant->kernel->traits.is_lookup_free) {
         text_format(arena, to, "%s%s", embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_free_cl);
         return;
     }

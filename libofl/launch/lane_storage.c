@@ -30,7 +30,7 @@ struct lane_set {
     uint64_t lanes;
     bool is_taken;
     struct lane_array *arrays;
-    uint64_t *places; // of the run that has it
+    uint64_t *relocations; // of the run that has it
     struct lane_set *next;
 };
 
@@ -122,7 +122,7 @@ static struct lane_set *find_set(struct lane_storage *storage, const struct devi
     return set;
 }
 
-static struct lane_array *add_array(struct lane_set *set, const struct thread_local_place *variable,
+static struct lane_array *add_array(struct lane_set *set, const struct thread_local_relocation *variable,
                                     uint64_t address) {
     uint64_t stride =
         round_up(variable->size, larger(variable->alignment, set->device->is_gpu ? 1 : CPU_SEPARATION));
@@ -145,16 +145,16 @@ static struct lane_array *add_array(struct lane_set *set, const struct thread_lo
 
 static bool place_arrays(struct lane_set *set, const struct closure *closure) {
     for (uint32_t i = 0; i < closure->thread_locals.count; i++) {
-        const struct thread_local_place *variable = &closure->thread_locals.items[i];
-        if (variable->kind < LOCAL_LASTING || !set->places[variable->second_place])
+        const struct thread_local_relocation *variable = &closure->thread_locals.items[i];
+        if (variable->kind < LOCAL_LASTING || !set->relocations[variable->second_relocation])
             continue;
         const struct lane_array *array = set->arrays;
-        while (array && array->variable != set->places[variable->place])
+        while (array && array->variable != set->relocations[variable->relocation])
             array = array->next;
-        if (!array && !(array = add_array(set, variable, set->places[variable->place])))
+        if (!array && !(array = add_array(set, variable, set->relocations[variable->relocation])))
             return false;
-        set->places[variable->place] = (uintptr_t)array->elements;
-        set->places[variable->second_place] = array->stride;
+        set->relocations[variable->relocation] = (uintptr_t)array->elements;
+        set->relocations[variable->second_relocation] = array->stride;
     }
     return true;
 }
@@ -163,10 +163,10 @@ struct lane_set *lane_set_take(const struct launch *launch, struct run *run) {
     struct plan plan;
     if (!plan_ahead(run, &plan))
         return NULL;
-    size_t bytes = launch->closure->places.count * sizeof *run->places;
+    size_t bytes = launch->closure->relocations.count * sizeof *run->relocations;
     struct lane_set *set = find_set(launch->lane_storage, run->program->device, plan_lanes(&plan));
-    if (set && (set->places = malloc(bytes))) {
-        run->places = memcpy(set->places, run->places, bytes);
+    if (set && (set->relocations = malloc(bytes))) {
+        run->relocations = memcpy(set->relocations, run->relocations, bytes);
         if (place_arrays(set, launch->closure))
             return set;
     }
@@ -177,7 +177,7 @@ struct lane_set *lane_set_take(const struct launch *launch, struct run *run) {
 }
 
 void lane_set_return(struct lane_set *set) {
-    free(set->places);
+    free(set->relocations);
     lock(LOCK_HANDLES);
     set->is_taken = false;
     unlock(LOCK_HANDLES);

@@ -11,7 +11,7 @@ void lane_storage_release(struct lane_storage *storage);
 // Notes that the calling thread's own variables serve as a lane's.
 void lane_storage_use_thread(struct lane_storage *storage);
 
-// Finds variables for the run's lanes that no other run is using, and gives it places that lead to them.
+// Finds variables for the run's lanes that no other run is using, and gives it relocations that lead to them.
 // Fails the run if it returns null.
 struct lane_set *lane_set_take(const struct launch *launch, struct run *run);
 void lane_set_return(struct lane_set *set);

@@ -78,7 +78,7 @@ void launch_release(struct launch *launch) {
     release_thread_locals(launch);
     free_mutex_claims(launch);
     closure_release(launch->closure);
-    free(launch->own_places);
+    free(launch->own_relocations);
     free(launch);
 }
 
@@ -193,34 +193,34 @@ static bool has_clause(const struct launch *launch, enum offload_clause kind) {
 
 // The host may change a private variable while an asynchronous loop runs, so its kernel reads the copy.
 static void redirect_privates(struct launch *launch) {
-    for (uint32_t place = 0; place < launch->closure->places.count; place++) {
-        const struct clause *clause = private_clause_at(launch, launch->own_places[place]);
+    for (uint32_t relocation = 0; relocation < launch->closure->relocations.count; relocation++) {
+        const struct clause *clause = private_clause_at(launch, launch->own_relocations[relocation]);
         if (clause) {
-            launch->own_places[place] = (uintptr_t)clause->first_value;
+            launch->own_relocations[relocation] = (uintptr_t)clause->first_value;
             residency_after_write(clause->first_value, clause->size);
         }
     }
 }
 
-static bool bind_places(struct launch *launch, struct failure *failure) {
+static bool bind_relocations(struct launch *launch, struct failure *failure) {
     const struct closure *closure = launch->closure;
     bool has_static_private = has_clause(launch, OFFLOAD_PRIVATE);
     bool has_nested_private = closure->loops_with_privates > has_clause(launch, OFFLOAD_PRIVATE_THREAD_LOCAL);
     launch->is_tied_to_thread = has_static_private || has_nested_private;
     bind_thread_state(launch);
     bind_routes(launch);
-    if (closure->thread_locals.count == 0 && !has_static_private && !closure->answers_place)
+    if (closure->thread_locals.count == 0 && !has_static_private && !closure->answers_relocation)
         return true;
-    size_t bytes = closure->places.count * sizeof *launch->own_places;
-    launch->own_places = malloc(bytes + sizeof(struct launch_answers));
-    if (!launch->own_places)
+    size_t bytes = closure->relocations.count * sizeof *launch->own_relocations;
+    launch->own_relocations = malloc(bytes + sizeof(struct launch_answers));
+    if (!launch->own_relocations)
         return fail_for_memory(failure);
-    memcpy(launch->own_places, closure->places.items, bytes);
-    if (closure->answers_place) {
+    memcpy(launch->own_relocations, closure->relocations.items, bytes);
+    if (closure->answers_relocation) {
         struct launch_answers *answers =
-            (struct launch_answers *)(launch->own_places + closure->places.count);
+            (struct launch_answers *)(launch->own_relocations + closure->relocations.count);
         ask_for_launch(answers);
-        launch->own_places[closure->answers_place - 1] = (uintptr_t)answers;
+        launch->own_relocations[closure->answers_relocation - 1] = (uintptr_t)answers;
     }
     if (!bind_thread_locals(launch, failure))
         return false;
@@ -236,7 +236,7 @@ static bool bind(struct launch *launch, struct failure *failure) {
         return false;
     processors_configure(launch->settings);
     if (launch->closure)
-        return bind_places(launch, failure);
+        return bind_relocations(launch, failure);
     // Host code needs no record, but then nothing is known of the variables that it uses.
     launch->is_tied_to_thread = true;
     return launch->settings->avoids_opencl;

@@ -39,8 +39,8 @@ struct launch {
     struct cell *results; // one for each reduction
 
     const struct settings *settings;
-    struct closure *closure; // null if it runs inline, or has no device code
-    uint64_t *own_places;    // null if the closure's will do
+    struct closure *closure;   // null if it runs inline, or has no device code
+    uint64_t *own_relocations; // null if the closure's will do
     // As host code it is right only on the launching thread, with that thread waiting.
     bool is_tied_to_thread;
     pthread_t thread; // the launching one
@@ -80,8 +80,8 @@ struct share {
     struct cell *cells;
 };
 
-static inline const uint64_t *launch_places(const struct launch *launch) {
-    return launch->own_places ? launch->own_places : launch->closure->places.items;
+static inline const uint64_t *launch_relocations(const struct launch *launch) {
+    return launch->own_relocations ? launch->own_relocations : launch->closure->relocations.items;
 }
 
 // launch.c
@@ -136,14 +136,14 @@ struct build *find_build(struct launch *launch, struct device_facts *facts, uint
 
 // The copied parameters and then the results of the kernel's fetches, from malloc; or null if one cannot be
 // made.
-uint64_t *fetch_arguments(const struct launch *launch, const struct kernel *kernel, size_t *bytes);
+uint64_t *load_arguments(const struct launch *launch, const struct kernel *kernel, size_t *bytes);
 
 // static_guards.c
 
 bool needs_guard_stand_ins(const struct launch *launch);
-// The launch's places for one run of its kernel. Fails the launch if it returns null.
-uint64_t *places_with_guard_stand_ins(struct launch *launch);
-void free_guard_stand_ins(const struct launch *launch, uint64_t *places);
+// The launch's relocations for one run of its kernel. Fails the launch if it returns null.
+uint64_t *relocations_with_guard_stand_ins(struct launch *launch);
+void free_guard_stand_ins(const struct launch *launch, uint64_t *relocations);
 
 // For struct run.
 void *serve_host_call(struct run *run, uint32_t call, void *target, void *area,

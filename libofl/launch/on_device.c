@@ -111,12 +111,12 @@ struct attempt {
 
 static void run_for_thread(struct launch *launch, struct build *build, struct run *run) {
     struct lane_set *variables = launch->lane_storage ? lane_set_take(launch, run) : NULL;
-    uint32_t places = run->failure.code ? 0 : take_device_places(launch, run);
+    uint32_t seats = run->failure.code ? 0 : take_device_seats(launch, run);
     if (!run->failure.code && needs_home(launch, build))
         run_with_home(launch, run);
     else if (!run->failure.code)
         executor_run(run);
-    return_device_places(run, places);
+    return_device_seats(run, seats);
     if (variables)
         lane_set_return(variables);
     if (run->failure.fault == KERNEL_FAULT_TRAP)
@@ -133,7 +133,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .parameters = parameters,
         .parameter_bytes = parameter_bytes,
         .chain = launch->chain,
-        .places = launch_places(launch),
+        .relocations = launch_relocations(launch),
         .counts = {launch->counts[0], launch->counts[1], launch->counts[2]},
         .begin = share.begin,
         .end = share.end,
@@ -147,16 +147,16 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .launch = launch,
         .partials = share.cells,
     };
-    uint64_t *own_places = NULL;
+    uint64_t *own_relocations = NULL;
     if (needs_guard_stand_ins(launch)) {
-        run.places = own_places = places_with_guard_stand_ins(launch);
-        if (!own_places)
+        run.relocations = own_relocations = relocations_with_guard_stand_ins(launch);
+        if (!own_relocations)
             return (struct attempt){0};
     }
     run_for_thread(launch, build, &run);
     cells_take_objects(launch, share.cells, &run);
-    if (own_places)
-        free_guard_stand_ins(launch, own_places);
+    if (own_relocations)
+        free_guard_stand_ins(launch, own_relocations);
     tuning_record(&tuned, &run);
     statistics_count_traffic(build->block, &run.counters);
     // Nobody asked for this device, so its troubles are not the program's.
@@ -177,10 +177,10 @@ static struct attempt try_build(struct launch *launch, struct build *build, stru
     const struct kernel *kernel = &build->program.kernel;
     if (kernel->traits.assumptions & ASSUME_MANY_ITERATIONS && launch->iteration_count == 1)
         return (struct attempt){.broken_assumptions = ASSUME_MANY_ITERATIONS};
-    if (kernel->fetches.count == 0)
+    if (kernel->host_loads.count == 0)
         return execute(launch, build, share, launch->parameters, launch->shape.parameter_bytes);
     size_t bytes;
-    uint64_t *arguments = fetch_arguments(launch, kernel, &bytes);
+    uint64_t *arguments = load_arguments(launch, kernel, &bytes);
     if (!arguments)
         return (struct attempt){.broken_assumptions = ASSUME_HOST_LOADS};
     struct attempt attempt = execute(launch, build, share, arguments, bytes);

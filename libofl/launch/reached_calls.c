@@ -90,7 +90,7 @@ static struct lesson lesson_of(const struct launch *launch) {
         .settings = launch->settings,
         .closure = launch->closure,
         .shape = &launch->shape,
-        .work = {launch_places(launch), read_host, launch->parameters, (uintptr_t)launch->chain,
+        .work = {launch_relocations(launch), read_host, launch->parameters, (uintptr_t)launch->chain,
                  launch->counts},
     };
 }

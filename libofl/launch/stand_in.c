@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 static bool bind_variables(struct launch *launch, struct failure *failure) {
-    size_t bytes = launch->closure->places.count * sizeof *launch->own_places;
-    launch->own_places = calloc(1, bytes);
+    size_t bytes = launch->closure->relocations.count * sizeof *launch->own_relocations;
+    launch->own_relocations = calloc(1, bytes);
     launch->is_tied_to_thread = launch->closure->needs.host_reason;
-    return launch->own_places && bind_thread_locals(launch, failure);
+    return launch->own_relocations && bind_thread_locals(launch, failure);
 }
 
 struct launch *stand_in_open(const void *function) {

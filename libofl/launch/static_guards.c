@@ -8,15 +8,15 @@
 #include <string.h>
 
 static struct guard *guard_at(const struct closure *closure, uint32_t number) {
-    return (struct guard *)closure->places.items[closure->guards.items[number]];
+    return (struct guard *)closure->relocations.items[closure->guards.items[number]];
 }
 
 static bool is_done(const struct guard *guard) {
     return __atomic_load_n(&guard->is_done, __ATOMIC_ACQUIRE);
 }
 
-static struct guard_stand_in *stand_ins_after(const struct closure *closure, uint64_t *places) {
-    return (struct guard_stand_in *)(places + closure->places.count);
+static struct guard_stand_in *stand_ins_after(const struct closure *closure, uint64_t *relocations) {
+    return (struct guard_stand_in *)(relocations + closure->relocations.count);
 }
 
 bool needs_guard_stand_ins(const struct launch *launch) {
@@ -26,31 +26,31 @@ bool needs_guard_stand_ins(const struct launch *launch) {
     return false;
 }
 
-uint64_t *places_with_guard_stand_ins(struct launch *launch) {
+uint64_t *relocations_with_guard_stand_ins(struct launch *launch) {
     const struct closure *closure = launch->closure;
-    size_t place_bytes = closure->places.count * sizeof(uint64_t);
+    size_t relocation_bytes = closure->relocations.count * sizeof(uint64_t);
     size_t stand_in_bytes = closure->guards.count * sizeof(struct guard_stand_in);
-    uint64_t *places = calloc(1, place_bytes + stand_in_bytes);
-    if (!places) {
+    uint64_t *relocations = calloc(1, relocation_bytes + stand_in_bytes);
+    if (!relocations) {
         launch_fail_for_memory(launch);
         return NULL;
     }
-    memcpy(places, launch_places(launch), place_bytes);
-    struct guard_stand_in *stand_ins = stand_ins_after(closure, places);
+    memcpy(relocations, launch_relocations(launch), relocation_bytes);
+    struct guard_stand_in *stand_ins = stand_ins_after(closure, relocations);
     for (uint32_t i = 0; i < closure->guards.count; i++) {
         struct guard *real = guard_at(closure, i);
         stand_ins[i] = (struct guard_stand_in){{.is_done = is_done(real), .is_stand_in = 1}, real, false};
-        places[closure->guards.items[i]] = (uintptr_t)&stand_ins[i];
+        relocations[closure->guards.items[i]] = (uintptr_t)&stand_ins[i];
     }
     residency_after_write(stand_ins, stand_in_bytes);
-    return places;
+    return relocations;
 }
 
 // A lane that failed in an initialiser still holds the guard, and the next user would wait for ever.
-void free_guard_stand_ins(const struct launch *launch, uint64_t *places) {
-    const struct guard_stand_in *stand_ins = stand_ins_after(launch->closure, places);
+void free_guard_stand_ins(const struct launch *launch, uint64_t *relocations) {
+    const struct guard_stand_in *stand_ins = stand_ins_after(launch->closure, relocations);
     for (uint32_t i = 0; i < launch->closure->guards.count; i++)
         if (stand_ins[i].is_held)
             host_guard_abort(stand_ins[i].real);
-    free(places);
+    free(relocations);
 }

@@ -15,29 +15,29 @@
 enum { COPY_ALIGNMENT = 16 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `variable` is a name being declared
-#define FOR_THREAD_LOCALS(variable, launch)                                                        \
-    for (const struct thread_local_place *variable = (launch)->closure->thread_locals.items,       \
-                                         *end = variable + (launch)->closure->thread_locals.count; \
+#define FOR_THREAD_LOCALS(variable, launch)                                                             \
+    for (const struct thread_local_relocation *variable = (launch)->closure->thread_locals.items,       \
+                                              *end = variable + (launch)->closure->thread_locals.count; \
          variable != end; variable++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static bool is_copied(const struct thread_local_place *variable) {
+static bool is_copied(const struct thread_local_relocation *variable) {
     return variable->kind == LOCAL_COPIED || variable->kind == LOCAL_ERRNO;
 }
 
-static uint64_t room_for(const struct thread_local_place *variable) {
+static uint64_t room_for(const struct thread_local_relocation *variable) {
     return round_up(variable->size, COPY_ALIGNMENT);
 }
 
-static char *first_value(const struct launch *launch, const struct thread_local_place *variable) {
-    return (char *)launch->own_places[variable->place];
+static char *first_value(const struct launch *launch, const struct thread_local_relocation *variable) {
+    return (char *)launch->own_relocations[variable->relocation];
 }
 
-static char *changed_value(const struct launch *launch, const struct thread_local_place *variable) {
-    return (char *)launch->own_places[variable->second_place];
+static char *changed_value(const struct launch *launch, const struct thread_local_relocation *variable) {
+    return (char *)launch->own_relocations[variable->second_relocation];
 }
 
-static void store_changed_grains(const struct thread_local_place *variable, char *to, const char *now,
+static void store_changed_grains(const struct thread_local_relocation *variable, char *to, const char *now,
                                  const char *before) {
     if (memcmp(now, before, variable->size) == 0)
         return;
@@ -46,7 +46,7 @@ static void store_changed_grains(const struct thread_local_place *variable, char
             memcpy(to + at, now + at, variable->grain);
 }
 
-static bool is_as_new(const struct thread_local_place *variable, const char *bytes) {
+static bool is_as_new(const struct thread_local_relocation *variable, const char *bytes) {
     if (variable->locate_guard)
         return !*(const char *)variable->locate_guard();
     for (uint64_t at = 0; at < variable->size; at++)
@@ -57,12 +57,12 @@ static bool is_as_new(const struct thread_local_place *variable, const char *byt
 
 // Until a run has its storage, the place is the launching thread's address, and the second says whether lanes
 // are to have their own.
-static void bind_lasting(struct launch *launch, const struct thread_local_place *variable,
+static void bind_lasting(struct launch *launch, const struct thread_local_relocation *variable,
                          const char *address) {
     bool is_in_use =
         (variable->kind == LOCAL_LASTING_OR_LAUNCHERS || variable->kind == LOCAL_LASTING_OR_HOST) &&
         !is_as_new(variable, address);
-    launch->own_places[variable->second_place] = !is_in_use;
+    launch->own_relocations[variable->second_relocation] = !is_in_use;
     launch->is_tied_to_thread |= is_in_use;
     if (is_in_use && variable->kind == LOCAL_LASTING_OR_HOST)
         launch->host_reason = "it may either read or change a thread-local object that its thread has set up";
@@ -96,11 +96,12 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
     FOR_THREAD_LOCALS(variable, launch) {
         const void *address =
             variable->kind == LOCAL_ERRNO ? &launch->state.error_number : variable->locate();
-        launch->own_places[variable->place] = (uintptr_t)address;
+        launch->own_relocations[variable->relocation] = (uintptr_t)address;
         if (next && is_copied(variable)) {
-            launch->own_places[variable->place] = (uintptr_t)memcpy(next, address, variable->size);
+            launch->own_relocations[variable->relocation] = (uintptr_t)memcpy(next, address, variable->size);
             next += room_for(variable);
-            launch->own_places[variable->second_place] = (uintptr_t)memcpy(next, address, variable->size);
+            launch->own_relocations[variable->second_relocation] =
+                (uintptr_t)memcpy(next, address, variable->size);
             next += room_for(variable);
         } else if (variable->kind >= LOCAL_LASTING) {
             bind_lasting(launch, variable, address);
@@ -129,7 +130,7 @@ void release_thread_locals(struct launch *launch) {
 }
 
 // Whether a host thread's own variable takes the launch's value while it runs iterations.
-static bool is_overlaid(const struct launch *launch, const struct thread_local_place *variable) {
+static bool is_overlaid(const struct launch *launch, const struct thread_local_relocation *variable) {
     return (variable->kind == LOCAL_COPIED || variable->kind == LOCAL_READ_ONLY) &&
            (char *)variable->locate() != first_value(launch, variable);
 }
@@ -170,7 +171,7 @@ static void restore_variables(const struct launch *launch, const char *saved) {
 
 bool act_for_launcher(struct launch *launch, struct acting_thread *own) {
     own->variables = NULL;
-    bool is_ready = launch->is_tied_to_thread || !launch->own_places || overlay_variables(launch, own);
+    bool is_ready = launch->is_tied_to_thread || !launch->own_relocations || overlay_variables(launch, own);
     if (!is_ready)
         launch_fail_for_memory(launch);
     if (launch->lane_storage && !pthread_equal(launch->thread, pthread_self()))

@@ -3,7 +3,7 @@
 
 #include "libofl/launch/launch.h"
 
-// On the launching thread: fills in their places, and takes the values that lanes start from.
+// On the launching thread: fills in their relocations, and takes the values that lanes start from.
 bool bind_thread_locals(struct launch *launch, struct failure *failure);
 // Once the launch is done: stores what the lanes changed, if this is the launching thread.
 void store_thread_locals(struct launch *launch);

@@ -1,4 +1,4 @@
-// A place is a thread of a CPU device's driver, or a queue of a GPU's. Only kernels that could wait for
+// A seat is a thread of a CPU device's driver, or a queue of a GPU's. Only kernels that could wait for
 // another are counted, since the rest end by themselves.
 #include "libofl/launch/waiting_runs.h"
 
@@ -12,14 +12,14 @@
 static struct event_count returned;
 
 // One thread is left for the runtime's own small kernels.
-static uint32_t places_of(const struct device *device) {
+static uint32_t seats_of(const struct device *device) {
     if (!device_can(device, LIVE_HOST_MEMORY))
         return 0;
     return device->threads ? (uint32_t)larger(device->threads - 1, 1)
                            : device->backend->tuning.most_active_runs;
 }
 
-static uint32_t places_wanted(const struct run *run) {
+static uint32_t seats_wanted(const struct run *run) {
     const struct program *program = run->program;
     if (!program->kernel.host_calls.count && !program->kernel.traits.has_atomics)
         return 0;
@@ -27,16 +27,16 @@ static uint32_t places_wanted(const struct run *run) {
                                     : 1;
 }
 
-uint32_t take_device_places(const struct launch *launch, struct run *run) {
+uint32_t take_device_seats(const struct launch *launch, struct run *run) {
     struct device *device = run->program->device;
-    uint32_t places = places_of(device);
-    uint32_t wanted = places ? places_wanted(run) : 0;
+    uint32_t seats = seats_of(device);
+    uint32_t wanted = seats ? seats_wanted(run) : 0;
     bool can_move = !launch->is_tied_to_thread || pthread_equal(launch->thread, pthread_self());
     for (int64_t deadline = 0;;) {
         uint32_t returns = returned.signals;
-        uint32_t held = device->held_places;
-        if (held < places || !places || !can_move) {
-            if (!wanted || atomic_compare_exchange_weak(&device->held_places, &held, held + wanted))
+        uint32_t held = device->held_seats;
+        if (held < seats || !seats || !can_move) {
+            if (!wanted || atomic_compare_exchange_weak(&device->held_seats, &held, held + wanted))
                 return wanted;
             continue;
         }
@@ -50,9 +50,9 @@ uint32_t take_device_places(const struct launch *launch, struct run *run) {
     }
 }
 
-void return_device_places(const struct run *run, uint32_t places) {
-    if (!places)
+void return_device_seats(const struct run *run, uint32_t seats) {
+    if (!seats)
         return;
-    run->program->device->held_places -= places;
+    run->program->device->held_seats -= seats;
     event_signal(&returned);
 }

@@ -4,7 +4,7 @@
 
 #include "libofl/launch/launch.h"
 
-// Returns how many of the device's places the run may hold while it waits. Declines the run if there has long
-// been no place for it.
-uint32_t take_device_places(const struct launch *launch, struct run *run);
-void return_device_places(const struct run *run, uint32_t places);
+// Returns how many of the device's seats the run may hold while it waits. Declines the run if there has long
+// been no seat for it.
+uint32_t take_device_seats(const struct launch *launch, struct run *run);
+void return_device_seats(const struct run *run, uint32_t seats);

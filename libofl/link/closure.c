@@ -1,5 +1,5 @@
-// Walks the records from a block's entry. Functions and places are numbered in the order that the walk meets
-// them, which depends on no address, so a closure hashes alike in every run.
+// Walks the records from a block's entry. Functions and relocations are numbered in the order that the walk
+// meets them, which depends on no address, so a closure hashes alike in every run.
 #include "libofl/link/closure.h"
 
 #include "libofl/base/host_memory.h"
@@ -20,7 +20,7 @@ enum {
 
 // A function that the linker left null, such as one that only device code calls.
 struct missing_function {
-    uint32_t place;
+    uint32_t relocation;
     const char *name;
 };
 
@@ -36,7 +36,7 @@ struct linker {
     struct catalogue *catalogue;
     struct arena arena;
     struct table members;         // by record
-    struct table places;          // by address; the value is the place plus one
+    struct table relocations;     // by address; the value is the relocation plus one
     struct table named_functions; // the addresses of the functions that the closure names
     struct table domain;          // by function and address
     struct table called_key_set;
@@ -59,18 +59,19 @@ static bool add_to_set(struct linker *linker, struct table *set, uint64_t key) {
     return true;
 }
 
-static uint32_t place_with_key(struct linker *linker, uint64_t key, const void *address) {
-    uintptr_t known = (uintptr_t)table_find(&linker->places, key);
+static uint32_t relocation_with_key(struct linker *linker, uint64_t key, const void *address) {
+    uintptr_t known = (uintptr_t)table_find(&linker->relocations, key);
     if (known)
         return (uint32_t)known - 1;
     struct closure *closure = linker->closure;
-    LIST_PUSH(&closure->arena, closure->places, (uintptr_t)address);
-    table_put_or_jump(&linker->arena, &linker->places, key, (void *)(uintptr_t)closure->places.count);
-    return closure->places.count - 1;
+    LIST_PUSH(&closure->arena, closure->relocations, (uintptr_t)address);
+    table_put_or_jump(&linker->arena, &linker->relocations, key,
+                      (void *)(uintptr_t)closure->relocations.count);
+    return closure->relocations.count - 1;
 }
 
-static uint32_t place_at(struct linker *linker, const void *address) {
-    return place_with_key(linker, (uintptr_t)address, address);
+static uint32_t relocation_at(struct linker *linker, const void *address) {
+    return relocation_with_key(linker, (uintptr_t)address, address);
 }
 
 static void add_function(struct linker *linker, struct member *member) {
@@ -83,7 +84,7 @@ static void add_function(struct linker *linker, struct member *member) {
         .code_size = record->code_size,
         .symbols = member->symbols,
         .symbol_count = record->symbol_count,
-        .domain_place = COMPILE_NONE,
+        .domain_relocation = COMPILE_NONE,
     };
     LIST_PUSH(&closure->arena, closure->functions, function);
     LIST_PUSH(&linker->arena, linker->reached, member);
@@ -126,58 +127,59 @@ static const void *callable_address(const struct linker *linker, const struct of
                                                                                  : definition->address;
 }
 
-static uint32_t place_function(struct linker *linker, const char *name, const struct offload_symbol *bound) {
+static uint32_t relocate_function(struct linker *linker, const char *name,
+                                  const struct offload_symbol *bound) {
     if (bound->address) {
         add_to_set(linker, &linker->named_functions, (uintptr_t)bound->address);
-        return place_at(linker, bound->address);
+        return relocation_at(linker, bound->address);
     }
     if (bound->callee)
-        return place_at(linker,
-                        callable_address(linker, bound) ? callable_address(linker, bound) : bound->callee);
-    uint32_t known = linker->closure->places.count;
-    uint32_t place = place_with_key(linker, table_text_key(name), NULL);
-    if (place == known)
+        return relocation_at(linker, callable_address(linker, bound) ? callable_address(linker, bound)
+                                                                     : bound->callee);
+    uint32_t known = linker->closure->relocations.count;
+    uint32_t relocation = relocation_with_key(linker, table_text_key(name), NULL);
+    if (relocation == known)
         LIST_PUSH(&linker->arena, linker->missing,
-                  (struct missing_function){place, arena_string(&linker->arena, name)});
-    return place;
+                  (struct missing_function){relocation, arena_string(&linker->arena, name)});
+    return relocation;
 }
 
 // Each file has its own function to locate a variable, so the address that it gives here is the identity.
-static uint32_t place_thread_local(struct linker *linker, const struct offload_symbol *bound) {
+static uint32_t relocate_thread_local(struct linker *linker, const struct offload_symbol *bound) {
     struct closure *closure = linker->closure;
     void *(*locate)(void) = (void *(*)(void))bound->address;
-    uint32_t known = closure->places.count;
-    uint32_t place = place_at(linker, locate());
-    if (place == known)
+    uint32_t known = closure->relocations.count;
+    uint32_t relocation = relocation_at(linker, locate());
+    if (relocation == known)
         LIST_PUSH(&closure->arena, closure->thread_locals,
-                  (struct thread_local_place){.place = place, .locate = locate});
-    return place;
+                  (struct thread_local_relocation){.relocation = relocation, .locate = locate});
+    return relocation;
 }
 
-static uint32_t place_guard(struct linker *linker, const void *address) {
+static uint32_t relocate_guard(struct linker *linker, const void *address) {
     struct closure *closure = linker->closure;
-    uint32_t known = closure->places.count;
-    uint32_t place = place_at(linker, address);
-    if (place == known)
-        LIST_PUSH(&closure->arena, closure->guards, place);
-    return place;
+    uint32_t known = closure->relocations.count;
+    uint32_t relocation = relocation_at(linker, address);
+    if (relocation == known)
+        LIST_PUSH(&closure->arena, closure->guards, relocation);
+    return relocation;
 }
 
-static uint32_t place_symbol(struct linker *linker, const struct ir_symbol *symbol,
-                             const struct offload_symbol *bound) {
+static uint32_t relocate_symbol(struct linker *linker, const struct ir_symbol *symbol,
+                                const struct offload_symbol *bound) {
     if (symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL)
-        return place_function(linker, symbol->name, bound);
+        return relocate_function(linker, symbol->name, bound);
     if (strcmp(symbol->name, "__libc_single_threaded") == 0)
-        return place_at(linker, &never_single_threaded);
+        return relocation_at(linker, &never_single_threaded);
     if (bound->address == &launch_answers)
-        linker->closure->answers_place = place_at(linker, bound->address) + 1;
+        linker->closure->answers_relocation = relocation_at(linker, bound->address) + 1;
     if (!bound->address)
-        return place_with_key(linker, table_text_key(symbol->name), NULL);
+        return relocation_with_key(linker, table_text_key(symbol->name), NULL);
     if (symbol->kind == IR_SYMBOL_THREAD_LOCAL)
-        return place_thread_local(linker, bound);
+        return relocate_thread_local(linker, bound);
     if (strncmp(symbol->name, "_ZGVZ", strlen("_ZGVZ")) == 0)
-        return place_guard(linker, bound->address);
-    return place_at(linker, bound->address);
+        return relocate_guard(linker, bound->address);
+    return relocation_at(linker, bound->address);
 }
 
 static uint32_t count_readable_bytes(const struct ir_symbol *symbol, uint64_t address) {
@@ -202,12 +204,12 @@ static void resolve_member(struct linker *linker, struct member *member) {
     for (uint32_t i = 0; i < summary->symbols.count; i++) {
         const struct ir_symbol *symbol = &summary->symbols.items[i];
         const struct offload_symbol *bound = &record_symbols(member->record)[i];
-        member->symbols[i].place = place_symbol(linker, symbol, bound);
+        member->symbols[i].relocation = relocate_symbol(linker, symbol, bound);
         member->symbols[i].function = find_code(linker, symbol, bound);
         member->symbols[i].has_host_code = member->symbols[i].function != COMPILE_NONE &&
                                            callable_address(linker, bound) && own_code(linker, bound);
         member->symbols[i].readable_bytes =
-            count_readable_bytes(symbol, linker->closure->places.items[member->symbols[i].place]);
+            count_readable_bytes(symbol, linker->closure->relocations.items[member->symbols[i].relocation]);
         linker->sets_own_locale |= strcmp(symbol->name, "uselocale") == 0;
         linker->closure->loops_with_privates += strcmp(symbol->name, "__offload_private") == 0;
         linker->closure->has_private_routes |= strcmp(symbol->name, "__offload_route_private") == 0;
@@ -232,8 +234,8 @@ static void add_to_domain(struct linker *linker, const struct definition *defini
         return;
     struct closure *closure = linker->closure;
     struct compile_function function = closure->functions.items[number];
-    bool has_another_address = function.domain_place != COMPILE_NONE;
-    function.domain_place = place_at(linker, definition->address);
+    bool has_another_address = function.domain_relocation != COMPILE_NONE;
+    function.domain_relocation = relocation_at(linker, definition->address);
     function.cast_keys = (ir_string_list){0};
     for (uint32_t i = 0; i < definition->cast_keys.count; i++)
         LIST_PUSH(&closure->arena, function.cast_keys,
@@ -310,7 +312,7 @@ static void add_listed_host_functions(struct linker *linker) {
         bool is_on_host = !record || (member && member->function == COMPILE_NONE);
         if (!address || !is_on_host || !add_to_set(linker, &linker->domain, (uintptr_t)address))
             continue;
-        struct compile_function function = {.domain_place = place_at(linker, address)};
+        struct compile_function function = {.domain_relocation = relocation_at(linker, address)};
         LIST_PUSH(&linker->closure->arena, linker->closure->functions, function);
     }
 }
@@ -342,22 +344,23 @@ static bool may_be_large(const struct closure *closure) {
     return bytes / 3 > LARGEST_WHOLE_PROGRAM;
 }
 
-static void add_host_function(struct closure *closure, uint32_t place, uint32_t position) {
-    if (table_find(&closure->host_functions, closure->places.items[place]))
+static void add_host_function(struct closure *closure, uint32_t relocation, uint32_t position) {
+    if (table_find(&closure->host_functions, closure->relocations.items[relocation]))
         return;
     struct host_function *function = ARENA_NEW(&closure->arena, struct host_function, 1);
     function->position = position;
-    table_put_or_jump(&closure->arena, &closure->host_functions, closure->places.items[place], function);
+    table_put_or_jump(&closure->arena, &closure->host_functions, closure->relocations.items[relocation],
+                      function);
 }
 
 static void index_host_functions(struct closure *closure) {
     for (uint32_t i = 0; i < closure->functions.count; i++) {
         const struct compile_function *function = &closure->functions.items[i];
-        if (function->code && function->domain_place != COMPILE_NONE)
-            add_host_function(closure, function->domain_place, i);
+        if (function->code && function->domain_relocation != COMPILE_NONE)
+            add_host_function(closure, function->domain_relocation, i);
         for (uint32_t k = 0; k < function->symbol_count; k++)
             if (function->symbols[k].has_host_code)
-                add_host_function(closure, function->symbols[k].place, function->symbols[k].function);
+                add_host_function(closure, function->symbols[k].relocation, function->symbols[k].function);
     }
 }
 
@@ -380,10 +383,10 @@ static bool walk(void *argument) {
     };
     if (!linker->failure->code)
         find_thread_needs(&code, &linker->host_code);
-    if (linker->closure->answers_place && linker->sets_own_locale)
+    if (linker->closure->answers_relocation && linker->sets_own_locale)
         linker->closure->needs.host_reason = "it may give its thread another locale, and then use <ctype.h>";
     if (!linker->failure->code)
-        place_thread_locals(&code, &linker->host_code);
+        relocate_thread_locals(&code, &linker->host_code);
     linker->closure->is_unsampled = may_be_large(linker->closure);
     if (linker->closure->is_unsampled)
         index_host_functions(linker->closure);
@@ -401,7 +404,8 @@ static void hash_links(struct closure *closure) {
         size_t symbol_bytes = function->symbol_count * sizeof *function->symbols;
         closure->hash = ir_hash(closure->hash, function->symbols, symbol_bytes);
         closure->hash = ir_hash(closure->hash, &function->code_size, sizeof function->code_size);
-        closure->hash = ir_hash(closure->hash, &function->domain_place, sizeof function->domain_place);
+        closure->hash =
+            ir_hash(closure->hash, &function->domain_relocation, sizeof function->domain_relocation);
         for (uint32_t k = 0; k < function->cast_keys.count; k++)
             closure->hash = ir_hash(closure->hash, function->cast_keys.items[k],
                                     strlen(function->cast_keys.items[k]) + 1);
@@ -411,7 +415,7 @@ static void hash_links(struct closure *closure) {
 static void find_missing_functions(const struct linker *linker) {
     for (uint32_t i = 0; i < linker->missing.count; i++) {
         const struct missing_function *missing = &linker->missing.items[i];
-        linker->closure->places.items[missing->place] = (uintptr_t)symbol_require(missing->name);
+        linker->closure->relocations.items[missing->relocation] = (uintptr_t)symbol_require(missing->name);
     }
 }
 
@@ -439,7 +443,7 @@ struct closure *closure_link(const struct closure_request *request, struct failu
     struct linker linker = {.request = request, .closure = closure, .failure = failure};
     bool linked = link_closure(&linker);
     table_release(&linker.members);
-    table_release(&linker.places);
+    table_release(&linker.relocations);
     table_release(&linker.named_functions);
     table_release(&linker.domain);
     table_release(&linker.called_key_set);
@@ -480,7 +484,7 @@ struct compile_request closure_program(const struct closure *closure) {
     return (struct compile_request){
         .functions = closure->functions.items,
         .function_count = closure->functions.count,
-        .place_count = closure->places.count,
+        .relocation_count = closure->relocations.count,
         .lane_variables = closure->lane_variables.items,
         .lane_variable_count = closure->lane_variables.count,
         .writes_thread_locals = closure->writes_thread_locals,

@@ -29,12 +29,12 @@ enum thread_local_kind {
     LOCAL_DESTRUCTORS,          // each lane's struct thread_destructors, which lasts
 };
 
-struct thread_local_place {
-    uint32_t place;
+struct thread_local_relocation {
+    uint32_t relocation;
     void *(*locate)(void);
     enum thread_local_kind kind;
-    uint32_t second_place; // as in its lane_variable, if it has one
-    uint64_t size;         // 0 if unknown
+    uint32_t second_relocation; // as in its lane_variable, if it has one
+    uint64_t size;              // 0 if unknown
     uint32_t alignment;
     uint32_t grain;
     void *(*locate_guard)(void); // the byte that is set once it is constructed; null if it needs none
@@ -73,14 +73,14 @@ struct closure {
     struct ir_location location;
 
     LIST(struct compile_function) functions;
-    LIST(uint64_t) places; // the address of each; a thread-local's is that of the thread that linked
-    LIST(struct thread_local_place) thread_locals;
+    LIST(uint64_t) relocations; // the address of each; a thread-local's is that of the thread that linked
+    LIST(struct thread_local_relocation) thread_locals;
     LIST(struct lane_variable) lane_variables;
     LIST(thread_initialiser *) initialisers; // of variables that the launching thread must have constructed
     bool writes_thread_locals;
     struct thread_needs needs;
-    uint32_t answers_place;       // plus one, if the code reads its launch_answers
-    LIST(uint32_t) guards;        // the places that guard the initialisation of static variables
+    uint32_t answers_relocation;  // plus one, if the code reads its launch_answers
+    LIST(uint32_t) guards;        // the relocations that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count
     // For launch/routes.h: whether it has such calls, what they come to, and the variables that host calls
     // name.

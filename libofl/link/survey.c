@@ -99,7 +99,7 @@ static bool look_for_atomics(void *argument) {
     uint32_t *pending = ARENA_NEW(&survey->arena, uint32_t, closure->functions.count);
     uint32_t count = 0;
     for (uint32_t number = 0; number < closure->functions.count; number++) {
-        is_met[number] = number == 0 || closure->functions.items[number].domain_place != COMPILE_NONE;
+        is_met[number] = number == 0 || closure->functions.items[number].domain_relocation != COMPILE_NONE;
         if (is_met[number])
             pending[count++] = number;
     }

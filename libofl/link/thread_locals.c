@@ -9,7 +9,7 @@
 
 // What is known of the variable at the same position in `closure->thread_locals`.
 struct facts {
-    struct thread_local_place *variable;
+    struct thread_local_relocation *variable;
     const char *name;
     uint32_t flags;      // of ir_symbol_flag
     bool is_used;        // outside the initialisers of files
@@ -38,7 +38,7 @@ static struct facts *facts_of(const struct sorter *sorter, const struct member *
     if (member->summary.symbols.items[symbol].kind != IR_SYMBOL_THREAD_LOCAL)
         return NULL;
     for (uint32_t i = 0; i < sorter->count; i++)
-        if (sorter->facts[i].variable->place == member->symbols[symbol].place)
+        if (sorter->facts[i].variable->relocation == member->symbols[symbol].relocation)
             return &sorter->facts[i];
     return NULL;
 }
@@ -97,7 +97,7 @@ static enum thread_local_kind kind_in_loop(const struct facts *facts) {
 }
 
 static void sort(const struct sorter *sorter, struct facts *facts) {
-    struct thread_local_place *variable = facts->variable;
+    struct thread_local_relocation *variable = facts->variable;
     if (strcmp(facts->name, "__offload_thread_destructors") == 0) {
         variable->kind = LOCAL_DESTRUCTORS;
         return;
@@ -109,8 +109,9 @@ static void sort(const struct sorter *sorter, struct facts *facts) {
     }
     if (is_guard(facts) || !facts->is_used)
         return;
-    facts->uses = find_variable_uses(sorter->code, variable->place,
-                                     facts->is_of_function ? facts->guard->variable->place : COMPILE_NONE);
+    facts->uses =
+        find_variable_uses(sorter->code, variable->relocation,
+                           facts->is_of_function ? facts->guard->variable->relocation : COMPILE_NONE);
     bool may_change = (facts->uses.written | facts->uses.escaped) & IN_VARIABLE;
     bool is_launchers = !sorter->code->is_loop || facts->flags & IR_SYMBOL_IS_NAMED;
     if (!is_launchers && variable->size)
@@ -143,9 +144,9 @@ static void keep_companions_together(const struct sorter *sorter) {
     }
 }
 
-static uint32_t add_place(struct closure *closure) {
-    LIST_PUSH(&closure->arena, closure->places, 0);
-    return closure->places.count - 1;
+static uint32_t add_relocation(struct closure *closure) {
+    LIST_PUSH(&closure->arena, closure->relocations, 0);
+    return closure->relocations.count - 1;
 }
 
 static thread_initialiser *address_of(const struct sorter *sorter, const struct member *initialiser) {
@@ -159,7 +160,7 @@ static thread_initialiser *address_of(const struct sorter *sorter, const struct 
     return NULL;
 }
 
-typedef LIST(struct thread_local_place) variable_list;
+typedef LIST(struct thread_local_relocation) variable_list;
 
 // One function constructs all the variables of a file. If a lane has to run it for one of them, it constructs
 // copies of the others that nothing else uses, and leaves the launching thread's alone.
@@ -181,9 +182,9 @@ static void sort_initialiser(const struct sorter *sorter, const struct member *m
             facts->variable->kind = LOCAL_LASTING;
             continue;
         }
-        struct thread_local_place spare = *facts->variable;
+        struct thread_local_relocation spare = *facts->variable;
         spare.kind = LOCAL_LASTING;
-        spare.place = member->symbols[symbol].place = add_place(sorter->closure);
+        spare.relocation = member->symbols[symbol].relocation = add_relocation(sorter->closure);
         LIST_PUSH(sorter->code->arena, *spares, spare);
     }
 }
@@ -200,7 +201,7 @@ static void follow_guard(const struct facts *facts) {
 
 static void check_host_code(const struct sorter *sorter, const struct host_code *host) {
     for (uint32_t i = 0; i < sorter->count; i++) {
-        const struct thread_local_place *variable = sorter->facts[i].variable;
+        const struct thread_local_relocation *variable = sorter->facts[i].variable;
         for (uint32_t k = 0; k < host->thread_locals.count && variable->kind >= LOCAL_COPIED; k++)
             if (host->thread_locals.items[k] == variable->locate())
                 sorter->closure->needs.host_reason =
@@ -212,18 +213,18 @@ static void *locate_errno(void) {
     return &errno;
 }
 
-static void add_lane_variable(struct closure *closure, struct thread_local_place *variable) {
+static void add_lane_variable(struct closure *closure, struct thread_local_relocation *variable) {
     enum lane_memory storage = variable->kind == LOCAL_COPIED  ? LANE_MEMORY_STACK
                                : variable->kind == LOCAL_ERRNO ? LANE_MEMORY_ERRNO
                                                                : LANE_MEMORY_LASTING;
-    variable->second_place = add_place(closure);
+    variable->second_relocation = add_relocation(closure);
     variable->image = thread_local_image(variable->locate(), variable->size, &variable->image_bytes);
     LIST_PUSH(&closure->arena, closure->lane_variables,
-              {variable->size, variable->alignment, variable->grain, variable->place, variable->second_place,
-               storage});
+              {variable->size, variable->alignment, variable->grain, variable->relocation,
+               variable->second_relocation, storage});
 }
 
-void place_thread_locals(const struct linked_code *code, const struct host_code *host) {
+void relocate_thread_locals(const struct linked_code *code, const struct host_code *host) {
     struct closure *closure = code->closure;
     struct sorter sorter = {code, closure, .count = closure->thread_locals.count};
     sorter.facts = ARENA_NEW(code->arena, struct facts, sorter.count);
@@ -246,7 +247,7 @@ void place_thread_locals(const struct linked_code *code, const struct host_code 
 
     if (closure->needs.names_errno)
         LIST_PUSH(code->arena, added,
-                  {add_place(closure), locate_errno, LOCAL_ERRNO, .size = sizeof(int),
+                  {add_relocation(closure), locate_errno, LOCAL_ERRNO, .size = sizeof(int),
                    .alignment = sizeof(int), .grain = sizeof(int)});
     for (uint32_t i = 0; i < added.count; i++)
         LIST_PUSH(&closure->arena, closure->thread_locals, added.items[i]);

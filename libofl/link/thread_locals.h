@@ -4,4 +4,4 @@
 #include "libofl/link/thread_needs.h"
 
 // Completes `closure->thread_locals`, and lists its lane variables and initialisers.
-void place_thread_locals(const struct linked_code *code, const struct host_code *host);
+void relocate_thread_locals(const struct linked_code *code, const struct host_code *host);

@@ -25,7 +25,7 @@ struct summary {
 
 struct analysis {
     const struct linked_code *code;
-    uint32_t place;
+    uint32_t relocation;
     struct summary *summaries; // by the closure's function
     bool has_changed;
 };
@@ -43,15 +43,15 @@ static uint32_t source_of_parameter(uint32_t index) {
     return index + 1 < SOURCES ? index + 1 : SOURCES - 1;
 }
 
-static bool is_symbol_at(const struct summary *summary, const struct ir_value *value, uint32_t place) {
-    return value->opcode == IR_SYMBOL && summary->member->symbols[value->index].place == place;
+static bool is_symbol_at(const struct summary *summary, const struct ir_value *value, uint32_t relocation) {
+    return value->opcode == IR_SYMBOL && summary->member->symbols[value->index].relocation == relocation;
 }
 
 static uint64_t origins_of(const struct analysis *analysis, const struct summary *summary,
                            const struct ir_value *value) {
     if (value->opcode == IR_PARAMETER)
         return value->type == IR_PTR ? UINT64_C(1) << source_of_parameter(value->index) : 0;
-    return is_symbol_at(summary, value, analysis->place) ? THE_VARIABLE : summary->origins[value->id];
+    return is_symbol_at(summary, value, analysis->relocation) ? THE_VARIABLE : summary->origins[value->id];
 }
 
 static void grow(struct analysis *analysis, uint64_t *set, uint64_t more) {
@@ -155,7 +155,7 @@ static void visit(struct analysis *analysis, struct summary *summary) {
         grow(analysis, &summary->escaped, effect.escaped & counted);
     }
     // A caller through a pointer is not told what it gets.
-    if (analysis->code->closure->functions.items[function].domain_place != COMPILE_NONE)
+    if (analysis->code->closure->functions.items[function].domain_relocation != COMPILE_NONE)
         grow(analysis, &summary->escaped, of_variable(summary->returned));
 }
 
@@ -189,7 +189,7 @@ static void begin_summary(const struct analysis *analysis, const struct member *
     memset(summary->is_constructing, is_thread_initialiser(member), body->block_count);
     bool names_guard = false;
     for (uint32_t i = 0; i < member->record->symbol_count; i++)
-        names_guard |= member->symbols[i].place == guard;
+        names_guard |= member->symbols[i].relocation == guard;
     if (!names_guard)
         return;
     ir_analyse_flow(body);
@@ -203,8 +203,8 @@ static uint32_t distances_of(uint64_t origins) {
            (origins >> 2 * SOURCES & 1 ? FURTHER : 0);
 }
 
-struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t place, uint32_t guard) {
-    struct analysis analysis = {.code = code, .place = place};
+struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard) {
+    struct analysis analysis = {.code = code, .relocation = relocation};
     analysis.summaries = ARENA_NEW(code->arena, struct summary, code->closure->functions.count);
     for (uint32_t i = 0; i < code->members.count; i++)
         begin_summary(&analysis, code->members.items[i], guard);

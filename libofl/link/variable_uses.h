@@ -17,8 +17,8 @@ struct variable_uses {
     bool is_kept;     // the variable's own address is stored somewhere
 };
 
-// `guard` is the place of the byte that tells whether a function has constructed it, or COMPILE_NONE.
-struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t place, uint32_t guard);
+// `guard` is the relocation of the byte that tells whether a function has constructed it, or COMPILE_NONE.
+struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard);
 
 // Whether it constructs its file's thread-local variables.
 bool is_thread_initialiser(const struct member *member);

@@ -2,7 +2,7 @@
 //
 // libofl calls it at a block's first launch. The plugin calls it with `check_only` to find what a block
 // reaches that cannot run on a device. It has no global state, and sees no host address: each distinct
-// address that the functions name is a *place*, numbered by the caller.
+// address that the functions name is a *relocation*, numbered by the caller.
 #pragma once
 
 #include "plugin/compiler/ir/ir.h"
@@ -14,11 +14,11 @@ extern "C" {
 #define COMPILE_NONE UINT32_MAX
 
 struct compile_symbol {
-    uint32_t place;
+    uint32_t relocation;
     uint32_t function; // its device code, or COMPILE_NONE
     // From a variable's address on, how many can be read without a fault. It need not count them all.
     uint32_t readable_bytes;
-    uint32_t has_host_code; // it is a function whose device code was made from the code at its place
+    uint32_t has_host_code; // it is a function whose device code was made from the code at its relocation
 };
 
 struct compile_function {
@@ -28,7 +28,7 @@ struct compile_function {
     uint32_t symbol_count;
     // Its own host address if it is in the block's domain, else COMPILE_NONE. A function with two addresses
     // is listed twice.
-    uint32_t domain_place;
+    uint32_t domain_relocation;
     ir_string_list cast_keys; // beside its own: those of the types that its address is cast to
 };
 
@@ -48,7 +48,7 @@ enum { LARGEST_WHOLE_PROGRAM = 12000 };
 // block is compiled again without it.
 enum assumption {
     ASSUME_MANY_ITERATIONS = 1 << 0, // the loop has at least two
-    ASSUME_HOST_LOADS = 1 << 1,      // the host can make the loads of its kernel_fetches
+    ASSUME_HOST_LOADS = 1 << 1,      // the host can make the loads of its kernel_host_loads
     ASSUME_NO_LOOKUPS = 1 << 2,      // its ranges are all that it touches, and the cache can preload them
 };
 
@@ -62,7 +62,7 @@ struct compile_options {
     uint32_t lacks_double;
     uint32_t rounds_loosely;        // its division and square root of floats may differ from the host's
     uint32_t has_warps;             // its lanes run in step, as on a GPU
-    uint32_t has_persistent_kernel; // a sealed kernel is written in a second form
+    uint32_t has_persistent_kernel; // a lookup-free kernel is written in a second form
     uint32_t runs_host_code;        // it is x86-64 code in this process, and may use ofl_libm
     uint32_t vector_lanes;          // iterations that one lane should run at once; 1 for none
     uint32_t scratch_bytes;         // scratch-pad that a work-group's variables may use; 0 for no work-groups
@@ -82,10 +82,12 @@ struct compile_options {
 
 // Where a lane keeps its own copy of a thread-local variable.
 enum lane_memory {
-    // On its stack. It starts from the bytes at `place`, and what it changes is stored at `second_place`.
+    // On its stack. It starts from the bytes at `relocation`, and what it changes is stored at
+    // `second_relocation`.
     LANE_MEMORY_STACK,
     LANE_MEMORY_ERRNO, // the same, at ofl_errno_address
-    // In the host's memory, at `place` plus the lane's number times `second_place`, which is a size.
+    // In the host's memory, at `relocation` plus the lane's number times `second_relocation`, which is a
+    // size.
     LANE_MEMORY_LASTING,
 };
 
@@ -94,8 +96,8 @@ struct lane_variable {
     uint64_t size;
     uint32_t alignment;
     uint32_t grain; // the bytes that are compared and stored as one
-    uint32_t place;
-    uint32_t second_place;
+    uint32_t relocation;
+    uint32_t second_relocation;
     uint64_t storage; // a lane_memory
 };
 
@@ -113,7 +115,7 @@ enum float_mode {
 struct compile_request {
     const struct compile_function *functions; // the entry is first
     uint32_t function_count;
-    uint32_t place_count;
+    uint32_t relocation_count;
     // The size of the launch's copied parameters. They end with the address and size of each reduced object.
     uint32_t parameter_bytes;
     const uint32_t *reductions; // the clause word of each; see libofl/abi/abi.h
@@ -164,28 +166,29 @@ struct kernel_host_call {
     const char *name; // null for a call through a pointer
     const char *signature;
     uint32_t site;
-    uint32_t heap_role; // an ofl_heap_role
-    uint32_t place;     // of its target, if it has such a role
+    uint32_t heap_role;  // an ofl_heap_role
+    uint32_t relocation; // of its target, if it has such a role
 };
 
-// An outer domain: ofl_domain_find gives the position in `places` of an address, or any larger number.
+// An outer domain: ofl_domain_find gives the position in `relocations` of an address, or any larger number.
 struct kernel_domain {
-    const uint32_t *places;
-    uint32_t place_count;
+    const uint32_t *relocations;
+    uint32_t relocation_count;
 };
 
-enum kernel_fetch_base {
-    KERNEL_FETCH_ARGUMENT, // `index` is that of a word of the parameters, or of an earlier fetch's result
-    KERNEL_FETCH_CHAIN,
-    KERNEL_FETCH_PLACE,
+enum kernel_host_load_base {
+    KERNEL_FROM_ARGUMENT, // `index` is that of a word of the parameters, or of an earlier host load's result
+    KERNEL_FROM_CHAIN,
+    KERNEL_FROM_RELOCATION,
 };
 
 // A load that has one value throughout the launch, which the host makes so that the kernel need not wait for
-// a miss. Its result, zero-extended, follows the copied parameters: fetch k is ofl_argument((parameter_bytes
+// a miss. Its result, zero-extended, follows the copied parameters: host load k is
+// ofl_argument((parameter_bytes
 // + 7) / 8 + k). The kernel might never have made the load. So if the host cannot read the address, or the
 // device may have newer bytes for it, the launch needs a kernel compiled without ASSUME_HOST_LOADS.
-struct kernel_fetch {
-    uint32_t base; // a kernel_fetch_base
+struct kernel_host_load {
+    uint32_t base; // a kernel_host_load_base
     uint32_t index;
     int32_t offset;
     uint32_t bytes; // 1 to 8
@@ -222,11 +225,11 @@ struct kernel_term {
     uint8_t predicate;
     uint8_t flags;        // of kernel_counter_flag
     uint32_t operands[3]; // earlier terms
-    int64_t number;       // a constant, or that of a place, an argument or a counter; x, y and z are 0 to 2
+    int64_t number; // a constant, or that of a relocation, an argument or a counter; x, y and z are 0 to 2
 };
 
 // A load or store whose addresses the host can bound before the launch. Those that differ by small constants
-// make one *range*; see ofl_ranges_are_placed in docs/internals/kernel_interface.md.
+// make one *range*; see ofl_ranges_are_preloaded in docs/internals/kernel_interface.md.
 struct kernel_access {
     uint32_t address;    // a term
     uint32_t is_reached; // a term that is true if and only if the access is made, unless the launch fails
@@ -243,7 +246,7 @@ enum {
 };
 
 enum kernel_size {
-    KERNEL_SMALL, // one short function with no arrays, host calls or guesses
+    KERNEL_SMALL, // one short function with no arrays, host calls or speculation
     KERNEL_MEDIUM,
     KERNEL_LARGE,
 };
@@ -270,21 +273,21 @@ struct kernel_traits {
     uint32_t stack_is_unbounded; // it has recursion or alloca
     uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
-    uint32_t sharing;        // of kernel_sharing
-    uint32_t deferred_sums;  // of kernel_sums
-    uint32_t has_probes;     // the message of such a site is its function's name
-    uint32_t holds_places;   // across its misses, so no frame may be taken from it while it runs
-    uint32_t outer_accesses; // how many there are in the text
-    uint32_t vector_lanes;   // 1 unless widened; chunks should be multiples of it
-    uint32_t is_grouped;     // each iteration is a work-group
-    uint32_t is_one_group;   // and it is a block, so there is only one
+    uint32_t sharing;         // of kernel_sharing
+    uint32_t deferred_sums;   // of kernel_sums
+    uint32_t has_probes;      // the message of such a site is its function's name
+    uint32_t holds_addresses; // across its misses, so no frame may be taken from it while it runs
+    uint32_t outer_accesses;  // how many there are in the text
+    uint32_t vector_lanes;    // 1 unless widened; chunks should be multiples of it
+    uint32_t is_grouped;      // each iteration is a work-group
+    uint32_t is_one_group;    // and it is a block, so there is only one
     uint32_t scratch_bytes;
     uint32_t assumptions; // those that it has made
     uint32_t needs_double;
     uint32_t has_unsupported; // a statement that fails the launch if it is reached
     uint32_t size;            // a kernel_size
-    // It has no lookups and asks the host for nothing, so all of its ranges must be placed.
-    uint32_t is_sealed;
+    // It has no lookups and asks the host for nothing, so all of its ranges must be preloaded.
+    uint32_t is_lookup_free;
     // Of reduced objects: the words of one copy of each, which follow a row's partial results; whether each
     // lane of a group puts such words; the bytes of a lane's own copies; and a bit for each that has no copy.
     uint32_t object_words;
@@ -294,7 +297,7 @@ struct kernel_traits {
     uint32_t saved_words;    // in the record of a lane that suspends
     uint32_t held_words;     // the last of them, which the kernel's own function uses
     uint32_t is_tiled;       // it uses ofl_cell_of, and must have fewer than 2^32 iterations
-    uint32_t argument_words; // if it is sealed: the copied parameters and the fetches
+    uint32_t argument_words; // if it is lookup-free: the copied parameters and the host loads
 };
 
 struct kernel {
@@ -302,11 +305,11 @@ struct kernel {
     const char *source; // to follow the device's runtime: see docs/internals/kernel_interface.md
     const char *report; // lines for people: what was widened, and what was not and why
     struct kernel_traits traits;
-    LIST(uint32_t) slots; // ofl_slot(k) must give the address of place slots.items[k]
+    LIST(uint32_t) slots; // ofl_slot(k) must give the address of relocation slots.items[k]
     LIST(struct kernel_site) sites;
     LIST(struct kernel_host_call) host_calls;
     LIST(struct kernel_domain) domains;
-    LIST(struct kernel_fetch) fetches;
+    LIST(struct kernel_host_load) host_loads;
     LIST(struct kernel_term) terms;
     LIST(struct kernel_access) accesses;
 };

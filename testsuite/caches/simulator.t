@@ -45,7 +45,7 @@ for my $cache (qw(paged assoc)) {
     like($result->{stats}{device}, qr/Oclgrind/, "$cache ran on the simulator");
 }
 
-my $placed = build([write_file('placed.c', <<'END')], flags => ['-O2']) or BAIL_OUT('it does not build');
+my $preloaded = build([write_file('preloaded.c', <<'END')], flags => ['-O2']) or BAIL_OUT('it does not build');
 #include <stdio.h>
 
 enum { ROWS = 5, COLUMNS = 9, APART = 1000 };
@@ -65,11 +65,11 @@ int main(void) {
 END
 
 for my $groups (qw(on off)) {
-    my $result = run_program(['oclgrind', '--data-races', '--compute-units', 2, $placed],
+    my $result = run_program(['oclgrind', '--data-races', '--compute-units', 2, $preloaded],
         env => {OFL_WORK_GROUPS => $groups, OFL_PROFILE => 1});
-    is($result->{stdout}, "4999 991\n", "placed ranges give the host's result with work-groups $groups");
+    is($result->{stdout}, "4999 991\n", "preloaded ranges give the host's result with work-groups $groups");
     unlike($result->{stderr}, qr/Invalid|data race|divergence/, 'they make no invalid access, and have no race');
-    like($result->{stderr}, qr/^placed\.c:\d+ +paged .* 1 +5 +0 /m, 'they need no miss');
+    like($result->{stderr}, qr/^preloaded\.c:\d+ +paged .* 1 +5 +0 /m, 'they need no miss');
 }
 
 done_testing();

@@ -15,15 +15,15 @@ sub kernels_of {
 }
 
 my $paged = {OFL_CACHE => 'paged'};
-my @sealed = grep { !/\((?:outer|either),/ } kernels_of('caches/sealed.c', $paged);
-ok((grep {/ofl_cell_of/} @sealed), 'a nest of loops is tiled');
-ok((grep { /OFL_LOAD\(mapped, 64/ && /OFL_STORE\(mapped, 64/ } @sealed), 'neighbours are paired');
-ok((grep {/OFL_LOAD\(mapped, 8/} @sealed), 'an index that a table bounds needs no lookup');
+my @lookup_free = grep { !/\((?:outer|either),/ } kernels_of('caches/lookup_free.c', $paged);
+ok((grep {/ofl_cell_of/} @lookup_free), 'a nest of loops is tiled');
+ok((grep { /OFL_LOAD\(mapped, 64/ && /OFL_STORE\(mapped, 64/ } @lookup_free), 'neighbours are paired');
+ok((grep {/OFL_LOAD\(mapped, 8/} @lookup_free), 'an index that a table bounds needs no lookup');
 
-my @guessed = kernels_of('passes/guessed_loops.c', {%$paged, OFL_RANGES => 'off'});
-is(scalar(() = "@guessed" =~ /ofl_guess_place/g), 2, 'only the loop that cannot be misled guesses');
+my @speculating = kernels_of('passes/speculated_lookups.c', {%$paged, OFL_RANGES => 'off'});
+is(scalar(() = "@speculating" =~ /ofl_speculated_address/g), 2, 'only the loop that cannot be misled speculates');
 
-my @restarted = kernels_of('passes/restart.cpp', $paged, plain_sources => ['testsuite/passes/parts/host_probe.cpp']);
+my @restarted = kernels_of('passes/domain_misses.cpp', $paged, plain_sources => ['testsuite/passes/parts/host_probe.cpp']);
 like("@restarted", qr/^ +again_f\d+\(OFL_CONTEXT/m, 'an iteration starts again');
 
 my @grouped = kernels_of('passes/captures.c', {OFL_WORK_GROUPS => 'on'});

@@ -8,12 +8,13 @@
 
 // The function's text after the pass, or what is wrong with it.
 static const char *after_math_pass(struct arena *arena, const char *call) {
-    const char *source = arena_format(arena,
-                                      "function \"f\"(%%x: f64, %%p: ptr): f64 {\n"
-                                      "start:\n %%y: f64 = host_call ptr place 0, %s\n catch to end, thrown\n"
-                                      "thrown:\n jump to end\n"
-                                      "end:\n %%z: f64 = phi %%y, %%x from start, thrown\n return %%z\n}",
-                                      call);
+    const char *source =
+        arena_format(arena,
+                     "function \"f\"(%%x: f64, %%p: ptr): f64 {\n"
+                     "start:\n %%y: f64 = host_call ptr relocation 0, %s\n catch to end, thrown\n"
+                     "thrown:\n jump to end\n"
+                     "end:\n %%z: f64 = phi %%y, %%x from start, thrown\n return %%z\n}",
+                     call);
     ir_function_list functions = {0};
     const char *error = ir_parse(arena, source, &functions);
     if (error)

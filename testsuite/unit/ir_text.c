@@ -5,20 +5,21 @@
 
 #include <string.h>
 
-static const char made_by_passes[] = "function \"kernel\"(%0: ptr.outer, %1: i32<8>): void {\n"
-                                     "    %2: ptr.private = slot size=4 alignment=4\n"
-                                     "b0:\n"
-                                     "    %3: i32<8> = add %1, i32<8> 1\n"
-                                     "    %_: void<8> = store %0, %3 alignment=4\n"
-                                     "    %4: f32 = invoke ptr.outer place 3 \"later\" callee=\"later\"\n"
-                                     "    host_call ptr place 0 name=\"abort\" signature=\"v()\"\n"
-                                     "    %5: i64 = runtime count i32 0\n"
-                                     "    fail %5 name=\"too deep\" index=2\n"
-                                     "}\n"
-                                     "function \"later\"(%0: ptr.either): f32 no_inline {\n"
-                                     "b0:\n"
-                                     "    return f32 0x3fc00000\n"
-                                     "}\n";
+static const char made_by_passes[] =
+    "function \"kernel\"(%0: ptr.outer, %1: i32<8>): void {\n"
+    "    %2: ptr.private = slot size=4 alignment=4\n"
+    "b0:\n"
+    "    %3: i32<8> = add %1, i32<8> 1\n"
+    "    %_: void<8> = store %0, %3 alignment=4\n"
+    "    %4: f32 = invoke ptr.outer relocation 3 \"later\" callee=\"later\"\n"
+    "    host_call ptr relocation 0 name=\"abort\" signature=\"v()\"\n"
+    "    %5: i64 = runtime count i32 0\n"
+    "    fail %5 name=\"too deep\" index=2\n"
+    "}\n"
+    "function \"later\"(%0: ptr.either): f32 no_inline {\n"
+    "b0:\n"
+    "    return f32 0x3fc00000\n"
+    "}\n";
 
 // The text as printed again, or the error.
 static const char *reprint(struct arena *arena, const char *text) {

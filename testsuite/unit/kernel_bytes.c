@@ -4,12 +4,12 @@
 
 int main(void) {
     struct arena arena = {0};
-    static const uint32_t places[] = {4, 8, 15};
+    static const uint32_t relocations[] = {4, 8, 15};
     struct kernel kernel = {.name = "frame", .source = "", .traits = {.stack_bytes = 96}};
     LIST_PUSH(&arena, kernel.slots, 23);
     LIST_PUSH(&arena, kernel.sites, (struct kernel_site){"game.c", 42, NULL});
     LIST_PUSH(&arena, kernel.host_calls, (struct kernel_host_call){NULL, "i(p.)", 0});
-    LIST_PUSH(&arena, kernel.domains, (struct kernel_domain){places, 3});
+    LIST_PUSH(&arena, kernel.domains, (struct kernel_domain){relocations, 3});
     LIST_PUSH(&arena, kernel.terms, (struct kernel_term){KERNEL_ARGUMENT, 64, .number = 7});
     LIST_PUSH(&arena, kernel.accesses, (struct kernel_access){.range = 2, .bytes = 4});
     struct text bytes = {0};
@@ -23,7 +23,8 @@ int main(void) {
     tap_ok(read.traits.stack_bytes == 96 && read.slots.items[0] == 23, "traits and slots");
     tap_ok(read.sites.items[0].line == 42 && !read.sites.items[0].message, "sites");
     tap_same_text(read.host_calls.items[0].signature, "i(p.)", "host calls");
-    tap_ok(read.domains.items[0].place_count == 3 && read.domains.items[0].places[2] == 15, "domains");
+    tap_ok(read.domains.items[0].relocation_count == 3 && read.domains.items[0].relocations[2] == 15,
+           "domains");
     tap_ok(read.terms.items[0].number == 7 && read.accesses.items[0].range == 2, "ranges");
 
     bool accepted = false;

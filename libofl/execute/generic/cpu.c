@@ -8,7 +8,7 @@ static bool matches(const struct device_facts *facts) {
 }
 
 static void run_slice(struct execution *execution) {
-    if (execution->view || execution->seal || execution->calls)
+    if (execution->view || execution->footprint || execution->calls)
         run_beside_server(execution);
     else
         run_unserved(execution);

@@ -47,7 +47,7 @@ static void write_primitives(struct arena *arena, struct text *to, const struct 
 }
 
 static void write_entries(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
-    if (!variant->kernel->traits.is_sealed)
+    if (!variant->kernel->traits.is_lookup_free)
         text_format(arena, to, "%s%s", embedded_libofl_execute_generic_copies_cl,
                     embedded_libofl_execute_generic_shared_words_cl);
     text_format(arena, to, "%s", embedded_libofl_execute_generic_burst_cl);

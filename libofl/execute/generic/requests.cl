@@ -10,7 +10,7 @@ OFL_INLINE void ofl_report(ofl_lane lane, uint outcome) {
     atomic_or(&ofl_burst(lane)->outcome, outcome);
 }
 
-#if !OFL_SEALED
+#if !OFL_LOOKUP_FREE
 // Only the first lane to miss a line tells the host. So does only the first of two lines with one hash, and
 // the other has its turn in the next burst.
 OFL_INLINE void ofl_post_miss(ofl_lane lane, uint kind, ulong address, ulong bytes, uint site) {

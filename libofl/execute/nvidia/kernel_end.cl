@@ -11,7 +11,7 @@ OFL_INLINE void ofl_end(ofl_context cx) {
         return;
     *counters = 0;
     // The host reads the device's memory through the cache that all groups share, but not its own.
-    if (!OFL_SEALED || cx.launch->partial_words)
+    if (!OFL_LOOKUP_FREE || cx.launch->partial_words)
         ofl_fence_with_host();
     OFL_LIVE(uint, cx.lane.group->mailbox->ended) = before.x + 1;
 }

@@ -73,7 +73,7 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
         return variant->most_registers;
     if (traits->is_grouped)
         return traits->is_one_group ? LONE_GROUP_REGISTERS : GROUPED_KERNEL_REGISTERS;
-    if (traits->is_sealed)
+    if (traits->is_lookup_free)
         return has_counted_loop(variant->kernel) ? COUNTED_LOOP_REGISTERS : DRIVERS_CHOICE;
     if (traits->size == KERNEL_SMALL && variant->cache == OFFLOAD_CACHE_PAGED)
         return SMALL_KERNEL_REGISTERS;
@@ -92,7 +92,7 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
     if (!has_independent_lanes(variant->device))
         return;
     text_format(arena, to, "%s", embedded_libofl_execute_nvidia_kernel_end_cl);
-    if (variant->kernel->traits.is_sealed)
+    if (variant->kernel->traits.is_lookup_free)
         text_format(arena, to, "%s", embedded_libofl_execute_nvidia_persistent_kernel_cl);
 }
 
@@ -103,7 +103,7 @@ static const char *build_options(struct arena *arena, const struct kernel_varian
 
 static void prepare_program(const struct program *program, struct executor_program *made) {
     struct nvidia_program *own = made->backend_state;
-    if (program->kernel.traits.is_sealed)
+    if (program->kernel.traits.is_lookup_free)
         own->persistent_kernel = clCreateKernel(program->built, "ofl_persistent_kernel", NULL);
 }
 
@@ -119,7 +119,7 @@ static void start(struct execution *execution) {
     if (persistent->is_open)
         arguments.kernel = program->persistent_kernel;
     // A kernel with no lookups has no spill buffer, and gets its commands in that place.
-    if (execution->seal)
+    if (execution->footprint)
         arguments.buffers[SPILL_BUFFER] = persistent->commands.memory;
     atomic_bool *has_started = &program->has_started[persistent->is_open];
     bool is_first = !*has_started;

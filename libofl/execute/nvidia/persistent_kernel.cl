@@ -1,5 +1,5 @@
-// A second form of a sealed kernel, which waits for a moment after its slice in case the host has another.
-// See persistent_kernel.c.
+// A second form of a lookup-free kernel, which waits for a moment after its slice in case the host has
+// another. See persistent_kernel.c.
 //
 // The first group watches for the command. Whether it is taken is settled once for all groups, in `decision`:
 // any of them that has waited long enough may close the kernel instead.

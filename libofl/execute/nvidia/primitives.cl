@@ -95,7 +95,7 @@ OFL_INLINE ulong ofl_swap_words(ulong value, ulong level, uint bits) {
 // The device makes one addition to a word at a time. So if the lanes that come to one together all have the
 // same word, the first adds their total, and each takes its share of the result. A large kernel is spared the
 // code.
-#if OFL_INDEPENDENT_LANES && (OFL_INLINE_LOOKUPS || OFL_SEALED)
+#if OFL_INDEPENDENT_LANES && (OFL_INLINE_LOOKUPS || OFL_LOOKUP_FREE)
 OFL_INLINE bool ofl_all_have(uint lanes, ulong value) {
     uint matching;
     __asm__ volatile("match.all.sync.b64 %0, %1, %2;" : "=r"(matching) : "l"(value), "r"(lanes));

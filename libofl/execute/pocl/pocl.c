@@ -48,7 +48,7 @@ static void call_in_lane(struct execution *execution, struct ofl_request *reques
 }
 
 static void run_slice(struct execution *execution) {
-    bool is_paged = execution->view || execution->seal;
+    bool is_paged = execution->view || execution->footprint;
     execution->launch->notify = (uintptr_t)(is_paged ? wait_in_lane : call_in_lane);
     execution->launch->server = (uintptr_t)execution;
     execution->launch->libm = (uintptr_t)libm_functions;

@@ -76,7 +76,7 @@ struct address split_address(struct ir_value *pointer) {
 
 static bool same_root(const struct ir_value *one, const struct ir_value *other) {
     return one == other ||
-           (one->opcode == IR_PLACE && other->opcode == IR_PLACE && one->index == other->index);
+           (one->opcode == IR_RELOCATION && other->opcode == IR_RELOCATION && one->index == other->index);
 }
 
 static uint64_t scale_of(const struct address *address, const struct ir_value *value) {
@@ -113,7 +113,7 @@ uint32_t mapped_alignment(const struct ir_value *access) {
 }
 
 static bool is_object(const struct ir_value *root) {
-    return root->opcode == IR_SLOT || root->opcode == IR_PLACE;
+    return root->opcode == IR_SLOT || root->opcode == IR_RELOCATION;
 }
 
 bool are_in_different_objects(const struct address *one, const struct address *other) {

@@ -29,7 +29,7 @@ struct frame {
 struct machine {
     struct module *module;
     const struct dry_run *work;
-    const uint64_t *places;
+    const uint64_t *relocations;
     struct dry_memory memory;
     uint32_t *sources;        // by function id: the position in the request, plus one
     LIST(uint32_t) * callees; // by position in the request
@@ -46,8 +46,8 @@ static dry_value value_of(const struct machine *machine, const struct frame *fra
                           const struct ir_value *value) {
     if (value->opcode == IR_CONSTANT)
         return (dry_value)value->bits[1] << 64 | value->bits[0];
-    if (value->opcode == IR_PLACE)
-        return machine->places[value->index];
+    if (value->opcode == IR_RELOCATION)
+        return machine->relocations[value->index];
     return value->opcode == IR_UNDEFINED ? 0 : frame->values[value->id];
 }
 
@@ -150,7 +150,8 @@ static dry_value call_runtime(struct machine *machine, const struct ir_value *ca
     if (is_runtime(call, RUNTIME_DOMAIN_FIND)) {
         const struct kernel_domain *domain = &module->kernel->domains.items[(uint32_t)operands[0]];
         uint32_t position = 0;
-        while (position < domain->place_count && machine->places[domain->places[position]] != operands[1])
+        while (position < domain->relocation_count &&
+               machine->relocations[domain->relocations[position]] != operands[1])
             position++;
         return position;
     }
@@ -274,15 +275,15 @@ static void run_iterations(struct machine *machine) {
 }
 
 // A lane's lasting variables have no memory before its kernel runs.
-static const uint64_t *bind_places(struct machine *machine) {
+static const uint64_t *bind_relocations(struct machine *machine) {
     const struct compile_request *request = machine->module->request;
-    uint64_t *places =
-        arena_copy(machine->module->arena, machine->work->places, request->place_count * sizeof *places);
+    uint64_t *relocations = arena_copy(machine->module->arena, machine->work->relocations,
+                                       request->relocation_count * sizeof *relocations);
     for (uint32_t i = 0; i < request->lane_variable_count; i++)
         if (request->lane_variables[i].storage == LANE_MEMORY_LASTING)
-            places[request->lane_variables[i].place] =
+            relocations[request->lane_variables[i].relocation] =
                 (uint64_t)allocate(machine, 0, request->lane_variables[i].size);
-    return places;
+    return relocations;
 }
 
 // A block that is no loop may do each thing once, so that a later kernel would come too late.
@@ -308,7 +309,7 @@ bool dry_run(struct arena *arena, const struct compile_request *request, const s
 
     struct machine machine = {
         .module = &module, .work = work, .memory = {arena, work}, .reached = reached, .heap = DRY_HEAP};
-    machine.places = bind_places(&machine);
+    machine.relocations = bind_relocations(&machine);
     machine.frames = ARENA_NEW(arena, struct frame, DEEPEST_CALL);
     machine.callees = arena_allocate(arena, request->function_count * sizeof *machine.callees);
     machine.sources = ARENA_NEW(arena, uint32_t, module.functions.count);

@@ -7,7 +7,7 @@
 #include "plugin/compiler/compile.h"
 
 struct dry_run {
-    const uint64_t *places; // the address of each
+    const uint64_t *relocations; // the address of each
     // Returns how many bytes it could read.
     size_t (*read)(void *to, uint64_t address, size_t bytes);
 

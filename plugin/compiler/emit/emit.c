@@ -178,18 +178,18 @@ static void write_variables(struct emitter *emitter, const struct ir_function *f
     text_format(emitter->arena, to, ";\n");
 }
 
-static void write_places(struct emitter *emitter) {
-    for (uint32_t i = 0; i < emitter->places.count; i++) {
-        const struct ir_value *place = emitter->places.items[i];
-        uint32_t slot = emitter->slot_of_place[place->index] - 1;
+static void write_relocations(struct emitter *emitter) {
+    for (uint32_t i = 0; i < emitter->relocations.count; i++) {
+        const struct ir_value *relocation = emitter->relocations.items[i];
+        uint32_t slot = emitter->slot_of_relocation[relocation->index] - 1;
         text_format(emitter->arena, &emitter->functions,
-                    "    ofl_pointer place%u = ofl_slot(cx, %u); // %s\n", slot, slot,
-                    identifier_from(emitter, place->name));
+                    "    ofl_pointer relocation%u = ofl_slot(cx, %u); // %s\n", slot, slot,
+                    identifier_from(emitter, relocation->name));
     }
 }
 
 static void write_body(struct emitter *emitter) {
-    write_places(emitter);
+    write_relocations(emitter);
     text_append(emitter->arena, &emitter->functions, emitter->body.bytes, emitter->body.length);
 }
 
@@ -219,7 +219,7 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
     emitter->function = function;
     emitter->function_names[function->id] = name_function(emitter, function);
     emitter->body.length = 0;
-    emitter->places.count = 0;
+    emitter->relocations.count = 0;
     emitter->location = (struct ir_location){0};
     emitter->is_used = find_used_values(function);
     ir_analyse_flow(function);
@@ -237,7 +237,7 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
     }
     write_kernel(emitter, "OFL_KERNEL");
     write_partial_combination(emitter);
-    if (emitter->module->kernel->traits.is_sealed && emitter->module->options->has_persistent_kernel) {
+    if (emitter->module->kernel->traits.is_lookup_free && emitter->module->options->has_persistent_kernel) {
         text_format(emitter->arena, &emitter->functions, "\n#ifdef OFL_PERSISTENT_KERNEL");
         write_kernel(emitter, "OFL_PERSISTENT_KERNEL");
         text_format(emitter->arena, &emitter->functions, "#endif\n");
@@ -250,7 +250,7 @@ static enum kernel_size size_of(const struct module *module) {
     bool is_simple =
         module->functions.count == 1 && !module->root->slots.count && !module->kernel->host_calls.count;
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        is_simple &= !is_runtime(value, RUNTIME_GUESS_PLACE);
+        is_simple &= !is_runtime(value, RUNTIME_SPECULATED_ADDRESS);
     if (is_simple && instructions <= LARGEST_SMALL)
         return KERNEL_SMALL;
     return instructions <= LARGEST_MEDIUM ? KERNEL_MEDIUM : KERNEL_LARGE;
@@ -261,8 +261,8 @@ void emit_kernel(struct module *module) {
     struct emitter emitter = {.module = module, .arena = arena};
     emitter.function_names = ARENA_NEW(arena, const char *, module->functions.count);
     emitter.can_stop = ARENA_NEW(arena, bool, module->functions.count);
-    emitter.slot_of_place = ARENA_NEW(arena, uint32_t, module->request->place_count);
-    emitter.place_used_in = ARENA_NEW(arena, uint32_t, module->request->place_count);
+    emitter.slot_of_relocation = ARENA_NEW(arena, uint32_t, module->request->relocation_count);
+    emitter.relocation_used_in = ARENA_NEW(arena, uint32_t, module->request->relocation_count);
     choose_far_functions(&emitter);
     IR_FOR_FUNCTIONS (function, module)
         emit_function(&emitter, function);

@@ -10,13 +10,13 @@ struct emitter {
     struct module *module;
     struct arena *arena;
     struct text functions;
-    struct text body;                     // of the current function
-    const char **function_names;          // by id
-    bool *can_stop;                       // by id: whether a call must be followed by OFL_CHECK
-    bool *is_far;                         // by id: see far_calls.c
-    uint32_t *slot_of_place;              // from 1, or 0 if the kernel has none for it yet
-    uint32_t *place_used_in;              // the id, from 1, of the last function that used the place
-    LIST(const struct ir_value *) places; // that the current function uses
+    struct text body;             // of the current function
+    const char **function_names;  // by id
+    bool *can_stop;               // by id: whether a call must be followed by OFL_CHECK
+    bool *is_far;                 // by id: see far_calls.c
+    uint32_t *slot_of_relocation; // from 1, or 0 if the kernel has none for it yet
+    uint32_t *relocation_used_in; // the id, from 1, of the last function that used the relocation
+    LIST(const struct ir_value *) relocations; // that the current function uses
     ir_string_list intrinsics;
     bool has_vectors;
     struct ir_function *function;

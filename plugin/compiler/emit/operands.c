@@ -64,17 +64,17 @@ static const char *constant_text(struct emitter *emitter, const struct ir_value 
     }
 }
 
-static const char *place_text(struct emitter *emitter, const struct ir_value *place) {
+static const char *relocation_text(struct emitter *emitter, const struct ir_value *relocation) {
     struct kernel *kernel = emitter->module->kernel;
-    if (!emitter->slot_of_place[place->index]) {
-        LIST_PUSH(emitter->arena, kernel->slots, place->index);
-        emitter->slot_of_place[place->index] = kernel->slots.count;
+    if (!emitter->slot_of_relocation[relocation->index]) {
+        LIST_PUSH(emitter->arena, kernel->slots, relocation->index);
+        emitter->slot_of_relocation[relocation->index] = kernel->slots.count;
     }
-    if (emitter->place_used_in[place->index] != emitter->function->id + 1) {
-        emitter->place_used_in[place->index] = emitter->function->id + 1;
-        LIST_PUSH(emitter->arena, emitter->places, place);
+    if (emitter->relocation_used_in[relocation->index] != emitter->function->id + 1) {
+        emitter->relocation_used_in[relocation->index] = emitter->function->id + 1;
+        LIST_PUSH(emitter->arena, emitter->relocations, relocation);
     }
-    return arena_format(emitter->arena, "place%u", emitter->slot_of_place[place->index] - 1);
+    return arena_format(emitter->arena, "relocation%u", emitter->slot_of_relocation[relocation->index] - 1);
 }
 
 const char *operand_text(struct emitter *emitter, const struct ir_value *value) {
@@ -82,8 +82,8 @@ const char *operand_text(struct emitter *emitter, const struct ir_value *value) 
     case IR_CONSTANT:
     case IR_UNDEFINED:
         return constant_text(emitter, value);
-    case IR_PLACE:
-        return place_text(emitter, value);
+    case IR_RELOCATION:
+        return relocation_text(emitter, value);
     default:
         return arena_format(emitter->arena, "v%u", value->id);
     }

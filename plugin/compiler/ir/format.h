@@ -2,7 +2,7 @@
 #pragma once
 
 // Opcodes from here on are made by passes.
-#define FORMAT_OPCODE_LIMIT IR_PLACE
+#define FORMAT_OPCODE_LIMIT IR_RELOCATION
 
 // The bytes end with this much of the hash of all that came before.
 enum { FORMAT_CHECKSUM_BYTES = 4 };

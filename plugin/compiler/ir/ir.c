@@ -104,7 +104,7 @@ const char *ir_opcode_name(enum ir_opcode opcode) {
         [IR_UNREACHABLE] = "unreachable",
         [IR_TRAP] = "trap",
         [IR_UNSUPPORTED] = "unsupported",
-        [IR_PLACE] = "place",
+        [IR_RELOCATION] = "relocation",
         [IR_INVOKE] = "invoke",
         [IR_HOST_CALL] = "host_call",
         [IR_RUNTIME] = "runtime",
@@ -114,7 +114,7 @@ const char *ir_opcode_name(enum ir_opcode opcode) {
 }
 
 bool ir_is_leaf(const struct ir_value *value) {
-    return value->opcode <= IR_SLOT || value->opcode == IR_PLACE;
+    return value->opcode <= IR_SLOT || value->opcode == IR_RELOCATION;
 }
 
 bool ir_is_terminator(const struct ir_value *value) {

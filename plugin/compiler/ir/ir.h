@@ -118,12 +118,12 @@ enum ir_opcode {
     IR_UNSUPPORTED, // name: what the source has here that no device can run, as "inline assembly"
 
     // The rest are made by passes and never stored, so they may be renumbered.
-    IR_PLACE,     // leaf. index: a host address, numbered across the program; callee if it has device code;
-                  // size: bytes that are sure to be readable there
-    IR_INVOKE,    // (arguments...) callee: a resolved call to device code
-    IR_HOST_CALL, // (target, arguments...) signature, name
-    IR_RUNTIME,   // (operands) index: an operation of the device's runtime, from the table in runtime.h
-    IR_FAIL,      // terminator. (IR_I64 detail) index: a kernel_fault; name: the message
+    IR_RELOCATION, // leaf. index: a host address, numbered across the program; callee if it has device code;
+                   // size: bytes that are sure to be readable there
+    IR_INVOKE,     // (arguments...) callee: a resolved call to device code
+    IR_HOST_CALL,  // (target, arguments...) signature, name
+    IR_RUNTIME,    // (operands) index: an operation of the device's runtime, from the table in runtime.h
+    IR_FAIL,       // terminator. (IR_I64 detail) index: a kernel_fault; name: the message
     IR_OPCODE_COUNT
 };
 

@@ -139,7 +139,7 @@ static __uint128_t parse_constant_bits(struct scanner *scanner, enum ir_type typ
     return constant.bits;
 }
 
-// literal = type (number | "undefined" | "symbol" number | "place" number [string])
+// literal = type (number | "undefined" | "symbol" number | "relocation" number [string])
 static struct ir_value *parse_literal(struct parser *parser) {
     struct scanner *scanner = parser->scanner;
     struct ir_value *literal = ir_undefined(parser->function, IR_VOID);
@@ -147,8 +147,8 @@ static struct ir_value *parse_literal(struct parser *parser) {
     if (scan_accept(scanner, "symbol")) {
         literal->opcode = IR_SYMBOL;
         literal->index = (uint32_t)scan_number(scanner);
-    } else if (scan_accept(scanner, "place")) {
-        literal->opcode = IR_PLACE;
+    } else if (scan_accept(scanner, "relocation")) {
+        literal->opcode = IR_RELOCATION;
         literal->index = (uint32_t)scan_number(scanner);
         if (scan_peek(scanner) == '"')
             refer(parser, &parser->functions, scan_string(scanner), literal, 0);
@@ -250,7 +250,7 @@ static bool accept_field(struct parser *parser, struct ir_value *value) {
 static enum ir_opcode parse_opcode(struct parser *parser) {
     const char *name = scan_name(parser->scanner);
     for (enum ir_opcode opcode = IR_SLOT; opcode < IR_OPCODE_COUNT; opcode++) {
-        if (opcode != IR_PLACE && strcmp(name, ir_opcode_name(opcode)) == 0)
+        if (opcode != IR_RELOCATION && strcmp(name, ir_opcode_name(opcode)) == 0)
             return opcode;
     }
     scan_fail(parser->scanner, arena_format(parser->arena, "`%s` is not an instruction", name));

@@ -29,69 +29,69 @@ enum runtime_form {
 
 // A shape has a letter for the result, and one for each operand: see typing.c.
 // clang-format off
-#define RUNTIME_OPERATIONS(X)                                                       \
-    X(COUNT,             count,             "lw",     IS_PURE,    AS_FUNCTION)      \
-    X(ARGUMENT,          argument,          "lw",     IS_PURE,    AS_FUNCTION)      \
-    X(CHAIN,             chain,             "p",      IS_PURE,    AS_FUNCTION)      \
-    X(DOMAIN_FIND,       domain_find,       "wwp",    IS_PURE,    AS_FUNCTION)      \
-    /* The kernel's loops. */                                                       \
-    X(NO_CHUNK,          no_chunk,          "l",      IS_PURE,    AS_CONSTANT)      \
-    X(FIRST_CHUNK,       first_chunk,       "l",      HAS_EFFECT, AS_FUNCTION)      \
-    X(NEXT_CHUNK,        next_chunk,        "ll",     HAS_EFFECT, AS_FUNCTION)      \
-    X(CHUNK_BEGIN,       chunk_begin,       "ll",     HAS_EFFECT, AS_FUNCTION)      \
-    X(CHUNK_END,         chunk_end,         "ll",     HAS_EFFECT, AS_FUNCTION)      \
-    X(STRIDE,            stride,            "l",      IS_PURE,    AS_FUNCTION)      \
-    X(CELL_OF,           cell_of,           "ll",     IS_PURE,    AS_FUNCTION)      \
-    X(SET_ITERATION,     set_iteration,     "vl",     HAS_EFFECT, AS_MACRO)         \
-    X(PUT_PARTIAL,       put_partial,       "vlwm",   HAS_EFFECT, AS_PARTIAL)       \
-    X(PUT_WORD,          put_word,          "vlll",   HAS_EFFECT, AS_MACRO)         \
-    X(UNWOUND_TOTAL,     unwound_total,     "m=l",    IS_PURE,    AS_MARKER)        \
-    X(ROUTE,             route,             "vpplww", HAS_EFFECT, AS_MARKER)        \
-    X(ROUTE_END,         route_end,         "vw",     HAS_EFFECT, AS_MARKER)        \
-    X(REDUCE_LANES,      reduce_lanes,      "m=w",    IS_PURE,    AS_MARKER)        \
-    /* A lane's own state. */                                                       \
-    X(LANE_INDEX,        lane_index,        "l",      IS_PURE,    AS_FUNCTION)      \
-    X(SET_FLOAT_MODE,    set_float_mode,    "vw",     HAS_EFFECT, AS_MACRO)         \
-    X(STACK_BASE,        stack_base,        "p",      IS_PURE,    AS_FUNCTION)      \
-    X(STACK_LIMIT,       stack_limit,       "p",      IS_PURE,    AS_FUNCTION)      \
-    X(ERRNO_ADDRESS,     errno_address,     "p",      IS_PURE,    AS_FUNCTION)      \
-    X(EXCEPTION,         exception,         "p",      HAS_EFFECT, AS_FUNCTION)      \
-    X(SET_EXCEPTION,     set_exception,     "vp",     HAS_EFFECT, AS_FUNCTION)      \
-    X(PROBE,             probe,             "vw",     HAS_EFFECT, AS_MACRO)         \
-    X(HEAP_CALL,         heap_call,         "vwpppw", MAY_STOP,   AS_MACRO)         \
-    X(HOST_CALL,         host_call,         "vwppp",  MAY_STOP,   AS_MACRO)         \
-    /* Work-groups. */                                                              \
-    X(GROUP_LANE,        group_lane,        "l",      IS_PURE,    AS_FUNCTION)      \
-    X(GROUP_SIZE,        group_size,        "l",      IS_PURE,    AS_FUNCTION)      \
-    X(GROUP_STACK_BASE,  group_stack_base,  "p",      IS_PURE,    AS_FUNCTION)      \
-    X(WARP_BITS,         warp_bits,         "l",      IS_PURE,    AS_FUNCTION)      \
-    X(SWAP,              swap,              "lllw",   HAS_EFFECT, AS_FUNCTION)      \
-    X(BARRIER,           barrier,           "v",      HAS_EFFECT, AS_MACRO)         \
-    /* Deferred sums. */                                                            \
-    X(SETTLE,            settle,            "vpww",   MAY_STOP,   AS_MACRO)         \
-    X(SETTLE_ALL,        settle_all,        "v",      MAY_STOP,   AS_MACRO)         \
-    X(END_CHUNK,         end_chunk,         "vl",     MAY_STOP,   AS_MACRO)         \
-    /* The cache. */                                                                \
-    X(PREFETCH,          prefetch,          "wpl",    HAS_EFFECT, AS_FUNCTION)      \
-    X(RANGES_ARE_PLACED, ranges_are_placed, "cw",     IS_PURE,    AS_FUNCTION)      \
-    X(RANGE_DELTA,       range_delta,       "lw",     IS_PURE,    AS_FUNCTION)      \
-    X(RESIDENT_BYTES,    resident_bytes,    "ll",     IS_PURE,    AS_FUNCTION)      \
-    X(MAP_RANGE,         map_range,         "lllw",   HAS_EFFECT, AS_FUNCTION)      \
-    X(MAP_BYTES,         map_bytes,         "ppwww" , HAS_EFFECT, AS_FUNCTION)      \
-    X(STAGING,           staging,           "ppw",    HAS_EFFECT, AS_FUNCTION)      \
-    X(STAGE,             stage,             "vpww",   MAY_STOP,   AS_MACRO)         \
-    X(COMMIT,            commit,            "vpwl",   MAY_STOP,   AS_MACRO)         \
-    X(LOAD_PIECE,        load_piece,        "qp",     HAS_EFFECT, AS_FUNCTION)      \
-    X(PART_OF,           part_of,           "lqw",    IS_PURE,    AS_FUNCTION)      \
-    X(ENTRY_FOR,         entry_for,         "lp",     HAS_EFFECT, AS_FUNCTION)      \
-    X(DOUBT,             doubt,             "wlpw",   IS_PURE,    AS_FUNCTION)      \
-    X(GUESS_PLACE,       guess_place,       "plpw",   IS_PURE,    AS_FUNCTION)      \
+#define RUNTIME_OPERATIONS(X)                                                        \
+    X(COUNT,                count,                "lw",     IS_PURE,    AS_FUNCTION) \
+    X(ARGUMENT,             argument,             "lw",     IS_PURE,    AS_FUNCTION) \
+    X(CHAIN,                chain,                "p",      IS_PURE,    AS_FUNCTION) \
+    X(DOMAIN_FIND,          domain_find,          "wwp",    IS_PURE,    AS_FUNCTION) \
+    /* The kernel's loops. */                                                        \
+    X(NO_CHUNK,             no_chunk,             "l",      IS_PURE,    AS_CONSTANT) \
+    X(FIRST_CHUNK,          first_chunk,          "l",      HAS_EFFECT, AS_FUNCTION) \
+    X(NEXT_CHUNK,           next_chunk,           "ll",     HAS_EFFECT, AS_FUNCTION) \
+    X(CHUNK_BEGIN,          chunk_begin,          "ll",     HAS_EFFECT, AS_FUNCTION) \
+    X(CHUNK_END,            chunk_end,            "ll",     HAS_EFFECT, AS_FUNCTION) \
+    X(STRIDE,               stride,               "l",      IS_PURE,    AS_FUNCTION) \
+    X(CELL_OF,              cell_of,              "ll",     IS_PURE,    AS_FUNCTION) \
+    X(SET_ITERATION,        set_iteration,        "vl",     HAS_EFFECT, AS_MACRO)    \
+    X(PUT_PARTIAL,          put_partial,          "vlwm",   HAS_EFFECT, AS_PARTIAL)  \
+    X(PUT_WORD,             put_word,             "vlll",   HAS_EFFECT, AS_MACRO)    \
+    X(UNWOUND_TOTAL,        unwound_total,        "m=l",    IS_PURE,    AS_MARKER)   \
+    X(ROUTE,                route,                "vpplww", HAS_EFFECT, AS_MARKER)   \
+    X(ROUTE_END,            route_end,            "vw",     HAS_EFFECT, AS_MARKER)   \
+    X(REDUCE_LANES,         reduce_lanes,         "m=w",    IS_PURE,    AS_MARKER)   \
+    /* A lane's own state. */                                                        \
+    X(LANE_INDEX,           lane_index,           "l",      IS_PURE,    AS_FUNCTION) \
+    X(SET_FLOAT_MODE,       set_float_mode,       "vw",     HAS_EFFECT, AS_MACRO)    \
+    X(STACK_BASE,           stack_base,           "p",      IS_PURE,    AS_FUNCTION) \
+    X(STACK_LIMIT,          stack_limit,          "p",      IS_PURE,    AS_FUNCTION) \
+    X(ERRNO_ADDRESS,        errno_address,        "p",      IS_PURE,    AS_FUNCTION) \
+    X(EXCEPTION,            exception,            "p",      HAS_EFFECT, AS_FUNCTION) \
+    X(SET_EXCEPTION,        set_exception,        "vp",     HAS_EFFECT, AS_FUNCTION) \
+    X(PROBE,                probe,                "vw",     HAS_EFFECT, AS_MACRO)    \
+    X(HEAP_CALL,            heap_call,            "vwpppw", MAY_STOP,   AS_MACRO)    \
+    X(HOST_CALL,            host_call,            "vwppp",  MAY_STOP,   AS_MACRO)    \
+    /* Work-groups. */                                                               \
+    X(GROUP_LANE,           group_lane,           "l",      IS_PURE,    AS_FUNCTION) \
+    X(GROUP_SIZE,           group_size,           "l",      IS_PURE,    AS_FUNCTION) \
+    X(GROUP_STACK_BASE,     group_stack_base,     "p",      IS_PURE,    AS_FUNCTION) \
+    X(WARP_BITS,            warp_bits,            "l",      IS_PURE,    AS_FUNCTION) \
+    X(SWAP,                 swap,                 "lllw",   HAS_EFFECT, AS_FUNCTION) \
+    X(BARRIER,              barrier,              "v",      HAS_EFFECT, AS_MACRO)    \
+    /* Deferred sums. */                                                             \
+    X(SETTLE,               settle,               "vpww",   MAY_STOP,   AS_MACRO)    \
+    X(SETTLE_ALL,           settle_all,           "v",      MAY_STOP,   AS_MACRO)    \
+    X(END_CHUNK,            end_chunk,            "vl",     MAY_STOP,   AS_MACRO)    \
+    /* The cache. */                                                                 \
+    X(PREFETCH,             prefetch,             "wpl",    HAS_EFFECT, AS_FUNCTION) \
+    X(RANGES_ARE_PRELOADED, ranges_are_preloaded, "cw",     IS_PURE,    AS_FUNCTION) \
+    X(RANGE_DELTA,          range_delta,          "lw",     IS_PURE,    AS_FUNCTION) \
+    X(RESIDENT_BYTES,       resident_bytes,       "ll",     IS_PURE,    AS_FUNCTION) \
+    X(MAP_RANGE,            map_range,            "lllw",   HAS_EFFECT, AS_FUNCTION) \
+    X(MAP_BYTES,            map_bytes,            "ppwww",  HAS_EFFECT, AS_FUNCTION) \
+    X(STAGING,              staging,              "ppw",    HAS_EFFECT, AS_FUNCTION) \
+    X(STAGE,                stage,                "vpww",   MAY_STOP,   AS_MACRO)    \
+    X(COMMIT,               commit,               "vpwl",   MAY_STOP,   AS_MACRO)    \
+    X(LOAD_PIECE,           load_piece,           "qp",     HAS_EFFECT, AS_FUNCTION) \
+    X(PART_OF,              part_of,              "lqw",    IS_PURE,    AS_FUNCTION) \
+    X(ENTRY_FOR,            entry_for,            "lp",     HAS_EFFECT, AS_FUNCTION) \
+    X(HAS_MISSED,           has_missed,           "wlpw",   IS_PURE,    AS_FUNCTION) \
+    X(SPECULATED_ADDRESS,   speculated_address,   "plpw",   IS_PURE,    AS_FUNCTION) \
     /* Vectors. What follows a vector_under in its block is for the mask's lanes. */ \
-    X(VECTOR_UNDER,      vector_under,      "vc",     HAS_EFFECT, AS_MARKER)        \
-    X(VECTOR_LOAD,       vector_load,       "npc",    HAS_EFFECT, AS_VECTOR)        \
-    X(VECTOR_GATHER,     vector_gather,     "npc",    HAS_EFFECT, AS_VECTOR)        \
-    X(VECTOR_STORE,      vector_store,      "vpcn",   HAS_EFFECT, AS_VECTOR)        \
-    X(VECTOR_SCATTER,    vector_scatter,    "vpcn",   HAS_EFFECT, AS_VECTOR)
+    X(VECTOR_UNDER,         vector_under,         "vc",     HAS_EFFECT, AS_MARKER)   \
+    X(VECTOR_LOAD,          vector_load,          "npc",    HAS_EFFECT, AS_VECTOR)   \
+    X(VECTOR_GATHER,        vector_gather,        "npc",    HAS_EFFECT, AS_VECTOR)   \
+    X(VECTOR_STORE,         vector_store,         "vpcn",   HAS_EFFECT, AS_VECTOR)   \
+    X(VECTOR_SCATTER,       vector_scatter,       "vpcn",   HAS_EFFECT, AS_VECTOR)
 // clang-format on
 
 enum runtime_operation {

@@ -113,7 +113,7 @@ uint32_t add_site(struct module *module, struct ir_location location, const char
 }
 
 uint32_t argument_words(const struct module *module) {
-    return (module->request->parameter_bytes + 7) / 8 + module->kernel->fetches.count;
+    return (module->request->parameter_bytes + 7) / 8 + module->kernel->host_loads.count;
 }
 
 bool is_named(const struct ir_value *value, enum ir_opcode opcode, const char *name) {

@@ -125,7 +125,7 @@ compile_request ReachCheck::request_for(arena *memory, size_t entry) const {
         const std::vector<Link> &links = functions[place].links;
         auto *symbols = ARENA_NEW(memory, compile_symbol, links.size());
         for (size_t i = 0; i < links.size(); i++) {
-            symbols[i].place = request.place_count++;
+            symbols[i].relocation = request.relocation_count++;
             symbols[i].function = links[i].definition ? position_of(*links[i].definition) : COMPILE_NONE;
         }
         compile_function &source = sources[position_of(place)];
@@ -133,7 +133,7 @@ compile_request ReachCheck::request_for(arena *memory, size_t entry) const {
         source.code_size = functions[place].code.size();
         source.symbols = symbols;
         source.symbol_count = links.size();
-        source.domain_place = COMPILE_NONE;
+        source.domain_relocation = COMPILE_NONE;
     }
     request.functions = sources;
     request.function_count = functions.size();

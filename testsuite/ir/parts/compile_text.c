@@ -15,7 +15,7 @@
 enum { MOST_TEXT = 1 << 16, PARAMETER_BYTES = 32 };
 
 static struct arena arena;
-static ir_string_list places;
+static ir_string_list relocations;
 static LIST(struct lane_variable) lane_variables;
 static LIST(uint32_t) reductions;
 
@@ -64,21 +64,22 @@ static void set_option(struct compile_options *options, const char *word) {
     give_up("unknown option", word);
 }
 
-static uint32_t place_of(const char *name) {
-    for (uint32_t i = 0; i < places.count; i++)
-        if (strcmp(places.items[i], name) == 0)
+static uint32_t relocation_of(const char *name) {
+    for (uint32_t i = 0; i < relocations.count; i++)
+        if (strcmp(relocations.items[i], name) == 0)
             return i;
-    LIST_PUSH(&arena, places, name);
-    return places.count - 1;
+    LIST_PUSH(&arena, relocations, name);
+    return relocations.count - 1;
 }
 
 static struct compile_symbol link_symbol(const ir_function_list *functions, const struct ir_symbol *symbol) {
-    struct compile_symbol linked = {place_of(symbol->name), COMPILE_NONE, .readable_bytes = 8};
+    struct compile_symbol linked = {relocation_of(symbol->name), COMPILE_NONE, .readable_bytes = 8};
     for (uint32_t i = 0; i < functions->count; i++)
         if (strcmp(functions->items[i]->name, symbol->name) == 0)
             linked.function = i;
     if (symbol->kind == IR_SYMBOL_THREAD_LOCAL) {
-        struct lane_variable variable = {4, 4, 4, linked.place, place_of("changed"), LANE_MEMORY_STACK};
+        struct lane_variable variable = {
+            4, 4, 4, linked.relocation, relocation_of("changed"), LANE_MEMORY_STACK};
         LIST_PUSH(&arena, lane_variables, variable);
     }
     return linked;
@@ -96,7 +97,7 @@ static struct compile_function link_function(const ir_function_list *functions,
         symbols[i] = link_symbol(functions, &function->symbols.items[i]);
     return (struct compile_function){
         (const uint8_t *)code.bytes, code.length, symbols, function->symbols.count,
-        .domain_place = function->keys.count ? place_of(function->name) : COMPILE_NONE};
+        .domain_relocation = function->keys.count ? relocation_of(function->name) : COMPILE_NONE};
 }
 
 static ir_function_list read_functions(const char *path) {
@@ -129,7 +130,7 @@ int main(int argc, char **argv) {
     request.reductions = reductions.items;
     request.reduction_count = reductions.count;
     request.function_count = functions.count;
-    request.place_count = places.count;
+    request.relocation_count = relocations.count;
     request.lane_variables = lane_variables.items;
     request.lane_variable_count = lane_variables.count;
 

@@ -44,7 +44,7 @@ static bool may_have_lane_memory(const struct module *module) {
 static bool outlives_iterations(const struct deferral *work, struct ir_value *pointer) {
     const struct ir_value *root = split_address(pointer).root;
     root = root->opcode == IR_BITCAST ? root->operands[0] : root;
-    if (root->opcode == IR_PLACE || root->opcode == IR_RUNTIME || root->flags & IR_PURE)
+    if (root->opcode == IR_RELOCATION || root->opcode == IR_RUNTIME || root->flags & IR_PURE)
         return true;
     return root->opcode != IR_PARAMETER && !work->function->slots.count;
 }

@@ -20,10 +20,10 @@ static bool has_key(const ir_string_list *keys, const char *key) {
 static void summarise_domain(struct linker *linker) {
     const struct compile_request *request = linker->module->request;
     linker->summaries = ARENA_NEW(linker->module->arena, struct ir_summary, request->function_count);
-    linker->found_in = ARENA_NEW(linker->module->arena, uint32_t, request->place_count);
+    linker->found_in = ARENA_NEW(linker->module->arena, uint32_t, request->relocation_count);
     for (uint32_t i = 0; i < request->function_count; i++) {
         const struct compile_function *source = &request->functions[i];
-        if (source->domain_place != COMPILE_NONE && source->code &&
+        if (source->domain_relocation != COMPILE_NONE && source->code &&
             ir_decode_summary(linker->module->arena, source->code, source->code_size, &linker->summaries[i]))
             load_function(linker, i); // which reports the damage
     }
@@ -38,12 +38,12 @@ static position_list find_targets(struct linker *linker, const char *key) {
     linker->searches++;
     for (uint32_t i = 0; i < module->request->function_count; i++) {
         const struct compile_function *source = &module->request->functions[i];
-        uint32_t place = source->domain_place;
-        if (place == COMPILE_NONE || linker->found_in[place] == linker->searches)
+        uint32_t relocation = source->domain_relocation;
+        if (relocation == COMPILE_NONE || linker->found_in[relocation] == linker->searches)
             continue;
         if (source->code && !has_key(&linker->summaries[i].keys, key) && !has_key(&source->cast_keys, key))
             continue;
-        linker->found_in[place] = linker->searches;
+        linker->found_in[relocation] = linker->searches;
         if (module->options->listed_domain || !source->code || keeps_call(linker, i))
             LIST_PUSH(module->arena, targets, i);
         if (keeps_call(linker, i) && load_function(linker, i))
@@ -68,14 +68,14 @@ static struct ir_function *make_dispatcher(struct linker *linker, const struct i
     struct ir_builder at = ir_at_end(dispatcher->first, call->location);
 
     if (targets.count) {
-        uint32_t *places = ARENA_NEW(module->arena, uint32_t, targets.count);
+        uint32_t *relocations = ARENA_NEW(module->arena, uint32_t, targets.count);
         struct ir_value *domain = ir_constant(dispatcher, IR_I32, module->kernel->domains.count);
-        LIST_PUSH(module->arena, module->kernel->domains, {places, targets.count});
+        LIST_PUSH(module->arena, module->kernel->domains, {relocations, targets.count});
         struct ir_value *index = ir_runtime(&at, RUNTIME_DOMAIN_FIND, (struct ir_value *[]){domain, target});
         struct ir_value *choice = ir_switch(&at, index, ir_add_block(dispatcher), targets.count);
         for (uint32_t i = 0; i < targets.count; i++) {
             uint32_t position = targets.items[i];
-            places[i] = module->request->functions[position].domain_place;
+            relocations[i] = module->request->functions[position].domain_relocation;
             at.block = ir_add_block(dispatcher);
             choice->cases[i] = (struct ir_case){i, i};
             choice->blocks[i + 1] = at.block;

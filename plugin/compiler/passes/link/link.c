@@ -1,7 +1,7 @@
 // Loads the entry and every function that it can reach, and settles what each call and symbol means.
 //
 //   %r = call @helper(%p)   =>   %r = invoke helper(%p)          if it has device code
-//                                %r = host_call place 3 (%p)     if not
+//                                %r = host_call relocation 3 (%p)     if not
 //
 // A large program's calls that have not been reached may become host calls too: see unreached_calls.c.
 // ofl_on_device() is folded first, so what it puts out of reach is never loaded. Leaves no IR_CALL,
@@ -148,16 +148,16 @@ static void link_call(struct linker *linker, const struct compile_function *sour
     }
 }
 
-static void number_places(struct ir_function *function, const struct compile_function *source) {
+static void number_relocations(struct ir_function *function, const struct compile_function *source) {
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
         for (uint32_t i = 0; i < value->operand_count; i++) {
             struct ir_value *operand = value->operands[i];
             if (operand->opcode != IR_SYMBOL)
                 continue;
-            operand->opcode = IR_PLACE;
+            operand->opcode = IR_RELOCATION;
             operand->name = function->symbols.items[operand->index].name;
             operand->size = source->symbols[operand->index].readable_bytes;
-            operand->index = source->symbols[operand->index].place;
+            operand->index = source->symbols[operand->index].relocation;
         }
     }
     function->symbols.count = 0;
@@ -199,7 +199,7 @@ static void link_function(struct linker *linker, uint32_t index) {
     for (uint32_t i = 0; i < calls.count; i++)
         link_call(linker, source, calls.items[i]);
     ir_apply_replacements(function);
-    number_places(function, source);
+    number_relocations(function, source);
 }
 
 static void link_all(struct linker *linker) {

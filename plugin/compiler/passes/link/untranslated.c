@@ -21,7 +21,7 @@ struct function_facts {
     bool has_effects;
     bool is_tied;                    // it would do something else in a host call
     bool is_the_block;               // the entry, or the one function that it only passes on to
-    uint32_t host_place;             // plus one; 0 if unknown
+    uint32_t host_relocation;        // plus one; 0 if unknown
     const struct ir_value *obstacle; // set once it is known that neither side can run it for a lane
 };
 
@@ -100,13 +100,13 @@ static void gather_facts(const struct search *search, const struct linker *linke
             struct function_facts *own = &search->facts[functions[i]->id];
             // What follows the statement was never translated, and may use a private variable.
             own->is_tied = linker->is_tied[i] || request->has_private_statics;
-            own->host_place =
-                source->domain_place != COMPILE_NONE ? source->domain_place + 1 : own->host_place;
+            own->host_relocation = source->domain_relocation != COMPILE_NONE ? source->domain_relocation + 1
+                                                                             : own->host_relocation;
         }
         for (uint32_t k = 0; k < source->symbol_count; k++) {
             const struct compile_symbol *symbol = &source->symbols[k];
             if (symbol->has_host_code && functions[symbol->function])
-                search->facts[functions[symbol->function]->id].host_place = symbol->place + 1;
+                search->facts[functions[symbol->function]->id].host_relocation = symbol->relocation + 1;
         }
     }
     spread_facts(search);
@@ -120,7 +120,7 @@ static bool is_wide_vector(const struct ir_item *item) {
 static bool host_can_run(const struct search *search, const struct ir_function *function) {
     const struct function_facts *own = &search->facts[function->id];
     struct ir_signature signature;
-    if (!own->host_place || own->is_tied ||
+    if (!own->host_relocation || own->is_tied ||
         !ir_parse_signature(function->arena, function->signature, &signature))
         return false;
     for (uint32_t i = 0; i < signature.arguments.count; i++)
@@ -177,8 +177,8 @@ static void call_own_host_code(const struct search *search, struct ir_value *ins
                                struct ir_location location) {
     struct ir_function *function = instead_of->block->function;
     struct ir_builder at = cut_at(instead_of, location);
-    struct ir_value *target = ir_symbol(function, search->facts[function->id].host_place - 1);
-    target->opcode = IR_PLACE;
+    struct ir_value *target = ir_symbol(function, search->facts[function->id].host_relocation - 1);
+    target->opcode = IR_RELOCATION;
     target->name = function->name;
     struct ir_value *call = ir_unary(&at, IR_HOST_CALL, function->result, target);
     call->signature = function->signature;

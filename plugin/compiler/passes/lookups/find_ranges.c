@@ -163,6 +163,6 @@ void find_ranges(struct module *module) {
             if (is_plain_access(value))
                 describe_access(&work, value);
     }
-    module->kernel->traits.is_sealed =
-        keep_terms(&work) && module->options->assumptions & ASSUME_NO_LOOKUPS && can_seal(module);
+    module->kernel->traits.is_lookup_free =
+        keep_terms(&work) && module->options->assumptions & ASSUME_NO_LOOKUPS && can_drop_lookups(module);
 }

@@ -20,7 +20,7 @@ static struct ir_value *base_of(struct ir_value *load, int64_t *offset) {
 }
 
 static bool is_known_to_host(const struct ir_value *base) {
-    return base->opcode == IR_PLACE || is_runtime(base, RUNTIME_CHAIN) ||
+    return base->opcode == IR_RELOCATION || is_runtime(base, RUNTIME_CHAIN) ||
            (is_runtime(base, RUNTIME_ARGUMENT) && base->operands[0]->opcode == IR_CONSTANT);
 }
 
@@ -36,30 +36,30 @@ bool can_load_on_host(const struct module *module, struct ir_value *load) {
     return false;
 }
 
-static uint32_t add_fetch(struct kernel *kernel, struct arena *arena, struct kernel_fetch fetch) {
-    for (uint32_t i = 0; i < kernel->fetches.count; i++) {
-        const struct kernel_fetch *known = &kernel->fetches.items[i];
-        if (known->base == fetch.base && known->index == fetch.index && known->offset == fetch.offset &&
-            known->bytes == fetch.bytes)
+static uint32_t add_host_load(struct kernel *kernel, struct arena *arena, struct kernel_host_load host_load) {
+    for (uint32_t i = 0; i < kernel->host_loads.count; i++) {
+        const struct kernel_host_load *known = &kernel->host_loads.items[i];
+        if (known->base == host_load.base && known->index == host_load.index &&
+            known->offset == host_load.offset && known->bytes == host_load.bytes)
             return i;
     }
-    LIST_PUSH(arena, kernel->fetches, fetch);
-    return kernel->fetches.count - 1;
+    LIST_PUSH(arena, kernel->host_loads, host_load);
+    return kernel->host_loads.count - 1;
 }
 
 static void hand_over(struct module *module, struct ir_value *load) {
     int64_t offset = 0;
     const struct ir_value *base = base_of(load, &offset);
-    struct kernel_fetch fetch = {KERNEL_FETCH_CHAIN, 0, (int32_t)offset, ir_type_size(load->type)};
-    if (base->opcode == IR_PLACE) {
-        fetch.base = KERNEL_FETCH_PLACE;
-        fetch.index = base->index;
+    struct kernel_host_load host_load = {KERNEL_FROM_CHAIN, 0, (int32_t)offset, ir_type_size(load->type)};
+    if (base->opcode == IR_RELOCATION) {
+        host_load.base = KERNEL_FROM_RELOCATION;
+        host_load.index = base->index;
     } else if (base->operand_count) {
-        fetch.base = KERNEL_FETCH_ARGUMENT;
-        fetch.index = (uint32_t)base->operands[0]->bits[0];
+        host_load.base = KERNEL_FROM_ARGUMENT;
+        host_load.index = (uint32_t)base->operands[0]->bits[0];
     }
     uint32_t word =
-        (module->request->parameter_bytes + 7) / 8 + add_fetch(module->kernel, module->arena, fetch);
+        (module->request->parameter_bytes + 7) / 8 + add_host_load(module->kernel, module->arena, host_load);
     module->kernel->traits.assumptions |= ASSUME_HOST_LOADS;
     struct ir_builder at = ir_before(load);
     struct ir_value *index = ir_constant(module->root, IR_I32, word);

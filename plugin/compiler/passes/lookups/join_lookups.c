@@ -29,7 +29,7 @@ struct joining {
 static bool is_joinable(const struct ir_value *access) {
     uint32_t size = ir_type_size(accessed_type(access));
     enum ir_space space = access->operands[0]->space;
-    bool is_outer = space == IR_OUTER || space == IR_EITHER || access->operands[0]->opcode == IR_PLACE;
+    bool is_outer = space == IR_OUTER || space == IR_EITHER || access->operands[0]->opcode == IR_RELOCATION;
     return is_outer && !(access->flags & IR_MAPPED) && size <= 8;
 }
 

@@ -1,10 +1,10 @@
-// Seals a kernel that touches no outer memory but its ranges. It has no lookups at all, and can run only when
-// the host has placed every range.
+// Drops all the lookups of a kernel that touches no outer memory but its ranges. It can then run only when
+// the host has preloaded every range.
 //
 //   store %y, (load %x)   =>   mapped store %y + ofl_range_delta(1), (mapped load %x + ofl_range_delta(0))
 //
 // Whether the other accesses are all local is known only once spaces are inferred. So find_ranges guesses,
-// and check_seal may have the kernel compiled again.
+// and check_lookup_free may have the kernel compiled again.
 #include "plugin/compiler/passes/lookups/lookup_free.h"
 
 #include "plugin/compiler/analysis/aliases.h"
@@ -19,7 +19,7 @@ static bool may_be_local(struct ir_value *pointer) {
     return root == IR_SLOT || root == IR_PARAMETER || root == IR_PHI || root == IR_SELECT;
 }
 
-static bool may_suit_seal(const struct ir_value *value) {
+static bool may_need_no_lookup(const struct ir_value *value) {
     if (is_plain_access(value))
         return value->index || may_be_local(value->operands[0]);
     if (value->opcode == IR_ATOMIC_UPDATE)
@@ -30,16 +30,16 @@ static bool may_suit_seal(const struct ir_value *value) {
     return !ir_has_effect(value) || ir_is_terminator(value);
 }
 
-bool can_seal(const struct module *module) {
+bool can_drop_lookups(const struct module *module) {
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        if (!may_suit_seal(value))
+        if (!may_need_no_lookup(value))
             return false;
     return !module->kernel->domains.count &&
-           argument_words(module) + module->request->place_count <= MOST_VALUES;
+           argument_words(module) + module->request->relocation_count <= MOST_VALUES;
 }
 
-void seal_kernel(struct module *module) {
-    if (!module->kernel->traits.is_sealed)
+void drop_lookups(struct module *module) {
+    if (!module->kernel->traits.is_lookup_free)
         return;
     module->kernel->traits.argument_words = argument_words(module);
     IR_FOR_ALL_INSTRUCTIONS (access, module->root) {
@@ -53,10 +53,10 @@ void seal_kernel(struct module *module) {
     }
     simplify(module->root);
     if (module->kernel->accesses.count)
-        add_report(module, module->root->location, "no access needs the cache when the ranges are placed");
+        add_report(module, module->root->location, "no access needs the cache when the ranges are preloaded");
 }
 
-static bool keeps_seal(const struct ir_value *value) {
+static bool needs_no_lookup(const struct ir_value *value) {
     if (value->opcode == IR_ATOMIC_UPDATE)
         return value->operands[0]->space == IR_SCRATCH;
     if (value->opcode == IR_ATOMIC_UPDATE)
@@ -68,11 +68,11 @@ static bool keeps_seal(const struct ir_value *value) {
            (space == IR_LOCAL && is_plain_access(value));
 }
 
-void check_seal(struct module *module) {
-    if (!module->kernel->traits.is_sealed)
+void check_lookup_free(struct module *module) {
+    if (!module->kernel->traits.is_lookup_free)
         return;
     bool is_broken = module->functions.count > 1;
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        is_broken |= !keeps_seal(value);
+        is_broken |= !needs_no_lookup(value);
     *(is_broken ? &module->broken_assumptions : &module->kernel->traits.assumptions) |= ASSUME_NO_LOOKUPS;
 }

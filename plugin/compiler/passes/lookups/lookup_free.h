@@ -3,4 +3,4 @@
 #include "plugin/compiler/utilities/module.h"
 
 // Whether `iteration`, with its ranges found, seems to need nothing else of outer memory.
-bool can_seal(const struct module *module);
+bool can_drop_lookups(const struct module *module);

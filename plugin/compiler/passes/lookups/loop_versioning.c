@@ -3,31 +3,32 @@
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/demote.h"
 
-struct mapping begin_mapping(struct ir_function *function) {
-    struct mapping work = {.function = function, .loops = find_loops(function)};
+struct versioning begin_versioning(struct ir_function *function) {
+    struct versioning work = {.function = function, .loops = find_loops(function)};
     work.access_limit = function->value_count;
     work.deltas = ARENA_NEW(function->arena, struct ir_value *, function->value_count);
     work.conditions = ARENA_NEW(function->arena, struct ir_value *, function->block_count);
     return work;
 }
 
-const struct loop *mapped_loop_around(const struct mapping *work, const struct ir_block *block) {
+const struct loop *versioned_loop_around(const struct versioning *work, const struct ir_block *block) {
     const struct loop *loop = work->loops.innermost[block->id];
     while (loop && !work->conditions[loop->header->id])
         loop = loop->parent;
     return loop;
 }
 
-static bool leaves_mapped_loop(const void *work, const struct ir_value *value, const struct ir_block *user) {
-    const struct loop *loop = mapped_loop_around(work, value->block);
-    return loop && mapped_loop_around(work, user) != loop;
+static bool leaves_versioned_loop(const void *work, const struct ir_value *value,
+                                  const struct ir_block *user) {
+    const struct loop *loop = versioned_loop_around(work, value->block);
+    return loop && versioned_loop_around(work, user) != loop;
 }
 
 static struct ir_value *copy_of(const struct loop_copy *copies, struct ir_value *value) {
     return copies->values[value->id] ? copies->values[value->id] : value;
 }
 
-static void connect_copy(const struct mapping *work, const struct loop_copy *copies,
+static void connect_copy(const struct versioning *work, const struct loop_copy *copies,
                          const struct ir_value *original) {
     struct ir_value *copy = copies->values[original->id];
     for (uint32_t i = 0; i < copy->operand_count; i++)
@@ -48,7 +49,7 @@ static void connect_copy(const struct mapping *work, const struct loop_copy *cop
     }
 }
 
-static void copy_loop(const struct mapping *work, const struct loop *loop) {
+static void copy_loop(const struct versioning *work, const struct loop *loop) {
     struct ir_function *function = work->function;
     const ir_block_list *blocks = &loop->blocks;
     struct loop_copy copies = {ARENA_NEW(function->arena, struct ir_value *, function->value_count),
@@ -71,13 +72,13 @@ static void copy_loop(const struct mapping *work, const struct loop *loop) {
         work->adapt(work, loop, &copies);
 }
 
-void finish_mapping(const struct mapping *work) {
+void finish_versioning(const struct versioning *work) {
     LIST(struct loop *) mapped = {0};
     for (uint32_t i = 0; i < work->loops.all.count; i++)
         if (work->conditions[work->loops.all.items[i]->header->id])
             LIST_PUSH(work->function->arena, mapped, work->loops.all.items[i]);
     if (mapped.count) {
-        demote_uses(work->function, leaves_mapped_loop, work);
+        demote_uses(work->function, leaves_versioned_loop, work);
         for (uint32_t i = 0; i < mapped.count; i++)
             copy_loop(work, mapped.items[i]);
         promote_variables(work->function);

@@ -12,18 +12,18 @@ struct loop_copy {
 };
 
 // The caller fills in the deltas and conditions with values of the preheaders. Mapped loops must not nest.
-struct mapping {
+struct versioning {
     struct ir_function *function;
     struct loops loops;
     struct ir_value **deltas;     // by the id of an access
     uint32_t access_limit;        // the size of that
     struct ir_value **conditions; // by the id of a header; null for a loop that is not mapped
     // May be null. It can use the variables of demote.h.
-    void (*adapt)(const struct mapping *work, const struct loop *loop, const struct loop_copy *copy);
+    void (*adapt)(const struct versioning *work, const struct loop *loop, const struct loop_copy *copy);
 };
 
-struct mapping begin_mapping(struct ir_function *function);
+struct versioning begin_versioning(struct ir_function *function);
 // Null if there is none.
-const struct loop *mapped_loop_around(const struct mapping *work, const struct ir_block *block);
+const struct loop *versioned_loop_around(const struct versioning *work, const struct ir_block *block);
 // Makes the copies, and leaves the function simplified.
-void finish_mapping(const struct mapping *work);
+void finish_versioning(const struct versioning *work);

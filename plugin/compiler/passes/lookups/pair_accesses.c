@@ -1,5 +1,5 @@
-// Makes one access of a sealed kernel out of two neighbours of four bytes, such as the parts of a complex
-// number.
+// Makes one access of a lookup-free kernel out of two neighbours of four bytes, such as the parts of a
+// complex number.
 //
 //   %re = load %a + 8 * %i           %both = load i64 %a + 8 * %i
 //   %im = load %a + 8 * %i + 4  =>   %re = trunc %both; %im = trunc (%both >> 32)
@@ -69,7 +69,7 @@ static void make_pair(struct ir_value *low, struct ir_value *high, struct ir_val
 }
 
 void pair_accesses(struct module *module) {
-    if (!module->kernel->traits.is_sealed)
+    if (!module->kernel->traits.is_lookup_free)
         return;
     ir_value_list accesses = {0};
     struct kernel_access **described =

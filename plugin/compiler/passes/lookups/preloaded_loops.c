@@ -1,8 +1,7 @@
 // Takes the lookups out of the accesses that find_ranges has described.
 //
-//   for (i...) y[i] += x[i]   =>   if (ofl_ranges_are_placed(0b11)) for (i...) both, at ofl_range_delta(0 or
-//   1)
-//                                  else                             for (i...) y[i] += x[i]
+//   for (i...) y[i] += x[i]   =>   if (ofl_ranges_are_preloaded(0b11)) for (i...) both, mapped
+//                                  else                                for (i...) y[i] += x[i]
 //
 // It copies the outermost loops that it can: as a rule the kernel's own loop over iterations, and in a
 // work-group those between the barriers. Needs the root to be the kernel.
@@ -49,10 +48,10 @@ static bool is_worth_copying(const struct contents *loop, const struct contents 
            loop->other_accesses <= LOOKUPS_A_DROPPED * loop->described_accesses;
 }
 
-static void plan_loop(struct mapping *work, const struct loop *loop, uint32_t ranges) {
+static void plan_loop(struct versioning *work, const struct loop *loop, uint32_t ranges) {
     struct ir_builder at = ir_before(loop->preheader->last);
     struct ir_value *set = ir_constant(work->function, IR_I32, ranges);
-    work->conditions[loop->header->id] = ir_runtime(&at, RUNTIME_RANGES_ARE_PLACED, &set);
+    work->conditions[loop->header->id] = ir_runtime(&at, RUNTIME_RANGES_ARE_PRELOADED, &set);
     for (uint32_t i = 0; i < loop->blocks.count; i++) {
         IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
             if (!is_plain_access(value) || !value->index)
@@ -65,13 +64,13 @@ static void plan_loop(struct mapping *work, const struct loop *loop, uint32_t ra
 
 void version_preloaded_loops(struct module *module) {
     bool has_one_lane = !module->options->is_loop && !module->kernel->traits.is_grouped;
-    if (!module->kernel->accesses.count || has_one_lane || module->kernel->traits.is_sealed)
+    if (!module->kernel->accesses.count || has_one_lane || module->kernel->traits.is_lookup_free)
         return;
-    struct mapping work = begin_mapping(module->root);
+    struct versioning work = begin_versioning(module->root);
     struct contents copied = {0};
     for (uint32_t i = work.loops.all.count; i-- > 0;) {
         const struct loop *loop = work.loops.all.items[i];
-        if (mapped_loop_around(&work, loop->header))
+        if (versioned_loop_around(&work, loop->header))
             continue;
         struct contents contents = survey(loop);
         if (!is_worth_copying(&contents, &copied))
@@ -79,11 +78,11 @@ void version_preloaded_loops(struct module *module) {
         copied.instructions += contents.instructions;
         copied.other_accesses += contents.other_accesses;
         plan_loop(&work, loop, contents.ranges);
-        add_report(
-            module, loop->header->last->location,
-            arena_format(module->arena,
-                         "%u of the loop's %u accesses skip the cache's lookup when their ranges are placed",
-                         contents.described_accesses, contents.described_accesses + contents.other_accesses));
+        add_report(module, loop->header->last->location,
+                   arena_format(
+                       module->arena,
+                       "%u of the loop's %u accesses skip the cache's lookup when their ranges are preloaded",
+                       contents.described_accesses, contents.described_accesses + contents.other_accesses));
     }
-    finish_mapping(&work);
+    finish_versioning(&work);
 }

@@ -36,7 +36,7 @@ struct indexed_load {
 };
 
 struct plan {
-    struct mapping mapping; // first, so that adapt_copy can find the rest
+    struct versioning versioning; // first, so that adapt_copy can find the rest
     const struct module *module;
     const struct loop *loop;
     struct array arrays[MOST_ARRAYS];
@@ -100,7 +100,7 @@ static bool can_be_repeated(const struct plan *plan, const struct ir_value *valu
 // By block id: whether an iteration may have had an effect when it comes to the block.
 static bool *find_tainted_blocks(const struct plan *plan) {
     const struct loop *loop = plan->loop;
-    bool *is_tainted = ARENA_NEW(plan->module->arena, bool, plan->mapping.function->block_count);
+    bool *is_tainted = ARENA_NEW(plan->module->arena, bool, plan->versioning.function->block_count);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = 0; i < loop->blocks.count; i++) {
@@ -122,11 +122,11 @@ static bool *find_tainted_blocks(const struct plan *plan) {
 static struct array *array_at(struct plan *plan, struct ir_value *root) {
     const struct ir_value *source = root->opcode == IR_BITCAST ? root->operands[0] : root;
     bool is_fixed =
-        source->opcode == IR_PLACE || is_runtime(source, RUNTIME_ARGUMENT) || source->flags & IR_PURE;
-    if (!is_fixed || (root->block && root->block != plan->mapping.function->first))
+        source->opcode == IR_RELOCATION || is_runtime(source, RUNTIME_ARGUMENT) || source->flags & IR_PURE;
+    if (!is_fixed || (root->block && root->block != plan->versioning.function->first))
         return NULL;
     for (struct array *array = plan->arrays; array < plan->arrays + plan->array_count; array++)
-        if (array->root == root || (root->opcode == IR_PLACE && array->root->opcode == IR_PLACE &&
+        if (array->root == root || (root->opcode == IR_RELOCATION && array->root->opcode == IR_RELOCATION &&
                                     array->root->index == root->index))
             return array;
     if (plan->array_count == MOST_ARRAYS)
@@ -154,7 +154,7 @@ static void consider(struct plan *plan, struct ir_value *load) {
         indexed.needs_test &= plan->loads.items[i].element != indexed.element ||
                               !ir_dominates(plan->loads.items[i].load->block, load->block);
     if (indexed.needs_test)
-        plan->saved += plan->mapping.loops.innermost[load->block->id] == plan->loop ? 1 : LEAST_SAVED;
+        plan->saved += plan->versioning.loops.innermost[load->block->id] == plan->loop ? 1 : LEAST_SAVED;
     LIST_PUSH(plan->module->arena, plan->loads, indexed);
 }
 
@@ -171,7 +171,7 @@ static void find_loads(struct plan *plan) {
 
 // Gives whether all of them are resident and aligned.
 static struct ir_value *find_arrays(struct plan *plan) {
-    struct ir_function *function = plan->mapping.function;
+    struct ir_function *function = plan->versioning.function;
     struct ir_builder at = ir_before(function->first->last);
     struct ir_value *are_usable = ir_constant(function, IR_I1, true);
     for (struct array *array = plan->arrays; array < plan->arrays + plan->array_count; array++) {
@@ -207,9 +207,10 @@ static void index_directly(const struct indexed_load *indexed, const struct loop
     ir_branch(&at, ir_compare(&at, IR_ULE, distance, indexed->array->limit), rest, again);
 }
 
-static void adapt_copy(const struct mapping *mapping, const struct loop *loop, const struct loop_copy *copy) {
-    const struct plan *plan = (const struct plan *)mapping;
-    struct ir_builder again = ir_at_end(ir_add_block(mapping->function), loop->header->last->location);
+static void adapt_copy(const struct versioning *versioning, const struct loop *loop,
+                       const struct loop_copy *copy) {
+    const struct plan *plan = (const struct plan *)versioning;
+    struct ir_builder again = ir_at_end(ir_add_block(versioning->function), loop->header->last->location);
     ir_jump(&again, loop->header);
     IR_FOR_PHIS (phi, loop->header)
         ir_add_incoming(phi, again.block, copy->values[phi->id]);
@@ -219,19 +220,20 @@ static void adapt_copy(const struct mapping *mapping, const struct loop *loop, c
 
 void index_resident_arrays(struct module *module) {
     const struct compile_options *options = module->options;
-    if (!options->maps_ranges || options->suspends || !options->is_loop || module->kernel->traits.is_sealed)
+    if (!options->maps_ranges || options->suspends || !options->is_loop ||
+        module->kernel->traits.is_lookup_free)
         return;
-    struct plan plan = {begin_mapping(module->root), .module = module};
-    plan.loop = choose_loop(&plan.mapping.loops);
+    struct plan plan = {begin_versioning(module->root), .module = module};
+    plan.loop = choose_loop(&plan.versioning.loops);
     if (plan.loop)
         find_loads(&plan);
     if (plan.saved < LEAST_SAVED)
         return;
-    plan.mapping.conditions[plan.loop->header->id] = find_arrays(&plan);
-    plan.mapping.adapt = adapt_copy;
+    plan.versioning.conditions[plan.loop->header->id] = find_arrays(&plan);
+    plan.versioning.adapt = adapt_copy;
     add_report(module, plan.loads.items[0].load->location,
                arena_format(module->arena,
                             "%u indexed loads skip the cache's lookup when their arrays are resident",
                             plan.loads.count));
-    finish_mapping(&plan.mapping);
+    finish_versioning(&plan.versioning);
 }

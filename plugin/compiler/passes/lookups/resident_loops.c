@@ -34,7 +34,7 @@ static bool is_shared_step(const struct ir_value *value) {
 }
 
 // The loop's size, or 0 if it has inner loops or anything that could outlast a mapping.
-static uint32_t measure(const struct mapping *work, const struct loop *loop) {
+static uint32_t measure(const struct versioning *work, const struct loop *loop) {
     uint32_t size = 0;
     for (uint32_t i = 0; i < loop->blocks.count; i++) {
         if (work->loops.innermost[loop->blocks.items[i]->id] != loop)
@@ -80,7 +80,7 @@ static void add_access(const struct loop_model *model, stream_list *streams, str
 }
 
 // Returns whether the stream is mapped.
-static struct ir_value *map_stream(struct mapping *work, const struct loop_model *model,
+static struct ir_value *map_stream(struct versioning *work, const struct loop_model *model,
                                    const struct stream *stream) {
     const struct ir_builder *at = &model->at;
     struct ir_value *zero = ir_constant(work->function, IR_I64, 0);
@@ -106,7 +106,7 @@ static struct ir_value *map_stream(struct mapping *work, const struct loop_model
     return both(at, is_regular, ir_compare(at, IR_NE, delta, zero));
 }
 
-static bool plan_loop(struct mapping *work, const struct loop *loop) {
+static bool plan_loop(struct versioning *work, const struct loop *loop) {
     struct loop_model model;
     if (!model_loop(&model, &work->loops, loop))
         return false;
@@ -125,7 +125,7 @@ static bool plan_loop(struct mapping *work, const struct loop *loop) {
 }
 
 static void map_function(struct module *module, struct ir_function *function, uint32_t *budget) {
-    struct mapping work = begin_mapping(function);
+    struct versioning work = begin_versioning(function);
     for (uint32_t i = 0; i < work.loops.all.count && !work.loops.is_irreducible; i++) {
         uint32_t size = measure(&work, work.loops.all.items[i]);
         if (size && size <= LARGEST_LOOP && size <= *budget && plan_loop(&work, work.loops.all.items[i])) {
@@ -134,14 +134,14 @@ static void map_function(struct module *module, struct ir_function *function, ui
                        "the loop skips the cache's lookup when its arrays are on the device in one piece");
         }
     }
-    finish_mapping(&work);
+    finish_versioning(&work);
 }
 
 void version_resident_loops(struct module *module) {
     uint32_t size = 0;
     IR_FOR_FUNCTIONS (function, module)
         size += ir_count_instructions(function);
-    bool has_lookups = module->options->maps_ranges && !module->kernel->traits.is_sealed;
+    bool has_lookups = module->options->maps_ranges && !module->kernel->traits.is_lookup_free;
     uint32_t budget = has_lookups && size <= LARGEST_PROGRAM ? MOST_COPIED : 0;
     // From the root down, since the loops that matter most are inlined in it.
     for (uint32_t i = module->functions.count; i-- > 0 && budget;)

@@ -134,5 +134,5 @@ void share_lookups(struct module *module, const cluster_list *clusters) {
         if (done < clusters->count)
             done += share_in_function(function, callees, clusters->items + done, clusters->count - done);
     }
-    module->kernel->traits.holds_places = true;
+    module->kernel->traits.holds_addresses = true;
 }

@@ -34,7 +34,8 @@ static bool is_integral(enum ir_type type) {
 static uint32_t leaf_term(struct terms *terms, const struct ir_value *leaf) {
     if (leaf->opcode == IR_CONSTANT)
         return add_leaf(terms, IR_CONSTANT, ir_type_bits(leaf->type), (int64_t)leaf->bits[0]);
-    bool is_known = leaf->opcode == IR_PLACE || (leaf->opcode == IR_PARAMETER && leaf->index < DIMENSIONS);
+    bool is_known =
+        leaf->opcode == IR_RELOCATION || (leaf->opcode == IR_PARAMETER && leaf->index < DIMENSIONS);
     return is_known ? add_leaf(terms, leaf->opcode, 64, leaf->index) : NO_TERM;
 }
 
@@ -50,7 +51,7 @@ uint32_t condition_term(struct terms *terms, const struct ir_value *value, const
     return term ? term : TERM_MAYBE;
 }
 
-// A range that took in two objects would seldom be placed, and would cost its loop the other ranges too.
+// A range that took in two objects would seldom be preloaded, and would cost its loop the other ranges too.
 static bool mixes_objects(const struct ir_value *choice) {
     uint32_t first = choice->opcode == IR_SELECT;
     for (uint32_t i = first + 1; i < choice->operand_count && choice->type == IR_PTR; i++)

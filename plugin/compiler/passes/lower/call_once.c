@@ -17,7 +17,7 @@ static const struct {
 // Returns whether the operand was one of the variables.
 static bool redirect(struct ir_value *user, uint32_t position, uint32_t start) {
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        if (!is_named(user->operands[position], IR_PLACE, variables[i].name))
+        if (!is_named(user->operands[position], IR_RELOCATION, variables[i].name))
             continue;
         struct ir_builder at = ir_before(user->opcode == IR_PHI ? user->block->function->first->first : user);
         struct ir_value *base = ir_runtime(&at, RUNTIME_STACK_BASE, NULL);

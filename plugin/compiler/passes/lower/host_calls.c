@@ -25,7 +25,7 @@ static enum ofl_heap_role heap_role(const struct ir_value *call) {
         {"_ZdlPv", "v(p)", OFL_HEAP_FREE},     {"_ZdaPv", "v(p)", OFL_HEAP_FREE},
         {"_ZdlPvm", "v(pl)", OFL_HEAP_FREE},   {"_ZdaPvm", "v(pl)", OFL_HEAP_FREE},
     };
-    if (!call->name || call->flags & IR_VOLATILE || call->operands[0]->opcode != IR_PLACE)
+    if (!call->name || call->flags & IR_VOLATILE || call->operands[0]->opcode != IR_RELOCATION)
         return OFL_HEAP_NONE;
     for (size_t k = 0; k < sizeof known / sizeof *known; k++)
         if (!strcmp(call->name, known[k].name) && !strcmp(call->signature, known[k].signature))

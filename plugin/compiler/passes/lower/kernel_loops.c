@@ -37,7 +37,7 @@ static void end_while(struct ir_builder *at, struct while_loop loop, struct ir_v
     at->block = loop.exit;
 }
 
-struct driver {
+struct loop_nest {
     struct module *module;
     struct ir_function *iteration;
     struct ir_value **arguments;
@@ -46,48 +46,48 @@ struct driver {
     struct ir_value *counts[2];
 };
 
-static void split_index(const struct driver *driver, const struct ir_builder *at, struct ir_value *index,
+static void split_index(const struct loop_nest *nest, const struct ir_builder *at, struct ir_value *index,
                         uint32_t first_dimension) {
     for (uint32_t i = first_dimension; i < 3; i++) {
-        driver->arguments[i] = index;
-        if (i == 2 || i + 1 >= driver->module->options->dimensions) {
+        nest->arguments[i] = index;
+        if (i == 2 || i + 1 >= nest->module->options->dimensions) {
             index = ir_constant(at->block->function, IR_I64, 0);
             continue;
         }
-        index = ir_binary(at, IR_UDIV, index, driver->counts[i]);
-        driver->arguments[i] =
-            ir_binary(at, IR_SUB, driver->arguments[i], ir_binary(at, IR_MUL, index, driver->counts[i]));
+        index = ir_binary(at, IR_UDIV, index, nest->counts[i]);
+        nest->arguments[i] =
+            ir_binary(at, IR_SUB, nest->arguments[i], ir_binary(at, IR_MUL, index, nest->counts[i]));
     }
 }
 
 // Sets the coordinates of the iteration that comes at this position, and returns its number.
-static struct ir_value *choose_iteration(const struct driver *driver, const struct ir_builder *at,
+static struct ir_value *choose_iteration(const struct loop_nest *nest, const struct ir_builder *at,
                                          struct ir_value *position) {
-    struct kernel_traits *traits = &driver->module->kernel->traits;
-    // A reduction must have the same order whether or not its launch can use the sealed kernel.
-    traits->is_tiled = traits->is_sealed && !traits->is_grouped && driver->module->options->dimensions > 1 &&
-                       !driver->module->request->reduction_count;
+    struct kernel_traits *traits = &nest->module->kernel->traits;
+    // A reduction must have the same order whether or not its launch can use the lookup-free kernel.
+    traits->is_tiled = traits->is_lookup_free && !traits->is_grouped &&
+                       nest->module->options->dimensions > 1 && !nest->module->request->reduction_count;
     if (!traits->is_tiled) {
-        split_index(driver, at, position, 0);
+        split_index(nest, at, position, 0);
         return position;
     }
     struct ir_value *cell = ask(at, RUNTIME_CELL_OF, position);
     struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
-    driver->arguments[0] = ir_binary_constant(at, IR_AND, cell, UINT32_MAX);
-    split_index(driver, at, row, 1);
-    return ir_binary(at, IR_ADD, ir_binary(at, IR_MUL, row, driver->counts[0]), driver->arguments[0]);
+    nest->arguments[0] = ir_binary_constant(at, IR_AND, cell, UINT32_MAX);
+    split_index(nest, at, row, 1);
+    return ir_binary(at, IR_ADD, ir_binary(at, IR_MUL, row, nest->counts[0]), nest->arguments[0]);
 }
 
-static void call_iteration(struct driver *driver, const struct ir_builder *at, struct ir_value *number) {
+static void call_iteration(struct loop_nest *nest, const struct ir_builder *at, struct ir_value *number) {
     ir_runtime(at, RUNTIME_SET_ITERATION, &number);
-    driver->call = ir_invoke(at, driver->iteration, driver->iteration->parameters.count, driver->arguments);
+    nest->call = ir_invoke(at, nest->iteration, nest->iteration->parameters.count, nest->arguments);
 }
 
-static void step_by_stride(struct driver *driver, struct ir_builder *at, struct ir_value *begin,
+static void step_by_stride(struct loop_nest *nest, struct ir_builder *at, struct ir_value *begin,
                            struct ir_value *end) {
     struct ir_value *stride = ask(at, RUNTIME_STRIDE, NULL);
     // An operator that may not commute needs consecutive iterations in each lane.
-    if (lanes_share_chunks(driver->module) && has_reduction_with(driver->module, OFFLOAD_IS_ORDERED)) {
+    if (lanes_share_chunks(nest->module) && has_reduction_with(nest->module, OFFLOAD_IS_ORDERED)) {
         struct ir_value *lane = ask(at, RUNTIME_GROUP_LANE, NULL);
         struct ir_value *first = ir_binary(at, IR_SUB, begin, lane);
         struct ir_value *padded = ir_binary(at, IR_ADD, ir_binary(at, IR_SUB, end, first),
@@ -99,40 +99,40 @@ static void step_by_stride(struct driver *driver, struct ir_builder *at, struct 
         stride = ir_constant(at->block->function, IR_I64, 1);
     }
     struct while_loop indices = begin_while(at, begin, IR_ULT, end);
-    call_iteration(driver, at, choose_iteration(driver, at, indices.variable));
+    call_iteration(nest, at, choose_iteration(nest, at, indices.variable));
     end_while(at, indices, ir_binary(at, IR_ADD, indices.variable, stride));
 }
 
 // The iterations from `first` to the end of its row, or to `end` if that is sooner. Returns the number after
 // them.
-static struct ir_value *run_row(struct driver *driver, struct ir_builder *at, struct ir_value *first,
+static struct ir_value *run_row(struct loop_nest *nest, struct ir_builder *at, struct ir_value *first,
                                 struct ir_value *end) {
-    split_index(driver, at, first, 0);
-    struct ir_value *row_start = ir_binary(at, IR_SUB, first, driver->arguments[0]);
+    split_index(nest, at, first, 0);
+    struct ir_value *row_start = ir_binary(at, IR_SUB, first, nest->arguments[0]);
     struct ir_value *limit = ir_binary(at, IR_SUB, end, row_start);
-    if (driver->module->options->dimensions > 1)
-        limit = ir_select(at, ir_compare(at, IR_ULT, limit, driver->counts[0]), limit, driver->counts[0]);
-    struct while_loop columns = begin_while(at, driver->arguments[0], IR_ULT, limit);
-    driver->counter = columns.variable;
+    if (nest->module->options->dimensions > 1)
+        limit = ir_select(at, ir_compare(at, IR_ULT, limit, nest->counts[0]), limit, nest->counts[0]);
+    struct while_loop columns = begin_while(at, nest->arguments[0], IR_ULT, limit);
+    nest->counter = columns.variable;
     // The iterations share an object's copy, so the loop is no better than a plain one.
-    driver->counter->flags |= has_reduction_with(driver->module, OFFLOAD_IS_OBJECT) ? 0 : IR_INDEPENDENT;
-    driver->counter->location = at->location;
-    driver->arguments[0] = columns.variable;
-    call_iteration(driver, at, ir_binary(at, IR_ADD, row_start, columns.variable));
+    nest->counter->flags |= has_reduction_with(nest->module, OFFLOAD_IS_OBJECT) ? 0 : IR_INDEPENDENT;
+    nest->counter->location = at->location;
+    nest->arguments[0] = columns.variable;
+    call_iteration(nest, at, ir_binary(at, IR_ADD, row_start, columns.variable));
     end_while(at, columns, ir_binary_constant(at, IR_ADD, columns.variable, 1));
     return ir_binary(at, IR_ADD, row_start, limit);
 }
 
-static void step_along_rows(struct driver *driver, struct ir_builder *at, struct ir_value *begin,
+static void step_along_rows(struct loop_nest *nest, struct ir_builder *at, struct ir_value *begin,
                             struct ir_value *end) {
-    for (uint32_t i = 0; i < driver->iteration->slots.count; i++)
-        driver->iteration->slots.items[i]->flags |= IR_PER_ITERATION;
-    if (driver->module->options->dimensions <= 1) {
-        run_row(driver, at, begin, end);
+    for (uint32_t i = 0; i < nest->iteration->slots.count; i++)
+        nest->iteration->slots.items[i]->flags |= IR_PER_ITERATION;
+    if (nest->module->options->dimensions <= 1) {
+        run_row(nest, at, begin, end);
         return;
     }
     struct while_loop rows = begin_while(at, begin, IR_ULT, end);
-    end_while(at, rows, run_row(driver, at, rows.variable, end));
+    end_while(at, rows, run_row(nest, at, rows.variable, end));
 }
 
 // A lane whose iteration throws still has partial results to put. So it leaves the chunk by `finish`, with
@@ -160,25 +160,25 @@ static struct ir_block *fail_if_thrown(struct ir_builder *at, struct ir_value *t
 
 void build_kernel_loops(struct module *module) {
     const struct compile_options *options = module->options;
-    struct driver driver = {module, module->root,
-                            .arguments =
-                                ARENA_NEW(module->arena, struct ir_value *, module->root->parameters.count)};
-    struct ir_function *kernel = new_function(module, "ofl_kernel", IR_VOID, driver.iteration->location);
+    struct loop_nest nest = {module, module->root,
+                             .arguments =
+                                 ARENA_NEW(module->arena, struct ir_value *, module->root->parameters.count)};
+    struct ir_function *kernel = new_function(module, "ofl_kernel", IR_VOID, nest.iteration->location);
     struct ir_builder at = ir_at_end(kernel->first, kernel->location);
 
     for (uint32_t i = 0; i < 2; i++)
-        driver.counts[i] = ask(&at, RUNTIME_COUNT, ir_constant(kernel, IR_I32, i));
+        nest.counts[i] = ask(&at, RUNTIME_COUNT, ir_constant(kernel, IR_I32, i));
     struct ir_value *no_chunk = ask(&at, RUNTIME_NO_CHUNK, NULL);
     struct while_loop chunks = begin_while(&at, ask(&at, RUNTIME_FIRST_CHUNK, NULL), IR_NE, no_chunk);
-    struct accumulators accumulators = {.module = module, .addresses = driver.arguments + 3};
+    struct accumulators accumulators = {.module = module, .addresses = nest.arguments + 3};
     start_accumulators(&accumulators, &at);
-    bool may_throw = module->request->reduction_count && find_throws(driver.iteration).count;
+    bool may_throw = module->request->reduction_count && find_throws(nest.iteration).count;
     struct ir_value *thrown = may_throw ? ir_add_slot(kernel, 8, 8) : NULL;
     if (thrown)
         ir_store(&at, thrown, ir_constant(kernel, IR_I64, 0), 8);
     struct ir_value *begin = ask(&at, RUNTIME_CHUNK_BEGIN, chunks.variable);
     struct ir_value *end = ask(&at, RUNTIME_CHUNK_END, chunks.variable);
-    (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&driver, &at, begin,
+    (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&nest, &at, begin,
                                                                                        end);
     struct ir_block *finish = at.block;
     put_partials(&accumulators, &at, chunks.variable);
@@ -189,7 +189,7 @@ void build_kernel_loops(struct module *module) {
     end_while(&at, chunks, next);
     ir_return(&at, NULL);
 
-    inline_call(driver.call);
+    inline_call(nest.call);
     if (thrown)
         put_off_throws(kernel, thrown, finish, failed);
     for (uint32_t i = 0; i < accumulators.calls.count; i++)
@@ -197,8 +197,8 @@ void build_kernel_loops(struct module *module) {
     module->other_roots.count = 0;
     optimise(kernel);
     move_fixed_values_to_entry(kernel);
-    if (driver.counter && driver.counter->block) {
-        if (widen_loop(module, driver.counter->block))
+    if (nest.counter && nest.counter->block) {
+        if (widen_loop(module, nest.counter->block))
             module->kernel->traits.vector_lanes = LANES;
         optimise(kernel);
     }

@@ -9,31 +9,31 @@
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/call_graph.h"
 
-static bool is_place(const struct ir_value *value, uint32_t place) {
-    return value->opcode == IR_PLACE && value->index == place;
+static bool is_relocation(const struct ir_value *value, uint32_t relocation) {
+    return value->opcode == IR_RELOCATION && value->index == relocation;
 }
 
 static bool is_marker(const struct ir_value *value) {
     return is_named(value, IR_HOST_CALL, "__offload_private") && value->operand_count >= 3;
 }
 
-static bool needs_address(const struct ir_function *function, uint32_t place, const bool *needs) {
+static bool needs_address(const struct ir_function *function, uint32_t relocation, const bool *needs) {
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
         if (value->opcode == IR_INVOKE && needs[value->callee->id])
             return true;
         for (uint32_t i = 0; i < value->operand_count; i++)
-            if (is_place(value->operands[i], place))
+            if (is_relocation(value->operands[i], relocation))
                 return true;
     }
     return false;
 }
 
-static bool *find_users(const struct module *module, uint32_t place) {
+static bool *find_users(const struct module *module, uint32_t relocation) {
     bool *needs = ARENA_NEW(module->arena, bool, module->functions.count);
     for (bool changed = true; changed;) {
         changed = false;
         IR_FOR_FUNCTIONS (function, module) {
-            if (!needs[function->id] && needs_address(function, place, needs)) {
+            if (!needs[function->id] && needs_address(function, relocation, needs)) {
                 needs[function->id] = true;
                 changed = true;
             }
@@ -43,9 +43,9 @@ static bool *find_users(const struct module *module, uint32_t place) {
 }
 
 // Returns the address that the function is to use: its own copy if it has the marker, else `given`.
-static struct ir_value *make_copy(struct ir_function *function, uint32_t place, struct ir_value *given) {
+static struct ir_value *make_copy(struct ir_function *function, uint32_t relocation, struct ir_value *given) {
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
-        if (!is_marker(value) || !is_place(value->operands[1], place))
+        if (!is_marker(value) || !is_relocation(value->operands[1], relocation))
             continue;
         uint64_t size = value->operands[2]->bits[0];
         uint32_t alignment = alignment_at(64, size);
@@ -76,7 +76,7 @@ static void thread_variable(struct module *module, const struct ir_value *variab
         struct ir_value *address = make_copy(function, variable->index, given);
         IR_FOR_ALL_INSTRUCTIONS (value, function) {
             for (uint32_t i = 0; i < value->operand_count; i++)
-                if (value->operands[i] != given && is_place(value->operands[i], variable->index))
+                if (value->operands[i] != given && is_relocation(value->operands[i], variable->index))
                     value->operands[i] = address;
             if (value->opcode == IR_INVOKE && needs[value->callee->id])
                 ir_add_operand(value, address);
@@ -107,7 +107,7 @@ void thread_private_variables(struct module *module) {
             const struct ir_value *call = calls.items[i];
             if (!call->block || !is_marker(call))
                 continue;
-            if (call->operands[1]->opcode == IR_PLACE && call->operands[2]->opcode == IR_CONSTANT)
+            if (call->operands[1]->opcode == IR_RELOCATION && call->operands[2]->opcode == IR_CONSTANT)
                 thread_variable(module, call->operands[1]);
             else
                 add_problem(module, call->location, "this private variable has no fixed address and size");

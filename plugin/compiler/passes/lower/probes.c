@@ -76,7 +76,7 @@ static void probe_function(struct prober *prober, struct ir_function *function, 
 void add_probes(struct module *module) {
     struct kernel_traits *traits = &module->kernel->traits;
     uint64_t size = program_size(module);
-    if (!module->options->has_probes || size <= SHORTEST_PROGRAM || traits->is_sealed ||
+    if (!module->options->has_probes || size <= SHORTEST_PROGRAM || traits->is_lookup_free ||
         traits->vector_lanes > 1)
         return;
     struct prober prober = {.module = module};

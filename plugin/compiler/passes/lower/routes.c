@@ -144,8 +144,9 @@ static bool is_own_element(const struct route *route, const struct ir_value *acc
 }
 
 static bool has_same_root(const struct address *one, const struct address *other) {
-    return one->root == other->root || (one->root->opcode == IR_PLACE && other->root->opcode == IR_PLACE &&
-                                        one->root->index == other->root->index);
+    return one->root == other->root ||
+           (one->root->opcode == IR_RELOCATION && other->root->opcode == IR_RELOCATION &&
+            one->root->index == other->root->index);
 }
 
 // The pointers that `iteration` takes are to accumulators.
@@ -171,12 +172,12 @@ static enum aim aim_of(const struct route *route, const struct ir_value *user, u
     enum ir_opcode own_root = route->variable.root->opcode;
     if ((is_inside && has_same_root(&address, &route->copy)) || root == IR_CONSTANT || root == IR_UNDEFINED)
         return AIM_ELSEWHERE;
-    bool is_related = (is_inside || root == IR_PLACE) && has_same_root(&address, &route->variable);
+    bool is_related = (is_inside || root == IR_RELOCATION) && has_same_root(&address, &route->variable);
     if (is_related && route->bytes && differ_by_constant(&address, &route->variable))
         return (uint64_t)(address.constant - route->variable.constant) < route->bytes ? AIM_AT_VARIABLE
                                                                                       : AIM_ELSEWHERE;
-    bool is_object = own_root == IR_PLACE || is_local_object(route, route->variable.root, route->marker);
-    if (!is_related && root == IR_PLACE && (is_object || route->facts & OFFLOAD_ROUTE_BY_POINTERS_ONLY))
+    bool is_object = own_root == IR_RELOCATION || is_local_object(route, route->variable.root, route->marker);
+    if (!is_related && root == IR_RELOCATION && (is_object || route->facts & OFFLOAD_ROUTE_BY_POINTERS_ONLY))
         return AIM_ELSEWHERE;
     // An outer loop's route may have made the variable's address a choice between its copy and the original.
     if (!is_related && is_local_object(route, address.root, user) &&
@@ -189,7 +190,8 @@ static enum aim aim_of(const struct route *route, const struct ir_value *user, u
 static bool may_write(const struct ir_value *user, uint32_t operand, const bool *is_doomed) {
     // Such a call prints a message, or ends the program.
     if (user->opcode == IR_HOST_CALL)
-        return !is_doomed[user->block->id] && split_address(user->operands[operand]).root->opcode != IR_PLACE;
+        return !is_doomed[user->block->id] &&
+               split_address(user->operands[operand]).root->opcode != IR_RELOCATION;
     return user->opcode != IR_LOAD && (operand == 0 || user->opcode == IR_RUNTIME);
 }
 

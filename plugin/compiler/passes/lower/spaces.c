@@ -46,7 +46,7 @@ static uint8_t space_of(const struct duplicate *duplicate, const struct ir_value
         return duplicate->parameters[value->index];
     case IR_SLOT:
         return IR_LOCAL; // an array, which has no address, but whose contents count as local memory's
-    case IR_PLACE:
+    case IR_RELOCATION:
         return IR_OUTER;
     case IR_CONSTANT:
         return value->type == IR_PTR && value->bits[0] ? IR_OUTER : IR_NOWHERE;

@@ -10,7 +10,7 @@
 #include <string.h>
 
 static bool is_guard(const struct ir_value *address) {
-    return address->opcode == IR_PLACE && address->name &&
+    return address->opcode == IR_RELOCATION && address->name &&
            strncmp(address->name, "_ZGVZ", strlen("_ZGVZ")) == 0;
 }
 

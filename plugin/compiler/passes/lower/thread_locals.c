@@ -9,9 +9,9 @@
 
 enum { STACK_BASE_ALIGNMENT = 64, LARGEST_RESERVATION = 1 << 28 };
 
-static struct ir_value *place_leaf(struct ir_function *function, uint32_t place) {
-    struct ir_value *leaf = ir_new_value(function, IR_PLACE, IR_PTR, 0, 0);
-    leaf->index = place;
+static struct ir_value *relocation_leaf(struct ir_function *function, uint32_t relocation) {
+    struct ir_value *leaf = ir_new_value(function, IR_RELOCATION, IR_PTR, 0, 0);
+    leaf->index = relocation;
     leaf->name = "";
     return leaf;
 }
@@ -22,9 +22,10 @@ static struct ir_value *own_copy(const struct module *module, const struct ir_bu
     if (variable->storage == LANE_MEMORY_ERRNO)
         return ir_runtime(at, RUNTIME_ERRNO_ADDRESS, NULL);
     if (variable->storage == LANE_MEMORY_LASTING) {
-        struct ir_value *stride = ir_reinterpret(at, place_leaf(function, variable->second_place), IR_I64);
+        struct ir_value *stride =
+            ir_reinterpret(at, relocation_leaf(function, variable->second_relocation), IR_I64);
         struct ir_value *distance = ir_binary(at, IR_MUL, ir_runtime(at, RUNTIME_LANE_INDEX, NULL), stride);
-        return ir_binary(at, IR_OFFSET, place_leaf(function, variable->place), distance);
+        return ir_binary(at, IR_OFFSET, relocation_leaf(function, variable->relocation), distance);
     }
     struct ir_value *address = ir_offset(at, ir_runtime(at, RUNTIME_STACK_BASE, NULL),
                                          (int64_t)module->lane_variable_offsets[number]);
@@ -56,7 +57,7 @@ static void reserve_room(struct module *module) {
     module->kernel->traits.lasting_bytes = (uint32_t)lasting;
 }
 
-// `numbers` gives each place's variable plus one. The addresses are made once, at the function's start.
+// `numbers` gives each relocation's variable plus one. The addresses are made once, at the function's start.
 static void redirect(const struct module *module, struct ir_function *function, const uint32_t *numbers) {
     struct ir_value **copies =
         ARENA_NEW(module->arena, struct ir_value *, module->request->lane_variable_count);
@@ -65,7 +66,7 @@ static void redirect(const struct module *module, struct ir_function *function, 
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
         for (uint32_t i = 0; i < value->operand_count && value->id < first_new; i++) {
             const struct ir_value *operand = value->operands[i];
-            if (operand->opcode != IR_PLACE || !numbers[operand->index])
+            if (operand->opcode != IR_RELOCATION || !numbers[operand->index])
                 continue;
             uint32_t number = numbers[operand->index] - 1;
             if (!copies[number])
@@ -80,9 +81,9 @@ void give_lanes_thread_locals(struct module *module) {
     if (!request->lane_variable_count)
         return;
     reserve_room(module);
-    uint32_t *numbers = ARENA_NEW(module->arena, uint32_t, request->place_count);
+    uint32_t *numbers = ARENA_NEW(module->arena, uint32_t, request->relocation_count);
     for (uint32_t i = 0; i < request->lane_variable_count; i++)
-        numbers[request->lane_variables[i].place] = i + 1;
+        numbers[request->lane_variables[i].relocation] = i + 1;
     IR_FOR_FUNCTIONS (function, module)
         redirect(module, function, numbers);
 }
@@ -95,11 +96,13 @@ static void store_changes(const struct module *module, struct ir_builder *at, ui
     struct counted_loop loop =
         begin_counted_loop(at, ir_constant(function, IR_I64, variable->size / variable->grain));
     struct ir_value *distance = ir_binary_constant(at, IR_MUL, loop.counter, variable->grain);
-    struct ir_value *first = ir_binary(at, IR_OFFSET, place_leaf(function, variable->place), distance);
+    struct ir_value *first =
+        ir_binary(at, IR_OFFSET, relocation_leaf(function, variable->relocation), distance);
     struct ir_value *now = ir_load(at, type, ir_binary(at, IR_OFFSET, own, distance), variable->grain);
     struct ir_builder changed =
         branch_off_if(at, ir_compare(at, IR_NE, now, ir_load(at, type, first, variable->grain)));
-    ir_store(&changed, ir_binary(&changed, IR_OFFSET, place_leaf(function, variable->second_place), distance),
+    ir_store(&changed,
+             ir_binary(&changed, IR_OFFSET, relocation_leaf(function, variable->second_relocation), distance),
              now, variable->grain);
     ir_jump(&changed, at->block);
     end_counted_loop(at, loop);
@@ -124,8 +127,8 @@ void copy_thread_locals(struct module *module) {
             ending = new_function(module, "store_thread_locals", IR_VOID, kernel->location);
             end = ir_at_end(ending->first, kernel->location);
         }
-        ir_copy(&start, own_copy(module, &start, i), place_leaf(kernel, variable->place), variable->size,
-                alignment_at(variable->alignment, 16));
+        ir_copy(&start, own_copy(module, &start, i), relocation_leaf(kernel, variable->relocation),
+                variable->size, alignment_at(variable->alignment, 16));
         store_changes(module, &end, i);
     }
     if (!ending)

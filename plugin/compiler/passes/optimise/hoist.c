@@ -59,7 +59,7 @@ static bool is_launch_value(const struct ir_value *value) {
 }
 
 static bool is_fixed(const bool *fixed, const struct ir_value *value) {
-    return value->opcode == IR_CONSTANT || value->opcode == IR_PLACE || fixed[value->id];
+    return value->opcode == IR_CONSTANT || value->opcode == IR_RELOCATION || fixed[value->id];
 }
 
 static bool has_fixed_operands(const bool *fixed, const struct ir_value *value) {
@@ -145,7 +145,7 @@ static enum reach reach_of(const struct hoisting *work, const struct ir_block *b
 static bool cannot_fault(const struct ir_value *load) {
     int64_t offset = 0;
     const struct ir_value *base = strip_offsets(load->operands[0], &offset);
-    if (base->opcode == IR_PLACE)
+    if (base->opcode == IR_RELOCATION)
         return offset >= 0 && (uint64_t)offset + ir_type_size(load->type) <= base->size;
     return is_runtime(base, RUNTIME_CHAIN);
 }

@@ -1,4 +1,5 @@
-// A kernel whose accesses are all in ranges runs with no cache, and with one when they cannot all be placed.
+// A kernel whose accesses are all in ranges runs with no cache, and with one when they cannot all be
+// preloaded.
 //
 // test-run: -O2 OFL_CACHE=paged
 // test-run: -O0 OFL_CACHE=paged
@@ -148,9 +149,9 @@ static void check_bits_of_reduction(void) {
         mmap(NULL, 2 * COUNT * sizeof(float), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (int k = 0; k < COUNT; k++)
         numbers[k] = (float)(k * 7919 % 1000) / 3 - 160;
-    float sealed = sum_of(numbers, 200, 256, 0);
+    float with_no_lookups = sum_of(numbers, 200, 256, 0);
     EXPECT(munmap(numbers + COUNT, COUNT * sizeof(float)) == 0);
-    EXPECT(sum_of(numbers, 200, 256, COUNT) == sealed);
+    EXPECT(sum_of(numbers, 200, 256, COUNT) == with_no_lookups);
 }
 
 int main(void) {

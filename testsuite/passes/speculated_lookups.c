@@ -1,4 +1,4 @@
-// A loop that guesses at its lookups gives the host's answer, hit or miss, and reports a bad address.
+// A loop that speculates on its lookups gives the host's answer, hit or miss, and reports a bad address.
 //
 // test-run: -O2 OFL_CACHE=paged OFL_RANGES=off
 // test-run: -O2 OFL_CACHE=paged OFL_RANGES=off OFL_CACHE_SIZE=300000
