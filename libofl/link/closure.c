@@ -491,7 +491,7 @@ struct compile_request closure_program(const struct closure *closure) {
         .reached = closure->reached,
         .reached_count = closure->reached_count,
         .has_private_statics = closure->loops_with_privates > 0,
-        .has_private_routes = closure->has_private_routes,
+        .has_routes = closure->has_private_routes || closure->has_reduced_routes,
     };
 }
 

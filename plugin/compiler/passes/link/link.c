@@ -179,7 +179,7 @@ static void link_function(struct linker *linker, uint32_t index) {
     const struct compile_function *source = &linker->module->request->functions[index];
     struct ir_function *function = linker->loaded[index];
     linker->caller = index;
-    linker->is_tied[index] = linker->module->request->has_private_routes;
+    linker->is_tied[index] = linker->module->request->has_routes;
     IR_FOR_ALL_INSTRUCTIONS (value, function) {
         if (value->opcode == IR_ON_DEVICE) {
             ir_replace(value, ir_constant(function, IR_I32, 1));
