@@ -127,7 +127,7 @@ struct compile_request {
     const struct compile_edge *reached;
     uint32_t reached_count;
     bool has_private_statics; // some loop of it has a copy of a variable that callees may name
-    bool has_routes; // any function may use the copy of a private or reduced variable
+    bool has_routes;          // any function may use the copy of a private or reduced variable
     struct compile_options options;
     const char *dump_after; // the name of a pass, "all" or null: its result goes to `dump`
 };

@@ -10,13 +10,13 @@ struct Owner {
     int *end();
 };
 
-Owner shared;
+thread_local Owner shared;
 Owner &alias = shared;
 
 template <class T>
 void clauses(T object) {
     __blockingoffload(object) {}                              // expect-error: must be trivially copyable, and 'Owner' is not
-    __offload_for (int i = 0; i < 2; i++) __private(shared) {} // expect-error: a private static variable must be trivially
+    __offload_for (int i = 0; i < 2; i++) __private(shared) {} // expect-error: a private thread-local variable must be trivially
     __offload_for (int i = 0; i < 2; i++) __private(alias) {} // expect-error: the static reference 'alias' cannot be private
     __offload_for (int i = 0; i < 2; i++) __reduce(+: object) {} // expect-error: cannot reduce a variable of type 'Owner', which has no operator '\+=' or '\+'
     __offload_join(__offload {

@@ -50,6 +50,29 @@ struct Stack {
     }
 };
 
+namespace game {
+Stack stack;
+}
+
+__attribute__((noinline)) static void push_move(int move) {
+    *game::stack.top++ = move;
+}
+
+template <class Own>
+static void static_objects() {
+    static Own own;
+    push_move(7);
+    __offload_for (int i = 0; i < COUNT; i++)
+        __private(game::stack, own) {
+            push_move(i);
+            *own.top++ = game::stack.top[-1] + game::stack.top[-2];
+            results[i] = static_cast<unsigned>(own.items[0]);
+        }
+    EXPECT(game::stack.top == game::stack.items + 1 && own.top == own.items);
+    for (int i = 0; i < COUNT; i++)
+        EXPECT(results[i] == 7U + i);
+}
+
 template <class Count>
 class Survey {
 public:
@@ -127,6 +150,7 @@ static void locals(int batch) {
 
 int main() {
     statics(state_pointer);
+    static_objects<Stack>();
     Survey<long> survey;
     survey.run();
     survey.run_nested();

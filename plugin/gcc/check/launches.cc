@@ -87,6 +87,12 @@ tree Launch::address_in_clause(unsigned number) const {
     return gimple_call_arg(call_, clauses_at + number * arguments_of_clause + 1);
 }
 
+offload_clause Launch::kind_of_clause(unsigned number) const {
+    tree word = gimple_call_arg(call_, clauses_at + number * arguments_of_clause);
+    return tree_fits_uhwi_p(word) ? static_cast<offload_clause>(OFFLOAD_CLAUSE_KIND(tree_to_uhwi(word)))
+                                  : OFFLOAD_COPIED;
+}
+
 std::vector<tree> Launch::named_by(offload_clause kind) const {
     std::vector<tree> named;
     for (tree address : addresses_in(kind))

@@ -26,6 +26,7 @@ public:
     // The operands that give the address of what each clause of one kind names.
     std::vector<tree> addresses_in(offload_clause kind) const;
     tree address_in_clause(unsigned number) const;
+    offload_clause kind_of_clause(unsigned number) const;
 
 private:
     Launch(gcall *call, cgraph_node &launcher) : call_(call), launcher_(&launcher) {}

@@ -30,6 +30,7 @@ const Builtin builtins[] = {
     {"__builtin_offload_check_parameter", resolve_check_parameter, 1, &void_type_node},
     {"__builtin_offload_member_type", resolve_member_type, 1, nullptr, true},
     {"__builtin_offload_check_private", resolve_check_private, 3, &void_type_node},
+    {"__builtin_offload_private_tag", resolve_private_tag, 1, nullptr, true},
     {"__builtin_offload_private_kind", resolve_private_kind, 1, &unsigned_type_node},
     {"__builtin_offload_make_private", resolve_make_private, 3, &void_type_node},
     {"__builtin_offload_or_null", resolve_or_null, 1, nullptr, true},

@@ -72,6 +72,9 @@ bool check_iterator(location_t location, tree type);
 tree resolve_check_parameter(const BuiltinCall &call); // (&variable)
 // (&variable): a null pointer to the type of the member that holds its copy.
 tree resolve_member_type(const BuiltinCall &call);
+// A static variable that is not trivially copyable has its copy made by the entry, and not by libofl.
+enum PrivateKind : unsigned { PRIVATE_IS_STATIC_OBJECT = 2, PRIVATE_IS_OTHER = 4 };
+tree resolve_private_tag(const BuiltinCall &call); // (&variable): the tag of a PrivateKind
 // (&variable, whether the launch copies it, whether its name is unqualified)
 tree resolve_check_private(const BuiltinCall &call);
 tree resolve_private_kind(const BuiltinCall &call); // (&variable): its clause word

@@ -12,8 +12,12 @@ tree wrapped_by(tree expression) {
     CASE_CONVERT:
     case NON_LVALUE_EXPR:
     case VIEW_CONVERT_EXPR:
+#if BUILDING_GCC_MAJOR < 14
+    case NON_DEPENDENT_EXPR:
+#endif
         return TREE_OPERAND(expression, 0);
     case C_MAYBE_CONST_EXPR:
+    case SCOPE_REF:
         return TREE_OPERAND(expression, 1);
     default:
         return NULL_TREE;
@@ -33,7 +37,7 @@ tree pointee_of(tree address) {
 // What was named to get `address`. For a reference, that is the reference itself.
 tree object_at(tree address) {
     tree object = unwrapped(address);
-    if (TREE_CODE(object) == ADDR_EXPR)
+    if (TREE_CODE(object) == ADDR_EXPR || TREE_CODE(object) == ADDRESSOF_EXPR)
         object = unwrapped(TREE_OPERAND(object, 0));
     if (INDIRECT_REF_P(object))
         object = unwrapped(TREE_OPERAND(object, 0));
@@ -46,6 +50,12 @@ tree object_at(tree address) {
 tree static_variable_at(tree address) {
     tree object = object_at(address);
     return VAR_P(object) && is_global_var(object) ? object : NULL_TREE;
+}
+
+bool is_static_object(tree address) {
+    tree variable = static_variable_at(address);
+    return variable && !DECL_THREAD_LOCAL_P(variable) && COMPLETE_TYPE_P(pointee_of(address)) &&
+           !is_trivially_copyable(pointee_of(address));
 }
 
 tree word(uint32_t value) {
@@ -109,26 +119,33 @@ tree resolve_check_private(const BuiltinCall &call) {
     if (variable && TREE_CODE(TREE_TYPE(variable)) == REFERENCE_TYPE)
         error_at(call.location, "the static reference %qD cannot be private; name what it refers to",
                  variable);
-    else if (variable || FUNC_OR_METHOD_TYPE_P(type))
+    else if (variable && DECL_THREAD_LOCAL_P(variable))
+        check_copied_as_bytes(call.location, type, "a private thread-local variable");
+    else if ((variable && !is_static_object(call[0])) || FUNC_OR_METHOD_TYPE_P(type))
         check_copied_as_bytes(call.location, type, "a private static variable");
-    else if (!call.literal(2))
+    else if (!variable && !call.literal(2))
         error_at(call.location, "only a static variable can be private under a qualified name");
     else if (call.literal(1))
         check_copied_as_bytes(call.location, type, "a private variable of an asynchronous loop");
     return nothing();
 }
 
+tree resolve_private_tag(const BuiltinCall &call) {
+    return tag_of_kind(!error_operand_p(call[0]) && is_static_object(call[0]) ? PRIVATE_IS_STATIC_OBJECT
+                                                                              : PRIVATE_IS_OTHER);
+}
+
 tree resolve_private_kind(const BuiltinCall &call) {
     tree variable = static_variable_at(call[0]);
     // All copies of a constant would be alike, and its bytes cannot be written.
-    if (!variable || TREE_READONLY(variable))
+    if (!variable || TREE_READONLY(variable) || is_static_object(call[0]))
         return word(OFFLOAD_COPIED);
     return word(DECL_THREAD_LOCAL_P(variable) ? OFFLOAD_PRIVATE_THREAD_LOCAL : OFFLOAD_PRIVATE);
 }
 
 tree resolve_make_private(const BuiltinCall &call) {
     tree variable = static_variable_at(call[1]);
-    if (!variable || TREE_READONLY(variable))
+    if (!variable || TREE_READONLY(variable) || is_static_object(call[1]))
         return nothing();
     tree address = as_pointer(build_fold_addr_expr(variable));
     tree result = build_call(call.location, call[0], {address, size_at(call[1]), constant_value(call[2])});

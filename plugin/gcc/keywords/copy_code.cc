@@ -14,7 +14,8 @@ unsigned variable_count = 0;
 class PrivateWriter : CopyWriter {
 public:
     PrivateWriter(const Tokens &variable, size_t clause, Iteration &iteration)
-        : CopyWriter(clause, iteration), variable_(variable), address_(address_of(variable)) {}
+        : CopyWriter(clause, iteration), variable_(variable), address_(address_of(variable)),
+          copy_(address_) {}
 
     CopyCode write() {
         const bool is_name = variable_.size() == 1;
@@ -29,7 +30,9 @@ public:
                                     {address_, number(iteration_.quiet, clause_)});
         if (is_name)
             bind(variable_);
-        const Tokens start = route("private", address_);
+        if (lang_GNU_CXX() && !iteration_.copies_privates_at_launch)
+            declarations += copy_static_object();
+        const Tokens start = route("private", copy_);
         iteration_.body = lang_GNU_CXX() ? code("$0 $1 $2", {start, restore_at_exit(), iteration_.body})
                                          : code("$0 $1 $2", {start, iteration_.body, restore()});
         return {declarations,
@@ -38,6 +41,18 @@ public:
     }
 
 private:
+    // Its name goes on meaning the original, which is one more route. Any other variable gets an unused char.
+    Tokens copy_static_object() {
+        const auto pick = [&](const Tokens &then, const Tokens &otherwise) {
+            return code("__builtin_offload_pick((__ofl_private_kind#)0, $0, $1, $2)",
+                        {number(iteration_.quiet, PRIVATE_IS_STATIC_OBJECT), then, otherwise});
+        };
+        iteration_.privates.push_back({code("__ofl_copy#"), pick(code("(__ofl_whole# *)__ofl_original#"),
+                                                                 code("(char *)&__ofl_original#"))});
+        copy_ = pick(address_of(code("__ofl_copy#")), address_);
+        return code("typedef __typeof__(__builtin_offload_private_tag($0)) __ofl_private_kind#;", {address_});
+    }
+
     Tokens restore() const {
         return code("if (__ofl_route# != (void *)$0) __builtin_memcpy(__ofl_route#, (void *)$0, "
                     "sizeof(__ofl_whole#));",
@@ -62,11 +77,12 @@ private:
                     }
                 }
             } __ofl_restore# = {(__ofl_box# *)__ofl_route#, (__ofl_box# *)$0};)",
-                    {address_});
+                    {copy_});
     }
 
     const Tokens &variable_;
     const Tokens address_;
+    Tokens copy_; // the address of the iteration's copy
 };
 
 } // namespace

@@ -160,13 +160,15 @@ bool is_exposed(tree variable, cgraph_node &launcher) {
 // Returns whether the call has changed.
 bool settle(const Launch &launch, gcall *call) {
     const unsigned facts = tree_to_uhwi(gimple_call_arg(call, facts_at));
-    const bool is_private = has_name(gimple_call_fndecl(call), "__offload_route_private");
-    tree address = origin_of(launch.address_in_clause(facts >> OFFLOAD_ROUTE_CLAUSE_SHIFT));
+    const unsigned clause = facts >> OFFLOAD_ROUTE_CLAUSE_SHIFT;
+    tree address = origin_of(launch.address_in_clause(clause));
     tree variable = TREE_CODE(address) == ADDR_EXPR ? get_base_address(TREE_OPERAND(address, 0)) : NULL_TREE;
     if (!variable || !(VAR_P(variable) || TREE_CODE(variable) == PARM_DECL))
         return false;
-    // Other functions can name a static variable. If it is private, libofl gives them the copy.
-    const bool is_named_elsewhere = is_global_var(variable) && !is_private;
+    // Other functions can name a static variable. They get the copy if libofl makes it.
+    const offload_clause kind = launch.kind_of_clause(clause);
+    const bool is_made_by_libofl = kind == OFFLOAD_PRIVATE || kind == OFFLOAD_PRIVATE_THREAD_LOCAL;
+    const bool is_named_elsewhere = is_global_var(variable) && !is_made_by_libofl;
     if (TREE_READONLY(variable) || (!is_named_elsewhere && !is_exposed(variable, launch.launcher()))) {
         gimple_stmt_iterator position = gsi_for_stmt(call);
         replace_call_with_value(&position, gimple_call_arg(call, copy_at));
@@ -174,7 +176,7 @@ bool settle(const Launch &launch, gcall *call) {
     }
     if (is_named_elsewhere && is_gimple_min_invariant(address))
         gimple_call_set_arg(call, variable_at, unshare_expr(address));
-    else if (is_global_var(variable) && is_private)
+    else if (is_global_var(variable) && is_made_by_libofl)
         gimple_call_set_arg(call, facts_at,
                             build_int_cstu(unsigned_type_node, facts | OFFLOAD_ROUTE_BY_POINTERS_ONLY));
     else
