@@ -267,12 +267,27 @@ static bool finish_calls(struct calls *calls) {
     return true;
 }
 
+// A host thread may have the address of a local if its lane has made a call, or if the local is an atomic. A
+// sum with no result is not worth a copy of the stack.
+static bool needs_stack(const struct execution *execution, const struct call *call) {
+    const struct ofl_request *request = call->request;
+    bool is_sum = request->target == (ofl_update_add | OFL_RESULT_IS_UNUSED);
+    return request->address - execution->launch->locals < execution->launch->locals_bytes ||
+           (!is_sum && (call->copied_end || shares_locals(&execution->run->program->kernel)));
+}
+
 static bool serve_atomics(struct calls *calls) {
     struct execution *execution = calls->execution;
-    bool has_lone_lane =
-        calls->atomics.count && shares_locals(&execution->run->program->kernel) && reserve_lanes(calls);
-    return host_atomics_serve(&calls->atomics, execution,
-                              has_lone_lane ? call_of(calls, calls->atomics.requests[0]) : NULL);
+    const struct kernel *kernel = &execution->run->program->kernel;
+    bool may_need_stacks = calls->atomics.count && !kernel->traits.is_grouped &&
+                           (calls->of_lane || (shares_locals(kernel) && reserve_lanes(calls)));
+    struct call_list with_stacks = {0};
+    for (size_t k = 0; k < calls->atomics.count && may_need_stacks; k++) {
+        struct call *call = call_of(calls, calls->atomics.requests[k]);
+        if (needs_stack(execution, call))
+            push(&with_stacks, call);
+    }
+    return host_atomics_serve(&calls->atomics, execution, with_stacks.first);
 }
 
 bool calls_advance(struct calls *calls) {

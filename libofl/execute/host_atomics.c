@@ -21,18 +21,16 @@ void host_atomics_add(struct host_atomics *atomics, struct execution *execution,
         answer_request(execution, request, OFL_ANSWER_HALT);
 }
 
-bool host_atomics_serve(struct host_atomics *atomics, struct execution *execution, struct call *lone_lane) {
+bool host_atomics_serve(struct host_atomics *atomics, struct execution *execution, struct call *with_stacks) {
     size_t count = atomics->count;
     if (!count)
         return false;
     atomics->count = 0;
     qsort(atomics->requests, count, sizeof(struct ofl_request *), compare_addresses);
-    if (lone_lane)
-        lone_stack_to_host(execution, lone_lane);
+    stacks_to_host(execution, with_stacks);
     uint32_t answer =
         view_serve_words(execution->view, atomics->requests, count) ? OFL_ANSWER_VALUE : OFL_ANSWER_DONE;
-    if (lone_lane)
-        lone_stack_to_device(execution, lone_lane);
+    stacks_to_device(execution, with_stacks);
     for (size_t k = 0; k < count; k++)
         answer_request(execution, atomics->requests[k],
                        execution->run->failure.code ? OFL_ANSWER_HALT : answer);

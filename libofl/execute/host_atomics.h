@@ -11,6 +11,5 @@ struct host_atomics {
 };
 
 void host_atomics_add(struct host_atomics *atomics, struct execution *execution, struct ofl_request *request);
-// Returns whether there were any. `lone_lane` is null unless the run is a block whose locals host threads may
-// reach.
-bool host_atomics_serve(struct host_atomics *atomics, struct execution *execution, struct call *lone_lane);
+// Returns whether there were any. The list has those of their lanes whose locals a host thread may be using.
+bool host_atomics_serve(struct host_atomics *atomics, struct execution *execution, struct call *with_stacks);

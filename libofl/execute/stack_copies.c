@@ -140,18 +140,25 @@ void locals_to_device(struct execution *execution, struct call *calls) {
     channel_check(&execution->resources->channel, &execution->run->failure);
 }
 
-void lone_stack_to_host(struct execution *execution, struct call *call) {
+void stacks_to_host(struct execution *execution, struct call *calls) {
     struct arrivals arrivals = {.execution = execution};
     size_t lane_bytes = execution->plan.lane_stack_bytes;
-    size_t end =
-        larger(call->copied_end, OFL_LANE_STATE_BYTES + execution->run->program->kernel.traits.stack_bytes);
-    size_t word = call->request->address - execution->launch->locals;
-    end = round_up(word < lane_bytes ? larger(end, word + call->request->extent) : end, sizeof(uint64_t));
-    receive_own(&arrivals, call, (struct extent){OFL_LANE_STATE_BYTES, smaller(end, lane_bytes)});
+    for (struct call *call = calls; call; call = call->next) {
+        size_t stack = lane_of(execution, call) * lane_bytes;
+        size_t begin = stack + OFL_LANE_STATE_BYTES;
+        size_t end = larger(call->copied_end, begin + execution->run->program->kernel.traits.stack_bytes);
+        size_t word = call->request->address - execution->launch->locals;
+        end = round_up(word - stack < lane_bytes ? larger(end, word + call->request->extent) : end,
+                       sizeof(uint64_t));
+        receive_own(&arrivals, call, (struct extent){begin, smaller(end, stack + lane_bytes)});
+    }
     deliver(&arrivals);
 }
 
-void lone_stack_to_device(struct execution *execution, const struct call *call) {
-    send_changes(execution, (struct extent){OFL_LANE_STATE_BYTES, call->copied_end});
+void stacks_to_device(struct execution *execution, const struct call *calls) {
+    for (const struct call *call = calls; call; call = call->next) {
+        size_t begin = lane_of(execution, call) * execution->plan.lane_stack_bytes + OFL_LANE_STATE_BYTES;
+        send_changes(execution, (struct extent){begin, call->copied_end});
+    }
     channel_check(&execution->resources->channel, &execution->run->failure);
 }

@@ -258,22 +258,31 @@ static void *run_errand(void *unused) {
     return unused;
 }
 
+static int have_errand_run(void) {
+    struct errand own = {0};
+    sem_init(&own.has_written, 0, 0);
+    errand = &own;
+    while (!own.is_done)
+        continue;
+    int sum = own.result;
+    usleep(4000);
+    sem_wait(&own.has_written);
+    errand = NULL;
+    return sum + own.other_result;
+}
+
 static void check_locals(void) {
     int sum = 0;
     pthread_t thread = start(run_errand, NULL);
     __blockingoffload {
-        struct errand own = {0};
-        sem_init(&own.has_written, 0, 0);
-        errand = &own;
-        while (!own.is_done)
-            continue;
-        sum = own.result;
-        usleep(4000);
-        sem_wait(&own.has_written);
-        sum += own.other_result;
+        sum = have_errand_run();
     }
     finish(thread);
-    EXPECT(sum == 85);
+    thread = start(run_errand, NULL);
+    __offload_for (int k = 0; k < 100; k++)
+        __reduce(+ : sum) sum += k == 77 ? have_errand_run() : 0;
+    finish(thread);
+    EXPECT(sum == 2 * 85);
 }
 
 int main(void) {

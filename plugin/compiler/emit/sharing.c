@@ -23,7 +23,7 @@ void note_sharing(struct emitter *emitter, const struct ir_value *access) {
     bool is_word = access->opcode != IR_COPY && access->opcode != IR_FILL;
     if (space == IR_PRIVATE || space == IR_SCRATCH)
         return;
-    if (is_atomic && space != IR_OUTER && !emitter->module->options->is_loop)
+    if (is_atomic && (space == IR_LOCAL || (space != IR_OUTER && !emitter->module->options->is_loop)))
         *sharing |= KERNEL_SHARES_LOCALS;
     if (space == IR_LOCAL)
         return;
