@@ -24,6 +24,9 @@ static void note(int value) {
     static __thread int scratch;
     scratch = value;
     scratch += value;
+    static __thread struct totals own;
+    own.count = value;
+    own.count++;
 }
 
 static void add_to(long *total, int value) {

@@ -159,7 +159,7 @@ private:
         tree member = TREE_CODE(target) == COMPONENT_REF ? TREE_OPERAND(target, 1) : NULL_TREE;
         if (!written_.insert(is_scalar ? variable : member).second || !once_.is_first(gimple_location(store)))
             return;
-        if (is_scalar && is_scratch(reached, variable, store))
+        if (is_scratch(reached, is_scalar ? variable : target, store))
             return;
         const Message message(reached.body().declaration());
         const std::string what = is_scalar ? std::string(is_thread_local(variable) ? "thread-local " : "") +
@@ -188,13 +188,14 @@ private:
 
     // Each lane has its own of a thread-local variable that only callees use. That is right unless an
     // iteration reads what an earlier one has left.
-    bool is_scratch(const Reached &reached, tree variable, const gimple *store) const {
-        if (!is_thread_local(variable) || is_block_text(reached.body().declaration()))
+    bool is_scratch(const Reached &reached, tree target, const gimple *store) const {
+        if (!is_thread_local(get_base_address(target)) || is_block_text(reached.body().declaration()))
             return false;
         const std::vector<gimple *> &statements = reached.body().statements();
         return std::none_of(statements.begin(), std::find(statements.begin(), statements.end(), store),
                             [&](const gimple *other) {
-                                return gimple_assign_load_p(other) && gimple_assign_rhs1(other) == variable;
+                                return gimple_assign_load_p(other) &&
+                                       operand_equal_p(gimple_assign_rhs1(other), target);
                             });
     }
 
