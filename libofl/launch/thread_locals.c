@@ -55,8 +55,8 @@ static bool is_as_new(const struct thread_local_relocation *variable, const char
     return true;
 }
 
-// Until a run has its storage, the place is the launching thread's address, and the second says whether lanes
-// are to have their own.
+// Until a run has its storage, the relocation is the launching thread's address, and the second says whether
+// lanes are to have their own.
 static void bind_lasting(struct launch *launch, const struct thread_local_relocation *variable,
                          const char *address) {
     bool is_in_use =
