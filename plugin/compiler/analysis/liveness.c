@@ -45,6 +45,7 @@ static void add_once(struct liveness *liveness, ir_value_list *list, struct ir_v
 }
 
 ir_value_list live_before(struct liveness *liveness, const struct ir_value *instruction) {
+    const struct ir_value *end = instruction->block->last;
     ir_value_list live = {0};
     liveness->last_mark++;
     for (const struct ir_value *later = instruction; later; later = later->next)
@@ -52,13 +53,12 @@ ir_value_list live_before(struct liveness *liveness, const struct ir_value *inst
     for (const struct ir_value *later = instruction; later; later = later->next)
         for (uint32_t i = 0; i < later->operand_count; i++)
             add_once(liveness, &live, later->operands[i]);
-    const struct ir_value *end = instruction->block->last;
     for (uint32_t i = 0; i < end->block_count; i++) {
         const ir_value_list *next = &liveness->live_in[end->blocks[i]->id];
         for (uint32_t k = 0; k < next->count; k++)
             add_once(liveness, &live, next->items[k]);
         IR_FOR_PHIS (phi, end->blocks[i])
-            add_once(liveness, &live, ir_incoming(phi, instruction->block));
+            add_once(liveness, &live, ir_incoming(phi, end->block));
     }
     return live;
 }

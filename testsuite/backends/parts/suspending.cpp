@@ -127,7 +127,7 @@ void calls() {
         __offload_for (int i = 0; i < 100; i++) {
             results[i] = allocate_and_throw(i);
             if (i == 70 || i == 90)
-                throw i;
+                throw int{i};
         }
     } catch (int iteration) {
         thrown = iteration;

@@ -60,7 +60,8 @@ struct arrival {
     uint32_t way;
 };
 
-static void add_head(struct ir_function *function, ir_block_list ways) {
+static void add_head(struct ir_function *function, struct ir_block *way_in) {
+    ir_block_list ways = find_ways_in(way_in);
     LIST(struct arrival) arrivals = {0};
     for (uint32_t way = 0; way < ways.count; way++) {
         struct ir_block *block = ways.items[way];
@@ -68,7 +69,7 @@ static void add_head(struct ir_function *function, ir_block_list ways) {
             LIST_PUSH(function->arena, arrivals,
                       ((struct arrival){ir_split_edge(block->predecessors.items[i], block), way}));
     }
-    struct ir_builder at = ir_at_end(ir_add_block(function), ways.items[0]->last->location);
+    struct ir_builder at = ir_at_end(ir_add_block(function), way_in->last->location);
     struct ir_value *which = ir_phi(at.block, IR_I32);
     for (const struct arrival *arrival = arrivals.items; arrival < arrivals.items + arrivals.count;
          arrival++) {
@@ -87,12 +88,14 @@ static void add_head(struct ir_function *function, ir_block_list ways) {
             ir_replace(phi, moved);
         }
     }
-    for (uint32_t way = 1; way < ways.count; way++) {
+    for (uint32_t way = 0; way < ways.count; way++) {
+        if (ways.items[way] == way_in)
+            continue;
         struct ir_builder chosen =
             branch_off_if(&at, ir_compare(&at, IR_EQ, which, ir_constant(function, IR_I32, way)));
         ir_jump(&chosen, ways.items[way]);
     }
-    ir_jump(&at, ways.items[0]);
+    ir_jump(&at, way_in);
     ir_apply_replacements(function);
 }
 
@@ -105,7 +108,7 @@ void make_flow_reducible(struct module *module) {
             struct ir_block *way_in = find_second_way_in(function);
             if (!way_in)
                 break;
-            add_head(function, find_ways_in(way_in));
+            add_head(function, way_in);
         }
     }
 }
