@@ -121,6 +121,7 @@ enum ofl_burst_outcome {
     OFL_BURST_HAS_RUN = 1 << 0,
     OFL_BURST_HAS_READY_LANES = 1 << 1, // they need nothing but another burst, once the misses are served
     OFL_BURST_FOUND_BUFFERS_MOVED = 1 << 2,
+    OFL_BURST_HAS_POLLED_IN_VAIN = 1 << 3,
 };
 
 // One of the kernels that make up a slice whose lanes suspend.
@@ -130,8 +131,10 @@ struct ofl_burst {
     uint32_t is_resumed;   // it is not the slice's first
     uint32_t record_count; // after the lanes' stacks; the groups' arrays follow
     uint32_t memo_count;
-    uint32_t end_of_runners; // lanes from this one on are held back
-    uint64_t addresses;      // of the buffers, as the first burst found them
+    uint32_t first_runner; // lanes outside these two are held back
+    uint32_t end_of_runners;
+    uint32_t is_solo;   // so are those of other groups that have answers
+    uint64_t addresses; // of the buffers, as the first burst found them
 
     // What its lanes report.
     uint32_t outcome;
@@ -139,6 +142,8 @@ struct ofl_burst {
     uint32_t first_caller; // only the lanes between these two may have posted their own cells
     uint32_t end_of_callers;
     uint32_t first_ready; // counted only while some lanes are held back
+    uint32_t releasers;   // lanes that suspended to release their stores
+    uint32_t last_releaser;
     uint32_t padding;
 };
 

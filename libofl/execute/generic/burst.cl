@@ -43,7 +43,9 @@ OFL_INLINE uint ofl_wake(ofl_context cx) {
     own->carried = OFL_SAVED(OFL_CARRIED_WORD);
     if (own->status == OFL_CALLING)
         own->has_answer = ofl_cell(cx.lane, OFL_MISS_CELLS + own->number)->answer != OFL_ANSWER_NONE;
-    if ((own->status == OFL_READY && own->number < cx.launch->burst.end_of_runners) || own->has_answer)
+    const __global struct ofl_burst *burst = &cx.launch->burst;
+    bool is_runner = own->number >= burst->first_runner && own->number < burst->end_of_runners;
+    if (own->has_answer ? is_runner || !burst->is_solo : is_runner && own->status == OFL_READY)
         own->status = OFL_RUNNING;
     return (uint)word;
 }
@@ -120,10 +122,16 @@ OFL_INLINE void ofl_leave_record(ofl_context cx, uint status_before) {
         OFL_SAVED(OFL_STATUS_WORD) = upsample(own->swap_level, own->status);
     if (own->status != OFL_ENDED)
         OFL_SAVED(OFL_CARRIED_WORD) = own->carried;
-    if (own->status == OFL_READY)
-        ofl_report(cx.lane, OFL_BURST_HAS_READY_LANES);
-    if (own->status == OFL_READY && cx.launch->burst.end_of_runners != UINT_MAX)
-        atomic_min(&ofl_burst(cx.lane)->first_ready, own->number);
+    if (own->status != OFL_READY && !own->has_answer)
+        return;
+    __global struct ofl_burst *burst = ofl_burst(cx.lane);
+    ofl_report(cx.lane, OFL_BURST_HAS_READY_LANES | (own->polls < 0 ? OFL_BURST_HAS_POLLED_IN_VAIN : 0));
+    if (burst->end_of_runners != UINT_MAX)
+        atomic_min(&burst->first_ready, own->number);
+    if (own->is_releasing) {
+        atomic_inc(&burst->releasers);
+        atomic_max(&burst->last_releaser, own->number);
+    }
 }
 
 // The records hold addresses in these buffers, which OpenCL lets a driver move between two kernels.
@@ -147,6 +155,7 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     uint number = get_global_id(0);
     __global ulong *records = (__global ulong *)(ofl_in_stacks + cx.launch->locals_bytes);
     struct ofl_own own = {.number = number, .fuel = cx.launch->burst.fuel};
+    own.polls = cx.launch->burst.is_solo ? OFL_POLLS_A_SOLO_BURST : OFL_POLLS_A_BURST;
     own.record =
         records + (ulong)(number - number % OFL_RECORDS_A_ROW) * OFL_SAVED_WORDS + number % OFL_RECORDS_A_ROW;
     cx.lane.own = &own;

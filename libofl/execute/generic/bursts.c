@@ -9,6 +9,7 @@
 #include "libofl/execute/call_batches.h"
 #include "libofl/execute/generic/fuel.h"
 #include "libofl/execute/generic/memos.h"
+#include "libofl/execute/generic/solo.h"
 #include "libofl/execute/generic/throttle.h"
 
 #include <sched.h>
@@ -37,6 +38,7 @@ struct bursts {
     struct channel *channel;
     struct failure *failure;
     struct throttle throttle;
+    struct solo solo;
     bool is_halting;   // a lane has failed, so the others need not finish
     uint32_t *callers; // the lanes whose calls have no answer yet
     size_t caller_count;
@@ -303,6 +305,8 @@ static void describe_burst(struct bursts *bursts, uint32_t fuel, bool is_resumed
         .first_caller = UINT32_MAX,
     };
     throttle_next_burst(&bursts->throttle, &last, burst);
+    if (is_resumed && !bursts->throttle.lanes)
+        solo_next_burst(&bursts->solo, execution->plan.group_size, &last, burst);
     own->answers = execution->answers;
 }
 

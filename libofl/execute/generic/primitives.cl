@@ -16,14 +16,15 @@ enum { OFL_AFTER_BURST = 1, OFL_AFTER_BARRIER };
 enum { OFL_STATUS_WORD, OFL_CARRIED_WORD, OFL_PARTIAL_WORD };
 
 // Trips round loops that only look at one word, before a lane gives the others their turn.
-enum { OFL_POLLS_A_BURST = 32 };
+enum { OFL_POLLS_A_BURST = 32, OFL_POLLS_A_SOLO_BURST = 2048 };
 
 // What a lane has for the length of a burst.
 struct ofl_own {
     uint status;
     uint number;
     int fuel;
-    uint polls;
+    int polls; // that are left
+    bool is_releasing;
     bool has_stored; // something that other work-groups may not see until the burst has ended
     bool has_answer; // to the call that it is about to make again
     uint swap_level;
@@ -81,15 +82,16 @@ struct ofl_own {
         ofl_suspend(cx.lane, OFL_READY);          \
         goto save;                                \
     }
-#define OFL_POLL() (ofl_fuel = ++cx.lane.own->polls > OFL_POLLS_A_BURST ? 0 : ofl_fuel)
+#define OFL_POLL() (ofl_fuel = --cx.lane.own->polls < 0 ? 0 : ofl_fuel)
 
 // OpenCL 1.2 shows one work-group's stores to another only when the kernel has ended. So a lane that has
 // stored something waits for the next burst before it says so.
 #define OFL_NOTE_STORE() (cx.lane.own->has_stored = true)
-#define OFL_RELEASE()                                       \
-    if (cx.lane.own->has_stored && cx.launch->groups > 1) { \
-        ofl_suspend(cx.lane, OFL_READY);                    \
-        goto OFL_EXIT;                                      \
+#define OFL_RELEASE()                                                                    \
+    if (cx.lane.own->has_stored && cx.launch->groups > 1 && !cx.launch->burst.is_solo) { \
+        cx.lane.own->is_releasing = true;                                                \
+        ofl_suspend(cx.lane, OFL_READY);                                                 \
+        goto OFL_EXIT;                                                                   \
     }
 
 #define OFL_ARRIVE(save)                      \

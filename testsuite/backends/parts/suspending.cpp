@@ -22,6 +22,11 @@ std::atomic_long &of_mock(const char *name) {
     return *static_cast<std::atomic_long *>(dlsym(RTLD_DEFAULT, name));
 }
 
+// 0 on any other device.
+long kernels_so_far() {
+    return dlsym(RTLD_DEFAULT, "strict_kernels") ? of_mock("strict_kernels").load() : 0;
+}
+
 // Each lies in a line of its own, so that following a link misses.
 struct node {
     node *left;
@@ -139,30 +144,32 @@ void calls() {
 
 // A lane that holds a lock suspends, while the others wait for it.
 void locks() {
-    constexpr int count = 200;
+    constexpr int count = 1000;
     std::atomic_flag spin = ATOMIC_FLAG_INIT;
     std::mutex mutex;
     std::atomic<uint64_t> wide{0};
-    std::vector<int> order(count * size_t{1024});
+    std::vector<int> order(count * size_t{64});
     int under_spin = 0;
     int under_mutex = 0;
+    long before = kernels_so_far();
     __offload_for (int i = 0; i < count; i++) {
         while (spin.test_and_set(std::memory_order_acquire))
             continue;
-        order[under_spin++ * size_t{1024}] = i;
+        order[under_spin++ * size_t{64}] = i;
         spin.clear(std::memory_order_release);
         wide += 0x180000001;
-        if (i % 10 == 0) {
-            std::lock_guard<std::mutex> guard(mutex);
-            under_mutex += i;
-        }
+    }
+    EXPECT(kernels_so_far() - before < count / 4);
+    __offload_for (int i = 0; i < count; i += 50) {
+        std::lock_guard<std::mutex> guard(mutex);
+        under_mutex += i;
     }
     int sum = 0;
     for (int i : order)
         sum += i;
     EXPECT(under_spin == count && sum == count * (count - 1) / 2);
     EXPECT(wide == 0x180000001U * count);
-    EXPECT(under_mutex == 1900);
+    EXPECT(under_mutex == 9500);
 }
 
 // Between them the lanes touch far more than the cache holds, and each needs eight lines at once.
@@ -226,10 +233,10 @@ void churn_on_device(unsigned *value, unsigned rounds) {
 void long_loop() {
     unsigned value = 1;
     churn_on_device(&value, 1);
-    long before = of_mock("strict_kernels");
+    long before = kernels_so_far();
     churn_on_device(&value, 30000000);
     EXPECT(value == churn(1, 30000001));
-    EXPECT(of_mock("strict_kernels") - before > 20);
+    EXPECT(kernels_so_far() - before > 20);
 }
 
 void print_error(const ofl_error *error) {
