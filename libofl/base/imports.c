@@ -2,6 +2,7 @@
 #include "libofl/base/imports.h"
 
 #include "libofl/base/loaded_objects.h"
+#include "libofl/base/locks.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -39,7 +40,7 @@ static const ElfW(Phdr) * segment_of(const struct dl_phdr_info *object, ElfW(Wor
     return NULL;
 }
 
-static bool write_slot(const struct dl_phdr_info *object, void **slot, void *value) {
+static bool write_slot_alone(const struct dl_phdr_info *object, void **slot, void *value) {
     const ElfW(Phdr) *sealed = segment_of(object, PT_GNU_RELRO);
     uintptr_t page = (uintptr_t)slot & -PAGE_BYTES;
     uintptr_t begin = sealed ? object->dlpi_addr + sealed->p_vaddr : 0;
@@ -49,6 +50,14 @@ static bool write_slot(const struct dl_phdr_info *object, void **slot, void *val
         return false;
     __atomic_store_n(slot, value, __ATOMIC_RELEASE);
     return !is_sealed || mprotect((void *)page, PAGE_BYTES, PROT_READ) == 0;
+}
+
+// Another thread must not protect the page again meanwhile.
+static bool write_slot(const struct dl_phdr_info *object, void **slot, void *value) {
+    lock(LOCK_IMPORTS);
+    bool is_written = write_slot_alone(object, slot, value);
+    unlock(LOCK_IMPORTS);
+    return is_written;
 }
 
 // glibc has added the object's place to the addresses of most dynamic sections.

@@ -18,6 +18,7 @@ enum lock {
     LOCK_STATISTICS,
     LOCK_TRACE,
     LOCK_DRIVER_HEAP,
+    LOCK_IMPORTS,
     LOCK_COUNT
 };
 

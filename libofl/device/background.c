@@ -1,8 +1,10 @@
 // Exit functions run newest first, and a driver adds its own as it goes. The main thread's destructors run
-// before them all, so one of those is the first sign of exit; for other threads there is only atexit.
+// before them all, so one of those is the first sign of exit. Other threads have no such sign, so calls of
+// exit are led through here. atexit is left for those that the C library makes itself.
 #include "libofl/device/background.h"
 
 #include "libofl/base/clock.h"
+#include "libofl/base/imports.h"
 #include "libofl/base/locks.h"
 
 #include <stdatomic.h>
@@ -39,7 +41,22 @@ __attribute__((constructor)) static void watch_main_thread(void) {
         __cxa_thread_atexit_impl(leave_main_thread, NULL, &__dso_handle);
 }
 
+static void exit_when_safe(int status);
+
+static struct import exit_import = {"exit", exit_when_safe, .spares_pointers = true};
+
+static void exit_when_safe(int status) {
+    begin_exit();
+    ((void (*)(int))exit_import.original)(status);
+}
+
+static void watch_other_threads(void) {
+    redirect_imports(&exit_import, 1, NULL, &(uint64_t){0});
+}
+
 bool background_enter(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_other_threads);
     entered_at_depth = fork_depth();
     inside++;
     depth++;

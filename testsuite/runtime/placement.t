@@ -27,6 +27,8 @@ my $result = play('impatient', LD_PRELOAD => $shim, BUILD_SECONDS => 100000);
 is($result->{stats}{launches}, 0, 'neither a launch nor exit waits for the device to open');
 like($result->{stderr}, qr/runs on host: .*still being (built|opened)/, 'the profile says why the host runs it');
 
+play('exiting-thread', OFL_PROGRAM_CACHE => 'off');
+
 is(play('unprepared')->{stdout}, "1024\n", 'a loop starts on the host, and moves to a quicker device');
 $result = play('slow-host');
 is($result->{stdout}, "1024\n", 'it does so in the next run too');

@@ -2,10 +2,13 @@
 // One side sleeps in its iterations, so which is quicker does not depend on the machine.
 #include "expect.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <ofl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -66,6 +69,13 @@ static int play_one_long_frame(void) {
     return last_on_device;
 }
 
+static void *exit_while_opening(void *unused) {
+    for (int frame = 0; !dlopen("libpocl.so.2", RTLD_LAZY | RTLD_NOLOAD) && frame < FRAMES; frame++)
+        play_frame(frame, false);
+    exit(0);
+    return unused;
+}
+
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
     const char *name = argv[1];
@@ -75,6 +85,10 @@ int main(int argc, char **argv) {
         on_device = play_until_moved();
     } else if (strcmp(name, "long") == 0) {
         on_device = play_one_long_frame();
+    } else if (strcmp(name, "exiting-thread") == 0) {
+        pthread_t thread;
+        EXPECT(pthread_create(&thread, NULL, exit_while_opening, NULL) == 0);
+        pthread_join(thread, NULL);
     } else if (strcmp(name, "brief") == 0) {
         __offload_for (int i = 0; i < COUNT; i++)
             values[i] = i;
