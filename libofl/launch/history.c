@@ -20,9 +20,10 @@ enum {
     LEAST_FIRST_ITERATIONS = 64, // so that the device has something for each core
 };
 
-// A trial may add this to a launch: the larger of a part of its usual time, and a time that nobody sees.
+// A trial may add this part of its usual time to a launch, or the situation's time if that is more.
 #define ALLOWED_PART 0.5
-#define ALLOWED_TIME (4.0 * MILLISECOND)
+// A part that is this near to its goal takes the rest too, and saves a launch.
+#define NEARLY 0.85
 // The first part is small enough for a device that is this many times slower.
 #define FEARED_SLOWDOWN 16
 #define LEAST_PART (1.0 / 64)
@@ -32,6 +33,8 @@ enum {
 #define SHORTEST_MOVED (15.0 * MICROSECOND)
 // Below this, a launch's time says more of its overhead than of its iterations.
 #define OVERHEAD_BOUND (500.0 * MICROSECOND)
+// A CPU device whose threads are asleep may take this long whatever its part.
+#define COLD_START (2.0 * MILLISECOND)
 #define NEGLIGIBLE_WAIT (50.0 * MICROSECOND)
 
 // Factors on a cost.
@@ -114,8 +117,8 @@ static uint32_t partner_for(const struct history *history, const struct situatio
     return cheapest(history, situation->ready & ~situation->own_memory & ~bit(way));
 }
 
-static double allowance(double usual_time) {
-    return fmax(ALLOWED_PART * usual_time, ALLOWED_TIME);
+static double allowance(const struct situation *situation, double usual_time) {
+    return fmax(ALLOWED_PART * usual_time, situation->allowed_time);
 }
 
 static void start_trial(struct history *history, const struct situation *situation, uint32_t way,
@@ -131,7 +134,8 @@ static void start_trial(struct history *history, const struct situation *situati
     trial->partner = partner_for(history, situation, way);
     double usual = launch_time(history, situation, trial->partner);
     double least = fmax(LEAST_PART, LEAST_FIRST_ITERATIONS / (double)situation->iteration_count);
-    double first = fmin(fmax(allowance(usual) / (FEARED_SLOWDOWN * usual), least), MOST_FIRST_PART);
+    double first =
+        fmin(fmax(allowance(situation, usual) / (FEARED_SLOWDOWN * usual), least), MOST_FIRST_PART);
     trial->part = fmin(situation->own_memory & bit(way) ? fmax(first, history->held) : first, goal);
 }
 
@@ -345,7 +349,8 @@ static double safe_step(const struct history *history, const struct situation *s
     double usual = launch_time(history, situation, trial->partner);
     double cost =
         situation->own_memory & bit(trial->way) ? history->cold_cost : trial->warm_time / trial->part;
-    double room = usual + allowance(usual) - trial->warm_time - (is_in_turn ? usual * (1 - trial->part) : 0);
+    double room =
+        usual + allowance(situation, usual) - trial->warm_time - (is_in_turn ? usual * (1 - trial->part) : 0);
     cost -= is_in_turn ? usual : 0;
     return cost > 0 ? fmax(room / cost, 0) : 1;
 }
@@ -395,7 +400,7 @@ static bool record_alone_trial(struct history *history, const struct situation *
     double usual = launch_time(history, situation, trial->partner);
     bool is_quicker = trial->warm_time / trial->part < usual;
     // A GPU takes as long for few iterations as for thousands, so a small part says little against it.
-    bool has_hope = is_quicker || has_own_memory || trial->warm_time < OVERHEAD_BOUND;
+    bool has_hope = is_quicker || has_own_memory || trial->warm_time < COLD_START;
     bool is_stuck = !has_hope || step < fmin(trial->part / 4, trial->goal - trial->part);
     bool is_in_doubt = is_stuck && !is_quicker;
     if (is_in_doubt && !is_time_settled(trial, situation))
@@ -406,8 +411,8 @@ static bool record_alone_trial(struct history *history, const struct situation *
         add_cost(history, trial->way, trial->warm_time / trial->part / total);
         return false;
     }
-    trial->part += fmax(step, is_in_doubt ? LEAST_PART / 4 : is_stuck ? LEAST_PART : 0);
-    trial->part = trial->part > trial->goal - LEAST_PART ? trial->goal : trial->part;
+    step = fmax(step, is_in_doubt ? LEAST_PART / 4 : is_stuck ? LEAST_PART : 0);
+    trial->part = step >= NEARLY * (trial->goal - trial->part) ? trial->goal : trial->part + step;
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include "libofl/base/sizes.h"
 #include "libofl/link/blocks.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -25,6 +26,11 @@ enum {
 #define WORTH_OPENING (20.0 * MILLISECOND) // on the host, in all blocks
 #define WORTH_BUILDING (5.0 * MILLISECOND) // in one
 #define WORTH_STAGES (1.0 * SECOND)        // in one launch
+// What a trial may add to a short launch: about a frame, but less while many blocks are on trial at once.
+#define MOST_ALLOWED (16.0 * MILLISECOND)
+#define LEAST_ALLOWED (4.0 * MILLISECOND)
+#define ALLOWED_IN_ALL (64.0 * MILLISECOND)
+#define FORGIVING_TIME (250.0 * MILLISECOND)
 #define FIRST_ROUND (4 * SECOND)
 
 // Rounds are the whole program's, so that blocks which share data are tried in the same place at once.
@@ -32,6 +38,8 @@ static struct {
     uint32_t number;
     int64_t start; // 0 until its first trial
     double waste;
+    double recent_waste; // as of `last_waste`; it fades
+    int64_t last_waste;
     uint32_t moves;            // of any block to or from a memory of its own
     double time;               // of blocks that are free to move
     struct size_class *debtor; // the last to run in a memory of its own
@@ -82,12 +90,21 @@ static uint32_t present_round(void) {
     return rounds.number;
 }
 
+static double recent_waste(void) {
+    return fmax(
+        rounds.recent_waste - (double)(clock_now() - rounds.last_waste) * ALLOWED_IN_ALL / FORGIVING_TIME, 0);
+}
+
 // What comes back between launches, when the program touches it, is a cost of the launch that held it back.
 static void charge_late_time(bool is_between_launches) {
     uint64_t late_time = cache_time_returning_late();
     if (is_between_launches && rounds.debtor && late_time > rounds.late_time)
         rounds.debtor->debt += (double)(late_time - rounds.late_time);
     rounds.late_time = late_time;
+}
+
+static double allowed_time(void) {
+    return fmin(fmax(ALLOWED_IN_ALL - recent_waste(), LEAST_ALLOWED), MOST_ALLOWED);
 }
 
 static bool needs_probe(const struct launch *launch) {
@@ -115,6 +132,7 @@ static void choose_by_history(struct launch *launch, struct processors *processo
         if (situation->is_automatic)
             drop_narrow_devices(placement, &class->history, situation);
         situation->round = present_round();
+        situation->allowed_time = allowed_time();
         situation->is_disturbed = class->moves_seen != rounds.moves;
         history_choose(&class->history, situation, &placing->plan);
         placing->history = &class->history;
@@ -212,7 +230,11 @@ static void record_times(struct size_class *class, const struct placing *placing
         double time = history_cost(history, way) * (double)placing->situation.iteration_count;
         best = time > 0 && time < best ? time : best;
     }
+    if (!placing->plan.is_trial)
+        return;
     rounds.waste += outcome->nanoseconds - best;
+    rounds.recent_waste = recent_waste() + outcome->nanoseconds - best;
+    rounds.last_waste = clock_now();
 }
 
 // Once the stages have found their way, the rest of the launch can take it in one run. A GPU that has lost

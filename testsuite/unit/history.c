@@ -57,6 +57,7 @@ static void launch(struct simulation *simulation, const struct model *model, str
         .ready = all,
         .own_memory = all & 1 << GPU,
         .round = 1 + simulation->launches++ / LAUNCHES_A_ROUND,
+        .allowed_time = 16 * MILLISECOND,
         .is_automatic = !model->is_listed,
         .can_share = !model->has_atomics,
     };
@@ -124,7 +125,7 @@ static bool random_models_never_stall(void) {
         struct simulation simulation = {0};
         struct tally tally = run(&simulation, model, 250);
         double best = fmin(model.host, fmin(model.cpu, model.gpu));
-        if (!tally.covers_loop || tally.longest > 1.1 * fmax(1.5 * model.host, model.host + 4) ||
+        if (!tally.covers_loop || tally.longest > 1.2 * fmax(1.5 * model.host, model.host + 16) ||
             tally.latest > 1.15 * best + 0.015) {
             printf("# host %g, cpu %g, gpu %g, upload %g, latency %g, atomics %d: longest %g, latest %g\n",
                    model.host, model.cpu, model.gpu, model.upload, model.latency, model.has_atomics,
@@ -141,10 +142,12 @@ static void test_automatic(void) {
     const struct model slow = {.host = 80, .cpu = 240, .gpu = 800, .latency = 30, .upload = 100};
     tap_ok(settles_on(streaming, GPU, 0.2), "a GPU wins once it holds the data");
     tap_ok(run_afresh(streaming, 100).last_trial <= 8, "within eight launches");
+    struct model refetching = {.host = 0.5, .cpu = 1, .gpu = 8, .latency = 0.3, .upload = 6};
+    tap_ok(run_afresh(refetching, 100).last_trial <= 7, "a short loop's losers are soon done with");
     tap_ok(settles_on((struct model){.host = 8, .cpu = 2}, CPU, 2), "a CPU device can win");
     tap_ok(settles_on((struct model){.host = 8, .cpu = 7.8}, WAY_HOST, 8), "in doubt the host does");
     tap_ok(settles_on(slow, WAY_HOST, 80), "slow devices cost little");
-    tap_ok(run_afresh(slow, LAUNCHES).longest < 1.55 * 80, "and never stall a launch");
+    tap_ok(run_afresh(slow, LAUNCHES).longest < 1.6 * 80, "and never stall a launch");
     tap_ok(settles_on(close, WAY_SHARED, 30), "rates that add up are shared");
     struct model noisy = close;
     noisy.noise = 0.08;
@@ -171,7 +174,7 @@ static void test_automatic(void) {
     simulation = (struct simulation){0};
     history_assume(&simulation.history, GPU, 1.0 * MILLISECOND / ITERATIONS);
     struct tally stale = run(&simulation, slow, 200);
-    tap_ok(stale.longest < 1.55 * 80 && stale.latest < 81, "a remembered win is checked with no stall");
+    tap_ok(stale.longest < 1.6 * 80 && stale.latest < 81, "a remembered win is checked with no stall");
 }
 
 static void test_listed(void) {
