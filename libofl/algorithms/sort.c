@@ -13,6 +13,7 @@ enum {
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
     TILE_BYTES = 16 * 1024, // a work-group has two tiles
+    GROUPS_A_LANE = 5,      // in find_starts, which limits their number
     LEAST_CHUNK = 16 * DIGITS,
     // A tile is sorted by half a digit at a time. Word w of a lane's counts has that of the half digit w in
     // its low 16 bits, and that of w + COUNT_WORDS in its high ones.
@@ -41,7 +42,8 @@ struct layout {
 static struct layout lay_out(size_t count, size_t tile_items) {
     size_t groups = ofl_on_device() || count > OFL_MOST_TILED_ITEMS ? 0 : __offload_algorithm_groups(count);
     if (groups) {
-        size_t tiles_each = ofl_divide_up(count, groups * tile_items);
+        size_t tiles_each =
+            ofl_divide_up(count, ofl_smaller(groups, GROUPS_A_LANE * OFL_TILE_LANES) * tile_items);
         return (struct layout){ofl_divide_up(count, tiles_each * tile_items), tiles_each * tile_items,
                                tiles_each};
     }
@@ -99,6 +101,42 @@ static OFL_ALWAYS_INLINE void store_word(void *array, size_t index, uint32_t byt
 // Leaves a gap after each segment, so that the lanes that scan them use different banks.
 static OFL_ALWAYS_INLINE uint32_t count_place(uint32_t word, uint32_t lane) {
     return word * (OFL_TILE_LANES + SEGMENTS_A_WORD) + lane + lane / SEGMENT;
+}
+
+// Replaces each group's count of each digit with the place of its first item that has the digit. The lower
+// digits' counts are known, so each digit is a scan of its own, and one launch does.
+static void find_starts(uint32_t *counts, const uint32_t *lower_counts, uint32_t groups) {
+    __offload_for (size_t digit = 0; digit < DIGITS; digit++) {
+        uint32_t own[OFL_TILE_LANES * GROUPS_A_LANE];
+        uint32_t before_lane[OFL_TILE_LANES + OFL_SCAN_ROWS];
+        uint32_t before_row[OFL_SCAN_ROWS];
+        uint32_t *row_of_counts = counts + digit * groups;
+        const uint32_t *row_of_lower_counts = lower_counts + digit * groups;
+        uint32_t lower = 0;
+        __offload_for (uint32_t group = 0; group < groups; group++)
+            __reduce(+ : lower) {
+                own[group] = row_of_counts[group];
+                lower += row_of_lower_counts[group];
+            }
+        __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+            uint32_t sum = 0;
+            for (uint32_t group = lane * GROUPS_A_LANE; group < (lane + 1) * GROUPS_A_LANE; group++) {
+                uint32_t count = group < groups ? own[group] : 0;
+                own[group] = sum;
+                sum += count;
+            }
+            before_lane[ofl_padded_lane(lane)] = sum;
+        }
+        __offload_for (uint32_t row = 0; row < OFL_SCAN_ROWS; row++)
+            before_row[row] = ofl_scan_row(before_lane + ofl_padded_lane(row * OFL_SCAN_ROWS));
+        __offload_for (uint32_t only = 0; only < 1; only++)
+            ofl_scan_row(before_row);
+        __offload_for (uint32_t group = 0; group < groups; group++) {
+            uint32_t lane = group / GROUPS_A_LANE;
+            row_of_counts[group] =
+                lower + before_row[lane / OFL_SCAN_ROWS] + before_lane[ofl_padded_lane(lane)] + own[group];
+        }
+    }
 }
 
 #define FUNCTION __offload_sort_4

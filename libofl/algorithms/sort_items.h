@@ -93,13 +93,13 @@ static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t cou
 }
 
 // Sorts each tile in place by the digit. `counts` gets how often each group has each digit, a digit's counts
-// together. `distances` gets, for each tile and digit, how far it is from an item's place in the tile to its
-// place among the group's items with that digit.
+// together, and `lower_counts` how often it has a lower one. `distances` gets, for each tile and digit, how
+// far it is from an item's place in the tile to its place among the group's items with that digit.
 //
 // It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of
 // those counts, by half digit and then by lane, tells where the run's items go.
-static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts, size_t groups,
-                             size_t tiles_each, uint32_t shift) {
+static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts, uint32_t *lower_counts,
+                             size_t groups, size_t tiles_each, uint32_t shift) {
     __offload_for (size_t group = 0; group < groups; group++) {
         ITEM tiles[2 * TILE_ITEMS];
         uint32_t lane_counts[COUNT_WORDS * (OFL_TILE_LANES + SEGMENTS_A_WORD)];
@@ -107,6 +107,7 @@ static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts,
         uint32_t word_counts[COUNT_WORDS];
         uint32_t ends[1 + DIGITS];
         uint32_t earlier[DIGITS];
+        uint32_t lower[DIGITS];
         const size_t first_tile = group * tiles_each;
         for (size_t step = 0; step < tiles_each; step++) {
             ITEM *own = items + (first_tile + step) * TILE_ITEMS;
@@ -167,48 +168,53 @@ static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts,
                 ends[1 + lane] = end;
             }
             __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
-                uint32_t distance = (step ? earlier[digit] : 0) - (digit ? ends[digit] : 0);
+                uint32_t begin = digit ? ends[digit] : 0;
+                uint32_t distance = (step ? earlier[digit] : 0) - begin;
+                lower[digit] = (step ? lower[digit] : 0) + begin;
                 distances[(first_tile + step) * DIGITS + digit] = distance;
                 earlier[digit] = distance + ends[1 + digit];
             }
         }
-        __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
+        __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
             counts[digit * groups + group] = earlier[digit];
+            lower_counts[digit * groups + group] = lower[digit];
+        }
     }
 }
 
 // Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones.
 // Neighbouring tiles fill the same lines of memory, so each is an iteration and they run together. `starts`
-// is the scan of the counts.
+// is from find_starts.
 static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint32_t *distances, const uint32_t *starts,
                                 size_t groups, size_t tiles_each, uint32_t shift) {
     const uint32_t last = (uint32_t)(groups * tiles_each * TILE_ITEMS - 1);
     const uint32_t divisor = (uint32_t)tiles_each;
     __offload_for (size_t tile = 0; tile < groups * tiles_each; tile++) {
+        ITEM items[TILE_ITEMS];
         uint32_t moves[DIGITS];
         const size_t group = (uint32_t)tile / (divisor ? divisor : 1);
-        __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
-            moves[digit] = starts[digit * groups + group] + distances[tile * DIGITS + digit];
         __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-            ITEM run[RUN];
+            moves[lane] = starts[lane * groups + group] + distances[tile * DIGITS + lane];
             for (uint32_t k = 0; k < RUN; k++)
-                run[k] = from[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
+                items[lane + k * OFL_TILE_LANES] =
+                    from[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
+        }
+        __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
             for (uint32_t k = 0; k < RUN; k++) {
-                uint32_t place = moves[DIGIT_OF(run[k], shift)] + lane + k * OFL_TILE_LANES;
-                to[ofl_bounded_index(place, last)] = run[k];
+                ITEM item = items[lane + k * OFL_TILE_LANES];
+                to[ofl_bounded_index(moves[DIGIT_OF(item, shift)] + lane + k * OFL_TILE_LANES, last)] = item;
             }
         }
     }
 }
 
-static int PART(pass_in_groups)(ITEM *from, ITEM *to, void *tables, struct layout layout, uint32_t shift) {
-    uint32_t *counts = tables;
-    uint32_t *distances = counts + layout.parts * DIGITS;
-    PART(sort_tiles)(from, distances, counts, layout.parts, layout.tiles_each, shift);
-    int result = ofl_exclusive_scan(counts, counts, layout.parts * DIGITS);
-    if (result == OFL_OK)
-        PART(scatter_tiles)(from, to, distances, counts, layout.parts, layout.tiles_each, shift);
-    return result;
+static void PART(pass_in_groups)(ITEM *from, ITEM *to, uint32_t *counts, struct layout layout,
+                                 uint32_t shift) {
+    uint32_t *lower_counts = counts + layout.parts * DIGITS;
+    uint32_t *distances = lower_counts + layout.parts * DIGITS;
+    PART(sort_tiles)(from, distances, counts, lower_counts, layout.parts, layout.tiles_each, shift);
+    find_starts(counts, lower_counts, (uint32_t)layout.parts);
+    PART(scatter_tiles)(from, to, distances, counts, layout.parts, layout.tiles_each, shift);
 }
 
 // Counts each chunk's digits into `places`, or else moves its items to those places.
@@ -255,7 +261,7 @@ int FUNCTION(void *keys, void *values, size_t count, uint32_t format) {
     struct layout layout = lay_out(count, TILE_ITEMS);
     bool in_groups = !ofl_on_device() && layout.tiles_each != 0;
     size_t padded_count = layout.parts * layout.part_items;
-    size_t table_bytes = in_groups ? (1 + layout.tiles_each) * sizeof(uint32_t) : sizeof(size_t);
+    size_t table_bytes = in_groups ? (2 + layout.tiles_each) * sizeof(uint32_t) : sizeof(size_t);
     ITEM *workspace =
         take_workspace(2 * padded_count * sizeof(ITEM) + layout.parts * DIGITS * table_bytes, in_groups);
     if (!workspace)
@@ -266,22 +272,20 @@ int FUNCTION(void *keys, void *values, size_t count, uint32_t format) {
 
     bool is_aligned = ((uintptr_t)values & ((format >> 4 & 15) - 1)) == 0;
     uint64_t unsorted = PART(pack)(from, padded_count, keys, values, count, format, is_aligned);
-    int result = OFL_OK;
-    while (unsorted != 0 && result == OFL_OK) {
+    while (unsorted != 0) {
         uint32_t shift = ofl_smaller(__builtin_ctzll(unsorted), 8 * sizeof SORTED_BITS(*from) - DIGIT_BITS);
         unsorted &= ~((uint64_t)(DIGITS - 1) << shift);
         if (in_groups)
-            result = PART(pass_in_groups)(from, to, tables, layout, shift);
+            PART(pass_in_groups)(from, to, tables, layout, shift);
         else
             PART(pass_in_chunks)(from, to, tables, layout, shift);
         ITEM *sorted = to;
         to = from;
         from = sorted;
     }
-    if (result == OFL_OK)
-        PART(unpack)(from, keys, values, count, format, is_aligned);
+    PART(unpack)(from, keys, values, count, format, is_aligned);
     return_workspace(workspace, in_groups);
-    return result;
+    return OFL_OK;
 }
 
 #undef FUNCTION
