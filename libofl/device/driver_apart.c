@@ -2,6 +2,7 @@
 #include "libofl/device/driver_apart.h"
 
 #include "libofl/base/imports.h"
+#include "libofl/base/loaded_objects.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/backend.h"
 #include "libofl/device/driver_heap.h"
@@ -9,16 +10,11 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, MOST_NOTED_PAGES = 256 };
-
 static const void *apart_code;
-static _Atomic uint64_t noted_pages[MOST_NOTED_PAGES];
-static atomic_uint noted_count;
 
 static void *aligned_for_driver(size_t alignment, size_t bytes) {
     void *block = driver_heap_take(larger(alignment, bytes));
@@ -69,31 +65,8 @@ static void *realloc_for_driver(void *block, size_t bytes) {
     return moved;
 }
 
-static void note_page(uint64_t address) {
-    uint64_t page = round_down(address, PAGE_BYTES);
-    if (address >= (uintptr_t)sbrk(0))
-        return;
-    for (uint32_t k = 0; k < smaller(noted_count, MOST_NOTED_PAGES); k++)
-        if (noted_pages[k] == page)
-            return;
-    uint32_t place = noted_count++;
-    if (place < MOST_NOTED_PAGES)
-        noted_pages[place] = page;
-}
-
-uint64_t next_page_of_driver(uint64_t page) {
-    uint64_t next = noted_count > MOST_NOTED_PAGES ? page : UINT64_MAX;
-    for (uint32_t k = 0; k < smaller(noted_count, MOST_NOTED_PAGES); k++)
-        if (noted_pages[k] >= page)
-            next = smaller(next, noted_pages[k]);
-    return next;
-}
-
-static void *thread_local_for_driver(void *index);
-
 static struct import imports[] = {
     {"malloc", malloc_for_driver, false, NULL},
-    {"__tls_get_addr", thread_local_for_driver, false, NULL},
     {"calloc", calloc_for_driver, false, NULL},
     {"realloc", realloc_for_driver, false, NULL},
     {"free", free_for_driver, false, NULL},
@@ -105,20 +78,6 @@ static struct import imports[] = {
     {"__strdup", strdup_for_driver, false, NULL},
 };
 
-// The dynamic linker allocates a thread's variables itself, and its table of them. Old compilers make this
-// call with the stack out of line.
-__attribute__((force_align_arg_pointer)) static void *thread_local_for_driver(void *index) {
-    enum { TABLE_BYTES = 1024 };
-    void *variable = ((void *(*)(void *))imports[1].original)(index);
-    uint64_t table;
-    __asm__("mov %%fs:8, %0" : "=r"(table));
-    note_page((uintptr_t)variable);
-    note_page((uintptr_t)variable + PAGE_BYTES);
-    note_page(table);
-    note_page(table + TABLE_BYTES);
-    return variable;
-}
-
 // An OpenCL object starts with the address of its driver's table of functions.
 const void *driver_code(const struct device *device) {
     return (*(void *const *const *)device->platform)[1];
@@ -126,6 +85,12 @@ const void *driver_code(const struct device *device) {
 
 bool driver_is_apart(const struct device *device) {
     return apart_code && apart_code == driver_code(device);
+}
+
+// The dynamic linker would allocate them in the program's heap.
+static bool has_thread_locals(const void *code) {
+    struct dl_phdr_info object;
+    return !object_at(code, &object) || object.dlpi_tls_modid;
 }
 
 static void *find_and_redirect(void *argument) {
@@ -138,7 +103,8 @@ static void *find_and_redirect(void *argument) {
     driver_heap_leave();
     for (uint32_t k = 0; k < list->count && has_own_arena && !apart_code; k++) {
         const struct device *device = &list->items[k].device;
-        if (device_can(device, SELF_CONTAINED_DRIVER) && driver_heap_reserve() &&
+        if (device_can(device, SELF_CONTAINED_DRIVER) && !has_thread_locals(driver_code(device)) &&
+            driver_heap_reserve() &&
             redirect_imports_of(driver_code(device), imports, sizeof imports / sizeof *imports))
             apart_code = driver_code(device);
     }

@@ -11,6 +11,3 @@ void devices_find_apart(struct device_list *list);
 bool driver_is_apart(const struct device *device);
 // An address in the library that implements the device.
 const void *driver_code(const struct device *device);
-// The first page of the program's heap, from this one on, that such a driver uses all the same; or
-// UINT64_MAX.
-uint64_t next_page_of_driver(uint64_t page);

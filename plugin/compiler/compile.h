@@ -262,7 +262,7 @@ enum kernel_sharing {
     KERNEL_ADDS_32 = 1 << 0, // atomically, to words of so many bits, and does not use the result
     KERNEL_ADDS_64 = 1 << 1,
     KERNEL_SHARES_OTHERWISE = 1 << 2, // any other atomic or volatile access, or a fence
-    KERNEL_SHARES_LOCALS = 1 << 3,    // it is a block, and may have an atomic local
+    KERNEL_SHARES_LOCALS = 1 << 3,    // it has an atomic local, or is a block that may
     KERNEL_ORDERS = 1 << 4,           // not all of those are relaxed
     KERNEL_STORES = 1 << 5,           // it has plain stores too
 };

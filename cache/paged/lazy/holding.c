@@ -185,11 +185,8 @@ static void add_run(struct holder *holder, uint64_t begin, uint64_t end) {
 
 // The heap's first page has the allocator's own state for the first thread.
 static void add_heap_run(struct holder *holder, uint64_t begin, uint64_t end) {
-    for (begin = larger(begin, holder->heap_begin + OFL_PAGE_BYTES); begin < end && holder->holds_heap;) {
-        uint64_t stop = smaller(end, next_page_of_driver(begin));
-        add_run(holder, begin, stop);
-        begin = stop + OFL_PAGE_BYTES;
-    }
+    if (holder->holds_heap)
+        add_run(holder, larger(begin, holder->heap_begin + OFL_PAGE_BYTES), end);
 }
 
 // Returns where it has got to.
