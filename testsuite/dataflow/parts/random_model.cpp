@@ -44,6 +44,8 @@ struct Tangle : sc_module {
     sc_event_queue queue{"queue"};
     // Most of a calm model's processes only wait for their clock, as those do that run from its lists.
     bool is_calm = roll(2);
+    // A thread may end while it holds the mutex, and must not leave its address to a new one.
+    std::vector<sc_process_handle> spawned;
     int spawns_left = 6;
     int actions_left = 1500;
 
@@ -90,7 +92,7 @@ struct Tangle : sc_module {
             options.reset_signal_is(flags[0], true);
         if (!roll(is_calm ? 12 : 5))
             options.async_reset_signal_is(flags[1], true);
-        return sc_spawn([this, is_method] { is_method ? react() : think(); }, nullptr, &options);
+        return spawned.emplace_back(sc_spawn([this, is_method] { is_method ? react() : think(); }, nullptr, &options));
     }
 
     void note() {
