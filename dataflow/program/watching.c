@@ -27,7 +27,9 @@ static pid_t profiled_process;
 static _Thread_local struct {
     int64_t start;
     int64_t launch_start;
+    int64_t build_time_at_launch;
     int64_t in_launches;
+    int64_t in_builds;
 } activation;
 static int64_t cost_of_clock;
 
@@ -37,13 +39,21 @@ static void see_launch(bool begins) {
     if (!is_profiled || __offload_is_inside())
         return;
     int64_t now = clock_now();
-    activation.in_launches += activation.launch_start ? now - activation.launch_start : 0;
+    int64_t built = __offload_build_time();
+    if (activation.launch_start) {
+        int64_t time = now - activation.launch_start;
+        int64_t building =
+            built - activation.build_time_at_launch < time ? built - activation.build_time_at_launch : time;
+        activation.in_builds += building;
+        activation.in_launches += time - building;
+    }
+    activation.build_time_at_launch = built;
     activation.launch_start = begins ? now : 0;
 }
 
 static void begin_activation(struct ofl_sc_process *process) {
     (void)process;
-    activation.in_launches = activation.launch_start = 0;
+    activation.in_launches = activation.in_builds = activation.launch_start = 0;
     activation.start = clock_now();
 }
 
@@ -51,7 +61,8 @@ static void end_activation(struct ofl_sc_process *process) {
     if (process->drives_clock)
         return;
     if (is_profiled)
-        profile_activation(process, clock_now() - activation.start - cost_of_clock, activation.in_launches);
+        profile_activation(process, clock_now() - activation.start - activation.in_builds - cost_of_clock,
+                           activation.in_launches);
     if (is_traced)
         __offload_trace_process(process->object->name, activation.start);
 }
@@ -180,7 +191,7 @@ static void finish_profile(void) {
 }
 
 static void begin_profile(const struct model_settings *settings) {
-    // Builds are no part of a process's time.
+    // Until its kernel is built, a loop would run on the host.
     if (settings->profile_path)
         ofl_prepare();
     enum { READINGS = 64 };

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -23,10 +24,13 @@
 #define SPIN_TIME MILLISECOND
 #define LONGEST_SLEEP (500 * MICROSECOND)
 #define SLEEPS_OF_WAIT 32
-#define HELPER_PERIOD (2 * MILLISECOND)
-#define HELPER_PERIOD_WHILE_SENDING (200 * MICROSECOND)
+#define HELPER_PERIOD MILLISECOND
+#define HELPER_PERIOD_WHILE_BUSY (100 * MICROSECOND)
 // How long a rank whose sc_main has failed waits for the others to fail too, before it ends them.
 #define PATIENCE (2 * SECOND)
+
+// A smaller parcel leaves with the call that sends it.
+enum { LARGE_PARCEL_BYTES = 4000 };
 
 struct parcel {
     struct parcel *next;
@@ -53,6 +57,7 @@ static struct mailbox *mailboxes;
 // For the transport and the incoming parcels.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_t helper;
+static sem_t large_sends;
 static atomic_bool is_closing;
 static pid_t owner;
 static char *failure;
@@ -91,13 +96,15 @@ void job_wait(int64_t *since) {
 
 static void *help(void *unused) {
     while (!is_closing) {
-        bool is_sending = false;
+        bool is_busy = false;
         if (pthread_mutex_trylock(&lock) == 0) {
             receive_all();
-            is_sending = transport->is_sending();
+            is_busy = transport->is_busy();
             pthread_mutex_unlock(&lock);
         }
-        sleep_for(is_sending ? HELPER_PERIOD_WHILE_SENDING : HELPER_PERIOD);
+        int64_t deadline = clock_now() + (is_busy ? HELPER_PERIOD_WHILE_BUSY : HELPER_PERIOD);
+        sem_clockwait(&large_sends, CLOCK_MONOTONIC,
+                      &(struct timespec){deadline / SECOND, deadline % SECOND});
     }
     return unused;
 }
@@ -116,6 +123,8 @@ void send_parcel(unsigned rank) {
     pthread_mutex_lock(&lock);
     transport->send(rank, bytes->data, bytes->size);
     pthread_mutex_unlock(&lock);
+    if (bytes->size >= LARGE_PARCEL_BYTES && kernel.current)
+        sem_post(&large_sends);
     *bytes = (struct ofl_sc_bytes){0};
 }
 
@@ -201,7 +210,7 @@ static bool have_all_left(void) {
         }
         have_left &= mailbox->has_left || rank == job.rank;
     }
-    return have_left && !transport->is_sending();
+    return have_left && !transport->is_busy();
 }
 
 static void leave(int status, void *unused) {
@@ -232,7 +241,7 @@ static void leave(int status, void *unused) {
     transport->close();
 }
 
-// The helper may be stuck in a transfer from a rank that has died, and then the launcher ends the job.
+// If the helper does not give the transport up, the launcher ends the job when this rank has gone.
 static void abort_job(int status) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -257,6 +266,7 @@ void job_begin(void) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     job_allow_output(job.rank == 0);
 
+    sem_init(&large_sends, 0, 0);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);

@@ -18,7 +18,8 @@ struct transport {
     void (*send)(unsigned rank, char *data, size_t size);
     // Moves what is under way. Returns a block for the caller to free, or null if nothing has come.
     char *(*receive)(unsigned *rank, size_t *size);
-    bool (*is_sending)(void);
+    // Whether a message is under way, in either direction.
+    bool (*is_busy)(void);
     void (*close)(void);
     // Ends all ranks.
     void (*abort)(int status);

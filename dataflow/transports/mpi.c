@@ -1,4 +1,4 @@
-// The transport on MPI 3, with sends that do not block.
+// The transport on MPI 3, with sends and receives that do not block.
 #include "dataflow/ranks/transport.h"
 
 #include "dataflow/base/failure.h"
@@ -6,8 +6,18 @@
 
 #include <limits.h>
 #include <mpi.h>
+#include <string.h>
+
+struct arrival {
+    MPI_Request request;
+    unsigned rank;
+    char *data;
+    size_t size;
+};
 
 static MPI_Comm world;
+// In the order in which they began.
+static ARRAY(struct arrival) arrivals;
 static bool was_started_here;
 static ARRAY(MPI_Request) requests;
 static ARRAY(char *) blocks;
@@ -73,24 +83,50 @@ static bool is_sending(void) {
     return requests.count > 0;
 }
 
-static char *receive_block(unsigned *rank, size_t *size) {
+static bool is_busy(void) {
+    return is_sending() || arrivals.count > 0;
+}
+
+static bool begin_arrival(void) {
     int has_come;
     MPI_Message message;
     MPI_Status status;
     MPI_Improbe(MPI_ANY_SOURCE, 0, world, &has_come, &message, &status);
-    if (!has_come) {
-        is_sending();
-        return NULL;
-    }
+    if (!has_come)
+        return false;
     int count;
     MPI_Get_count(&status, MPI_BYTE, &count);
-    char *data = malloc((size_t)count);
-    if (!data)
+    struct arrival arrival = {
+        .rank = (unsigned)status.MPI_SOURCE, .data = malloc((size_t)count), .size = (size_t)count};
+    if (!arrival.data)
         fatal("the host is out of memory");
-    MPI_Mrecv(data, count, MPI_BYTE, &message, MPI_STATUS_IGNORE);
-    *rank = (unsigned)status.MPI_SOURCE;
-    *size = (size_t)count;
-    return data;
+    MPI_Imrecv(arrival.data, count, MPI_BYTE, &message, &arrival.request);
+    APPEND(arrivals) = arrival;
+    return true;
+}
+
+// A message that is complete waits for the earlier ones of its rank.
+static bool is_deliverable(uint32_t index) {
+    for (uint32_t i = index; i-- > 0;)
+        if (arrivals.items[i].rank == arrivals.items[index].rank)
+            return false;
+    int is_complete;
+    MPI_Test(&arrivals.items[index].request, &is_complete, MPI_STATUS_IGNORE);
+    return is_complete;
+}
+
+static char *receive_block(unsigned *rank, size_t *size) {
+    for (uint32_t i = 0; i < arrivals.count || begin_arrival(); i++) {
+        if (!is_deliverable(i))
+            continue;
+        struct arrival arrival = arrivals.items[i];
+        memmove(&arrivals.items[i], &arrivals.items[i + 1], (--arrivals.count - i) * sizeof arrival);
+        *rank = arrival.rank;
+        *size = arrival.size;
+        return arrival.data;
+    }
+    is_sending();
+    return NULL;
 }
 
 static void close_job(void) {
@@ -104,4 +140,4 @@ static void abort_job(int status) {
 }
 
 const struct transport *const transport =
-    &(const struct transport){open_job, send_block, receive_block, is_sending, close_job, abort_job};
+    &(const struct transport){open_job, send_block, receive_block, is_busy, close_job, abort_job};

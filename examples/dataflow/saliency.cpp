@@ -491,6 +491,8 @@ int sc_main(int argc, char **argv) {
     temporal_filter(speeds, steady_speeds);
     fusion(contrasts, steady_speeds, maps);
     display(maps, last_frame);
+    // A kernel is built for whether any data is resident, so some has to be by now.
+    retina.surround.weights.read_on_device();
     ofl_prepare();
     sc_start();
     return display.has_failed;

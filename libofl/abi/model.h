@@ -19,6 +19,8 @@ bool __offload_is_inside(void);
 const char *__offload_setting(const char *variable);
 // Unless OFL_DEVICE gives numbers, the GPU of this index, modulo their count, counts as the first.
 void __offload_prefer_gpu(uint32_t index);
+// The nanoseconds of all builds so far.
+int64_t __offload_build_time(void);
 // For OFL_TRACE: a span from `start` until now, and the new level of a counter.
 void __offload_trace_process(const char *name, int64_t start);
 void __offload_trace_level(const char *name, uint64_t level);

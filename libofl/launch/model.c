@@ -4,6 +4,7 @@
 #include "libofl/abi/model.h"
 #include "libofl/base/settings.h"
 #include "libofl/base/trace.h"
+#include "libofl/build/builds.h"
 #include "libofl/device/devices.h"
 #include "libofl/launch/launch.h"
 #include "libofl/report/statistics.h"
@@ -30,6 +31,13 @@ const char *__offload_setting(const char *variable) {
 
 void __offload_prefer_gpu(uint32_t index) {
     devices_prefer_gpu(index);
+}
+
+int64_t __offload_build_time(void) {
+    int64_t nanoseconds = 0;
+    for (const struct build *build = builds_newest(); build; build = build->next)
+        nanoseconds += build->nanoseconds;
+    return nanoseconds;
 }
 
 void __offload_trace_process(const char *name, int64_t start) {

@@ -92,7 +92,8 @@ struct Tangle : sc_module {
             options.reset_signal_is(flags[0], true);
         if (!roll(is_calm ? 12 : 5))
             options.async_reset_signal_is(flags[1], true);
-        return spawned.emplace_back(sc_spawn([this, is_method] { is_method ? react() : think(); }, nullptr, &options));
+        return spawned.emplace_back(
+            sc_spawn([this, is_method] { is_method ? react() : think(); }, nullptr, &options));
     }
 
     void note() {
