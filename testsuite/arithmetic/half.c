@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-// clang-tidy's compiler has the type only with AVX512-FP16.
+// GCC 11 lacks the type, and clang-tidy's compiler has it only with AVX512-FP16.
 #ifdef __FLT16_MAX__
 enum { HALVES = 1 << 16 };
 
@@ -63,5 +63,9 @@ int main(void) {
         digests[i] = digest_of(i);
     for (uint32_t i = 0; i < HALVES; i++)
         EXPECT(digests[i] == digest_of(i));
+}
+#else
+int main(void) {
+    __blockingoffload {}
 }
 #endif

@@ -66,8 +66,9 @@ ir_type scalar_type(const_tree type) {
     return SCALAR_FLOAT_TYPE_P(type) ? real_type(type) : IR_VOID;
 }
 
+// GCC 11 has no such mode to name.
 bool is_half(const_tree type) {
-    return SCALAR_FLOAT_TYPE_P(type) && TYPE_MODE(type) == E_HFmode;
+    return SCALAR_FLOAT_TYPE_P(type) && REAL_MODE_FORMAT(TYPE_MODE(type)) == &ieee_half_format;
 }
 
 ir_alias alias_class_of(const_tree type) {
