@@ -56,7 +56,7 @@ static void views() {
            1333300);
     EXPECT(sum_of(Countdown()) == 5050);
     std::istringstream text("1 20 300");
-    EXPECT(sum_of(std::views::istream<int>(text)) == 321);
+    EXPECT(sum_of(std::ranges::istream_view<int>(text)) == 321);
 }
 
 template <class Unused>

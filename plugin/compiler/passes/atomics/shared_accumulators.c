@@ -160,7 +160,8 @@ void share_accumulators(struct module *module) {
         if (!is_candidate(module->request->reductions[i], object))
             continue;
         uint64_t bytes = round_up(object->bytes, 64);
-        enum object_home home = bytes <= room && bytes <= LARGEST_GROUP_ARRAY ? OBJECT_OF_GROUP : OBJECT_IN_PLACE;
+        enum object_home home =
+            bytes <= room && bytes <= LARGEST_GROUP_ARRAY ? OBJECT_OF_GROUP : OBJECT_IN_PLACE;
         if (!share_array(module, i, home)) {
             add_report(module, module->root->location,
                        "each lane has its own copy of a reduced array, since the loop does more than update "
