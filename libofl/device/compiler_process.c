@@ -188,7 +188,7 @@ static bool receive_output(const struct compiler_process *process, struct driver
 
 static void read_last_words(const struct compiler_process *process, struct driver_output *output) {
     free(output->bytes);
-    *output = (struct driver_output){.bytes = calloc(LAST_WORDS_BYTES + 1, 1)};
+    output->bytes = calloc(LAST_WORDS_BYTES + 1, 1);
     off_t size = lseek(process->log, 0, SEEK_END);
     off_t from = size > LAST_WORDS_BYTES ? size - LAST_WORDS_BYTES : 0;
     ssize_t count = output->bytes ? pread(process->log, output->bytes, LAST_WORDS_BYTES, from) : 0;
