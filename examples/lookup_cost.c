@@ -97,7 +97,7 @@ static bool time_loops(struct data data, bool looks_up, struct outcome *outcomes
         return child > 0 && waitpid(child, &status, 0) == child && status == 0;
     ofl_set_option("RANGES", looks_up ? "off" : "on");
     if (looks_up)
-        ofl_set_option("DISABLE", "resident_arrays,resident_loops");
+        ofl_set_option("DISABLE", "resident_arrays");
     ofl_resident_begin(data.items, data.count * sizeof *data.items);
     for (int k = 0; k < LOOP_COUNT; k++)
         outcomes[k] = time_loop(&LOOPS[k], data);

@@ -17,7 +17,7 @@ static struct ir_value *fits(const struct ir_builder *at, struct ir_value *value
     return ir_compare(at, IR_EQ, value, ir_unary(at, extension, IR_I64, ir_unary(at, IR_TRUNC, type, value)));
 }
 
-struct ir_value *fits_signed(const struct ir_builder *at, struct ir_value *value, enum ir_type type) {
+static struct ir_value *fits_signed(const struct ir_builder *at, struct ir_value *value, enum ir_type type) {
     return fits(at, value, type, IR_SEXT);
 }
 
@@ -37,21 +37,13 @@ static struct ir_value *as_integer(const struct loop_model *model, struct ir_val
     return value->type == IR_PTR ? ir_reinterpret(&model->at, value, IR_I64) : value;
 }
 
-struct progression progression_of(const struct loop_model *model, struct ir_value *value) {
+static struct progression progression_of(const struct loop_model *model, struct ir_value *value) {
     if (!is_invariant(model, value))
         return model->progressions[value->id];
     if (!is_countable(value->type))
         return (struct progression){0};
     struct ir_value *start = as_integer(model, value);
     return (struct progression){start, number(&model->at, start->type, 0)};
-}
-
-struct ir_value *last_trip(const struct loop_model *model, const struct ir_block *block) {
-    const struct ir_builder *at = &model->at;
-    if (model->tested == model->loop->header || !ir_dominates(model->tested, block))
-        return model->passes;
-    struct ir_value *has_any = ir_compare(at, IR_NE, model->passes, number(at, IR_I64, 0));
-    return ir_binary(at, IR_SUB, model->passes, ir_unary(at, IR_ZEXT, IR_I64, has_any));
 }
 
 bool read_induction(const struct loops *loops, const struct loop *loop, const struct ir_value *phi,
@@ -78,17 +70,6 @@ static struct progression induce(const struct loop_model *model, const struct ir
     return (struct progression){as_integer(model, induction.start), step};
 }
 
-// An extension keeps a progression as long as that does not wrap, which its last term tells.
-static struct progression extend(const struct ir_builder *at, struct progression narrow,
-                                 enum ir_opcode extension, struct ir_value *last,
-                                 struct ir_value **condition) {
-    struct progression wide = {ir_unary(at, extension, IR_I64, narrow.start),
-                               ir_unary(at, IR_SEXT, IR_I64, narrow.step)};
-    struct ir_value *end = ir_binary(at, IR_ADD, wide.start, ir_binary(at, IR_MUL, last, wide.step));
-    *condition = both(at, *condition, fits(at, end, IR_I32, extension));
-    return wide;
-}
-
 static struct progression combine(const struct loop_model *model, const struct ir_value *value,
                                   struct progression left, struct progression right) {
     const struct ir_builder *at = &model->at;
@@ -107,7 +88,7 @@ static struct progression combine(const struct loop_model *model, const struct i
                 : (struct progression){0};
 }
 
-static struct progression convert(struct loop_model *model, const struct ir_value *value,
+static struct progression convert(const struct loop_model *model, const struct ir_value *value,
                                   struct progression from) {
     const struct ir_builder *at = &model->at;
     if (value->opcode == IR_BITCAST)
@@ -115,12 +96,10 @@ static struct progression convert(struct loop_model *model, const struct ir_valu
     if (value->opcode == IR_TRUNC)
         return (struct progression){ir_unary(at, IR_TRUNC, IR_I32, from.start),
                                     ir_unary(at, IR_TRUNC, IR_I32, from.step)};
-    if ((value->opcode != IR_SEXT && value->opcode != IR_ZEXT) || !model->passes)
-        return (struct progression){0};
-    return extend(at, from, value->opcode, last_trip(model, value->block), &model->conditions[value->id]);
+    return (struct progression){0};
 }
 
-static struct progression derive(struct loop_model *model, const struct ir_value *value) {
+static struct progression derive(const struct loop_model *model, const struct ir_value *value) {
     if (!is_countable(value->type))
         return (struct progression){0};
     if (value->opcode == IR_PHI)
@@ -129,13 +108,9 @@ static struct progression derive(struct loop_model *model, const struct ir_value
         return (struct progression){0};
     struct progression operands[2] = {0};
     for (uint32_t i = 0; i < value->operand_count; i++) {
-        struct ir_value *operand = value->operands[i];
-        operands[i] = progression_of(model, operand);
+        operands[i] = progression_of(model, value->operands[i]);
         if (!operands[i].start)
             return (struct progression){0};
-        if (!is_invariant(model, operand))
-            model->conditions[value->id] =
-                both(&model->at, model->conditions[value->id], model->conditions[operand->id]);
     }
     return value->operand_count == 2 ? combine(model, value, operands[0], operands[1])
                                      : convert(model, value, operands[0]);
@@ -144,8 +119,7 @@ static struct progression derive(struct loop_model *model, const struct ir_value
 static void derive_all(struct loop_model *model) {
     for (uint32_t i = 0; i < model->loop->blocks.count; i++)
         IR_FOR_INSTRUCTIONS (value, model->loop->blocks.items[i])
-            if (!model->progressions[value->id].start)
-                model->progressions[value->id] = derive(model, value);
+            model->progressions[value->id] = derive(model, value);
 }
 
 bool read_test(const struct loops *loops, const struct loop *loop, const struct ir_block *block,
@@ -221,10 +195,7 @@ static bool find_test(struct loop_model *model) {
     const struct loop *loop = model->loop;
     for (uint32_t i = 0; i < loop->blocks.count; i++) {
         struct loop_test test;
-        if (!read_test(model->loops, loop, loop->blocks.items[i], &test))
-            continue;
-        model->tested = test.passed ? test.passed : loop->header;
-        if (count_passes(model, test))
+        if (read_test(model->loops, loop, loop->blocks.items[i], &test) && count_passes(model, test))
             return true;
     }
     return false;
@@ -234,11 +205,6 @@ bool model_loop(struct loop_model *model, const struct loops *loops, const struc
     const struct ir_function *function = loop->header->function;
     *model = (struct loop_model){.loops = loops, .loop = loop, .at = ir_before(loop->preheader->last)};
     model->progressions = ARENA_NEW(function->arena, struct progression, function->value_count);
-    model->conditions = ARENA_NEW(function->arena, struct ir_value *, function->value_count);
-    // Extensions need the count, and the count needs the progressions that have none.
     derive_all(model);
-    if (!find_test(model))
-        return false;
-    derive_all(model);
-    return true;
+    return find_test(model);
 }

@@ -37,19 +37,11 @@ struct loop_model {
     const struct loop *loop;
     struct ir_builder at;             // in the preheader
     struct progression *progressions; // by value id
-    struct ir_value *
-        *conditions;         // by value id: what must hold for its progression to be right; null if nothing
-    struct ir_block *tested; // where a trip goes on once it has passed the loop's test
-    struct ir_value *passes; // an IR_I64 below 2^31: how many trips pass, unless the loop is left sooner
+    struct ir_value *passes;     // an IR_I64 below 2^31: how many trips pass, unless the loop is left sooner
     struct ir_value *is_counted; // what must hold for that to be right
 };
 
 // Returns false unless the loop has a test that counts its trips. Unused code is left for simplify to remove.
 bool model_loop(struct loop_model *model, const struct loops *loops, const struct loop *loop);
-struct progression progression_of(const struct loop_model *model, struct ir_value *value);
-// The number of the last trip that can reach the block, or 0 if none can.
-struct ir_value *last_trip(const struct loop_model *model, const struct ir_block *block);
 // Either may be null, for true.
 struct ir_value *both(const struct ir_builder *at, struct ir_value *one, struct ir_value *other);
-// Whether an IR_I64 is within the signed range of a narrower type.
-struct ir_value *fits_signed(const struct ir_builder *at, struct ir_value *value, enum ir_type type);

@@ -1,4 +1,4 @@
-// Inner loops of every shape give the host's answer when they skip the cache's lookup, and when they cannot.
+// Inner loops of every shape give the host's answer on resident and ordinary arrays that are not preloaded.
 // test-run: -O2 OFL_CACHE=paged OFL_RANGES=off
 #include "expect.h"
 
