@@ -10,11 +10,14 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static const void *apart_code;
+static void *block_in_arena;
+static sem_t found;
 
 static void *aligned_for_driver(size_t alignment, size_t bytes) {
     void *block = driver_heap_take(larger(alignment, bytes));
@@ -95,9 +98,8 @@ static bool has_thread_locals(const void *code) {
 
 static void *find_and_redirect(void *argument) {
     struct device_list *list = argument;
-    void *probe = malloc(1);
-    bool has_own_arena = (uintptr_t)probe > (uintptr_t)sbrk(0);
-    free(probe);
+    block_in_arena = malloc(1);
+    bool has_own_arena = (uintptr_t)block_in_arena > (uintptr_t)sbrk(0);
     driver_heap_enter();
     devices_find(list);
     driver_heap_leave();
@@ -108,13 +110,24 @@ static void *find_and_redirect(void *argument) {
             redirect_imports_of(driver_code(device), imports, sizeof imports / sizeof *imports))
             apart_code = driver_code(device);
     }
+    sem_post(&found);
+    // If it ended, the next new thread would get its arena.
+    while (apart_code)
+        pause();
     return NULL;
+}
+
+const void *block_in_arena_of_driver(void) {
+    return apart_code ? block_in_arena : NULL;
 }
 
 void devices_find_apart(struct device_list *list) {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, find_and_redirect, list) == 0)
-        pthread_join(thread, NULL);
-    else
+    if (sem_init(&found, 0, 0) != 0 || pthread_create(&thread, NULL, find_and_redirect, list) != 0) {
         devices_find(list);
+        return;
+    }
+    pthread_detach(thread);
+    while (sem_wait(&found) != 0)
+        continue;
 }

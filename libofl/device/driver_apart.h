@@ -11,3 +11,5 @@ void devices_find_apart(struct device_list *list);
 bool driver_is_apart(const struct device *device);
 // An address in the library that implements the device.
 const void *driver_code(const struct device *device);
+// A block from the arena that has what the drivers allocated as they were loaded, or null.
+const void *block_in_arena_of_driver(void);

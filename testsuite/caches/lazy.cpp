@@ -174,4 +174,5 @@ int main() {
     check_neighbour();
     check_remapping();
     check_heap();
+    std::thread(check_heap).join();
 }

@@ -31,7 +31,7 @@ enum {
     // sooner
     // stays with the host for longer each time.
     WORTHWHILE_LAUNCHES = 16,
-    MOST_EARLY_RETURNS = 8,
+    MOST_EARLY_RETURNS = 4,
 };
 
 static struct frame *held_frame(const struct holder *holder, uint64_t address) {
@@ -65,7 +65,7 @@ static void clear_held(struct holder *holder, uint64_t begin, uint64_t end) {
 }
 
 void put_off_holding(const struct holder *holder, struct frame *frame) {
-    frame->holdable_from = holder->launches + (4U << frame->early_returns) - 4;
+    frame->holdable_from = holder->launches + (4U << 2 * frame->early_returns) - 4;
     frame->early_returns += frame->early_returns < MOST_EARLY_RETURNS;
 }
 
@@ -216,12 +216,12 @@ static void follow_move(struct holder *holder, const struct message *move) {
     stop_reports(holder, move->to, move->to + (move->end - move->begin));
 }
 
-static bool start_reports(struct holder *holder, uint64_t begin, uint64_t end) {
+static bool start_reports(struct holder *holder, uint64_t begin, uint64_t end, uint64_t heap_begin) {
     struct address_set *reported = &holder->reported;
     uint32_t place = set_place_after(reported, begin);
     uint64_t before = place ? reported->items[place - 1].end : 0;
-    if (holder->holds_heap && before > holder->heap_begin && begin - before <= LONGEST_JOINED_GAP &&
-        (place == reported->count || reported->items[place].begin > begin) && begin < holder->heap_end)
+    if (heap_begin && before > heap_begin && begin - before <= LONGEST_JOINED_GAP &&
+        (place == reported->count || reported->items[place].begin > begin))
         begin = before;
     struct uffdio_register range = {{begin, end - begin},
                                     .mode = UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
@@ -233,11 +233,11 @@ static bool start_reports(struct holder *holder, uint64_t begin, uint64_t end) {
 }
 
 // Returns how many bytes it moved. Linux refuses a page that is pinned, locked, or shared with a child.
-static uint64_t park(struct holder *holder, uint64_t begin, uint64_t end) {
+static uint64_t park(struct holder *holder, uint64_t begin, uint64_t end, uint64_t heap_begin) {
     for (uint64_t at = begin; at < end; at += OFL_PAGE_BYTES)
         held_frame(holder, at)->held |= page_of(at);
     struct page_move move = {(uintptr_t)holder->parking, begin, end - begin, ALLOWS_HOLES, 0};
-    if (!is_pinned(holder, begin, end) && start_reports(holder, begin, end) &&
+    if (!is_pinned(holder, begin, end) && start_reports(holder, begin, end, heap_begin) &&
         ioctl(holder->faults, MOVE_PAGES, &move) != 0 && move.moved <= 0 && errno == EINVAL) {
         move.bytes = OFL_PAGE_BYTES;
         ioctl(holder->faults, MOVE_PAGES, &move);
@@ -261,14 +261,15 @@ static void check_parked(struct holder *holder, uint64_t begin, uint64_t bytes) 
     madvise(holder->parking, bytes, MADV_DONTNEED);
 }
 
-static void take_run(struct holder *holder, struct address_interval run) {
+static void take_run(struct holder *holder, struct page_run run) {
     for (uint32_t number = number_of(run.begin); address_of(number) < run.end; number++)
         __atomic_store_n(&holder->frames[number], find_frame(holder->pager, number) + 1, __ATOMIC_RELEASE);
     for (uint64_t at = run.begin, bytes; at < run.end; at += bytes) {
         lock_out_changes(holder);
-        bool is_paused =
-            holder->pauses || (holder->heap_pauses && at >= holder->heap_begin && at < holder->heap_end);
-        bytes = is_paused ? 0 : park(holder, at, smaller(run.end, at + PARKING_BYTES));
+        bool is_paused = holder->pauses || (holder->heap_pauses && run.heap_begin);
+        if (!is_paused && run.heap_begin && run.heap_begin != holder->heap_begin)
+            holder->has_held_arenas = true;
+        bytes = is_paused ? 0 : park(holder, at, smaller(run.end, at + PARKING_BYTES), run.heap_begin);
         pthread_mutex_unlock(&holder->queue_lock);
         if (bytes)
             check_parked(holder, at, bytes);

@@ -111,6 +111,7 @@ void lock_out_changes(struct holder *holder) {
 
 static void *act_on_messages(void *argument) {
     struct holder *holder = argument;
+    holder->own_blocks[1] = malloc(1);
     for (;;) {
         uint32_t signals = holder->asked.signals;
         if (holder->done.signals == holder->posted) {
@@ -148,6 +149,7 @@ static bool start_thread(void *(*function)(void *), struct holder *holder) {
 static void *start_and_read(void *argument) {
     struct holder *holder = argument;
     pthread_setname_np(pthread_self(), "ofl pages");
+    holder->own_blocks[0] = malloc(1);
     if (start_thread(act_on_messages, holder))
         current = holder;
     event_signal(&holder->asked);

@@ -36,6 +36,12 @@ struct message {
     uint64_t to; // of a move
 };
 
+struct page_run {
+    uint64_t begin;
+    uint64_t end;
+    uint64_t heap_begin; // of the heap or the part of an arena that it lies in, or 0
+};
+
 // Memory that a system call is about to use. A slot is free if `begin` is 0.
 struct pin {
     _Atomic uint64_t begin;
@@ -49,10 +55,12 @@ struct holder {
     uint32_t depth; // of forks, in the process that it belongs to
     uint64_t heap_begin;
     uint64_t heap_end; // when pages were last taken
-    bool holds_heap;
-    const void *driver;      // some of its code, if a transfer needs it
-    atomic_uint pauses;      // while nothing may be taken
-    atomic_uint heap_pauses; // likewise, of the heap
+    bool holds_heap;   // and threads' arenas
+    atomic_bool has_held_arenas;
+    void *_Atomic own_blocks[2]; // one from the arena of each thread
+    const void *driver;          // some of its code, if a transfer needs it
+    atomic_uint pauses;          // while nothing may be taken
+    atomic_uint heap_pauses;     // likewise, of the heap
     atomic_uint launches;
     _Atomic uint64_t returned_bytes;
     _Atomic uint64_t returning_time;
@@ -70,7 +78,7 @@ struct holder {
     // The second thread's own, but for reading.
     uint32_t *frames; // of each line that has had held pages, plus one
     struct address_set reported;
-    struct address_interval runs[MOST_RUNS_A_MESSAGE];
+    struct page_run runs[MOST_RUNS_A_MESSAGE];
     uint32_t run_count;
     char *parking;
     struct channel channel;

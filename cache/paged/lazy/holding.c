@@ -6,10 +6,9 @@
 //
 //   a mapping of the program's, or a block that malloc has mapped alone    yes
 //   static data                                     all but the first and the last page of what has changed
-//   a thread's stack, or its arena                  no
-//   the heap                                        no, unless there is privilege and the driver has been
-//   moved out
-//                                                   of it; then all that the kernel may write
+//   a thread's stack         no
+//   the heap, and arenas     no, unless there is privilege and the driver has been moved out of them;
+//                            then all that the kernel may write
 
 #include "cache/paged/lazy/holder.h"
 #include "libofl/base/host_memory.h"
@@ -72,9 +71,13 @@ static void leave_heap_to_driver(bool is_entering) {
     if (!holder)
         return;
     holder->heap_pauses += is_entering ? 1 : -1;
-    if (is_entering)
-        ask_holder(holder, (struct message){MESSAGE_RETURN, holder->heap_begin,
-                                            .end = (uintptr_t)sbrk(0) + OFL_PAGE_BYTES});
+    if (!is_entering)
+        return;
+    // A taking that is under way may be the first in an arena.
+    await_holder(holder);
+    uint64_t end = holder->has_held_arenas ? UINT64_MAX : (uintptr_t)sbrk(0) + OFL_PAGE_BYTES;
+    ask_holder(holder, (struct message){MESSAGE_RETURN, holder->has_held_arenas ? 0 : holder->heap_begin,
+                                        .end = end});
 }
 
 static bool return_for_reader(uint64_t address) {
@@ -160,14 +163,48 @@ static bool is_stack(struct pager *pager, const struct mapping *mapping) {
            (on_first_stack >= mapping->begin && on_first_stack < mapping->end);
 }
 
-// An arena starts with the address of its state, which is near the start of the first one, and its sizes.
-static bool is_in_arena(const struct mapping *mapping, uint64_t address) {
+// A stretch that malloc divides among small blocks.
+struct heap {
+    uint64_t begin;
+    uint64_t end;
+    bool may_be_held;
+};
+
+// Each part of a thread's arena starts with the address of its state, which is near the start of the first
+// part, and its sizes. Returns that address, or 0.
+static uint64_t arena_at(const struct holder *holder, uint64_t address, uint64_t *bytes) {
     uint64_t header[4];
     uint64_t begin = round_down(address, ARENA_BYTES);
-    return begin >= mapping->begin && !is_held(current_holder(), begin) &&
-           read_host(header, begin, sizeof header) == sizeof header && header[0] > ARENA_BYTES &&
-           header[0] % ARENA_BYTES < OFL_PAGE_BYTES && header[1] % ARENA_BYTES == 0 &&
-           header[2] <= header[3] && header[3] <= ARENA_BYTES && address - begin < header[3];
+    if (is_held(holder, begin) || read_host(header, begin, sizeof header) != sizeof header)
+        return 0;
+    *bytes = header[3];
+    bool is_arena = header[0] > ARENA_BYTES && header[0] % ARENA_BYTES < OFL_PAGE_BYTES &&
+                    header[1] % ARENA_BYTES == 0 && header[2] && header[2] <= header[3] &&
+                    header[3] <= ARENA_BYTES;
+    return is_arena ? header[0] : 0;
+}
+
+// The main heap or the part of an arena that an address lies in. It is empty if there is none.
+static struct heap heap_at(const struct holder *holder, uint64_t address) {
+    if (is_in_heap(holder, address))
+        return (struct heap){holder->heap_begin, holder->heap_end, holder->holds_heap};
+    uint64_t bytes = 0;
+    uint64_t arena = arena_at(holder, address, &bytes);
+    struct heap heap = {round_down(address, ARENA_BYTES), .may_be_held = arena && holder->holds_heap};
+    heap.end = heap.begin + (arena ? bytes : 0);
+    const void *const kept[] = {block_in_arena_of_driver(), holder->own_blocks[0], holder->own_blocks[1]};
+    for (size_t k = 0; k < sizeof kept / sizeof *kept && heap.may_be_held; k++)
+        heap.may_be_held = !kept[k] || arena_at(holder, (uintptr_t)kept[k], &bytes) != arena;
+    return heap;
+}
+
+// Wants come in order, so most lie in the last one's heap, or as it does in none.
+static void follow_heap(const struct holder *holder, struct heap *heap, uint64_t address) {
+    bool is_known = address >= heap->begin &&
+                    (address < heap->end || (address - heap->begin < ARENA_BYTES &&
+                                             heap->begin == heap->end && !is_in_heap(holder, address)));
+    if (!is_known || !heap->begin)
+        *heap = heap_at(holder, address);
 }
 
 static void take_runs(struct holder *holder) {
@@ -176,17 +213,11 @@ static void take_runs(struct holder *holder) {
     holder->run_count = 0;
 }
 
-static void add_run(struct holder *holder, uint64_t begin, uint64_t end) {
+static void add_run(struct holder *holder, uint64_t begin, uint64_t end, uint64_t heap_begin) {
     if (holder->run_count == MOST_RUNS_A_MESSAGE)
         take_runs(holder);
     if (begin < end)
-        holder->runs[holder->run_count++] = (struct address_interval){begin, end};
-}
-
-// The heap's first page has the allocator's own state for the first thread.
-static void add_heap_run(struct holder *holder, uint64_t begin, uint64_t end) {
-    if (holder->holds_heap)
-        add_run(holder, larger(begin, holder->heap_begin + OFL_PAGE_BYTES), end);
+        holder->runs[holder->run_count++] = (struct page_run){begin, end, heap_begin};
 }
 
 // Returns where it has got to.
@@ -201,12 +232,16 @@ static uint64_t add_allowed_part(struct pager *pager, uint64_t begin, uint64_t e
         end = smaller(end, holder->heap_begin);
     if (!is_plain(&mapping) || !mapping.can_write)
         return end;
-    if (is_in_heap(holder, begin))
-        add_heap_run(holder, begin, end);
+    struct heap heap = heap_at(holder, begin);
+    // A heap's first page has the allocator's own state.
+    if (begin < heap.end && heap.may_be_held)
+        add_run(holder, larger(begin, heap.begin + OFL_PAGE_BYTES), end, heap.begin);
+    else if (begin < heap.end)
+        return end;
     else if (object_at((void *)begin, &object) || object_at((void *)(end - 1), &object))
-        add_run(holder, begin + OFL_PAGE_BYTES, end - OFL_PAGE_BYTES);
-    else if (!is_stack(pager, &mapping) && !is_in_arena(&mapping, begin))
-        add_run(holder, begin, end);
+        add_run(holder, begin + OFL_PAGE_BYTES, end - OFL_PAGE_BYTES, 0);
+    else if (!is_stack(pager, &mapping))
+        add_run(holder, begin, end, 0);
     return end;
 }
 
@@ -266,9 +301,13 @@ void hold_granted_pages(struct pager *pager) {
     holder->launches++;
     holder->heap_end = (uintptr_t)sbrk(0);
     for (const struct want *want = pager->wants.items; want < end && holder->holds_heap; want++)
-        pages += is_in_heap(holder, address_of(want->number)) ? count_pages(want->pages) : 0;
-    for (const struct want *want = pager->wants.items; want < end && pages >= LEAST_GRANTED_PAGES; want++)
-        pager->frames[want->frame].to_hold |=
-            want->pages & pages_inside(want->number, holder->heap_begin, holder->heap_end);
+        pages += count_pages(want->pages);
+    struct heap heap = {0};
+    for (const struct want *want = pager->wants.items; want < end && pages >= LEAST_GRANTED_PAGES; want++) {
+        follow_heap(holder, &heap, address_of(want->number));
+        if (heap.may_be_held)
+            pager->frames[want->frame].to_hold |=
+                want->pages & pages_inside(want->number, heap.begin, heap.end);
+    }
     hold_pages(pager, pager->wants.items, pager->wants.count);
 }
