@@ -39,7 +39,8 @@ template <class Real>
 static void plain_classes() {
     Vector2 force(1, 2);
     std::complex<Real> overlap(1, 1);
-    Affine map(3, 1), plain_map = map;
+    Affine map(3, 1);
+    Affine plain_map = map;
     Choice best = {1000, -1};
     std::array<int, 2> least = {{1000, 0}};
     std::array<Real, 2> highs = {{0, 0}};
@@ -67,7 +68,8 @@ static void plain_classes() {
 }
 
 static void owners() {
-    std::string text = ">", plain_text = text;
+    std::string text = ">";
+    std::string plain_text = text;
     std::vector<long> bins(5, 1);
     __offload_handle_t handle = __offload {
         __offload_for (int i = 0; i < 200; i++)

@@ -101,7 +101,6 @@ static void every_type(int width) {
         comparing = readings[i] > comparing ? readings[i] : comparing;         \
         spreading = readings[i] < spreading || isnan(readings[i]) ? readings[i] : spreading; \
     }
-#define CLAUSES __reduce(min: ignoring, spreading) __reduce(max: comparing)
 // clang-format on
 
 static void not_numbers(double start) {
@@ -109,7 +108,7 @@ static void not_numbers(double start) {
     double comparing = start;
     double spreading = start;
     __offload_for (int i = 0; i < COUNT; i++)
-        CLAUSES EXTREMES(i);
+        __reduce(min : ignoring, spreading) __reduce(max : comparing) EXTREMES(i);
     EXPECT(ignoring == -40 && isnan(spreading) && (isnan(start) ? isnan(comparing) : comparing == 660));
 }
 
@@ -122,7 +121,7 @@ static void nested_loops(void) {
         double comparing = ignoring;
         double spreading = ignoring;
         __offload_for (int i = 0; i < COUNT; i++)
-            CLAUSES EXTREMES(i);
+            __reduce(min : ignoring, spreading) __reduce(max : comparing) EXTREMES(i);
         memcpy(rows[row], (double[]){ignoring, comparing, spreading}, sizeof rows[row]);
         __offload_for (int i = 0; i < 100; i++)
             __reduce(+ : histogram) histogram[(i * i + row) % 4]++;

@@ -49,14 +49,16 @@ static long sum_of(Range &&range) {
 }
 
 static void views() {
+    EXPECT(sum_of(Countdown()) == 5050);
+#ifndef __clang__ // clang-tidy 14 cannot read libstdc++'s views
     const auto is_odd = [](int number) { return number % 2 != 0; };
     const auto square = [](int number) { return number * number; };
     EXPECT(sum_of(std::views::iota(0) | std::views::take(100)) == 4950);
     EXPECT(sum_of(std::views::iota(0, 200) | std::views::filter(is_odd) | std::views::transform(square)) ==
            1333300);
-    EXPECT(sum_of(Countdown()) == 5050);
     std::istringstream text("1 20 300");
     EXPECT(sum_of(std::ranges::istream_view<int>(text)) == 321);
+#endif
 }
 
 template <class Unused>
