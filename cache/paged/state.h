@@ -176,13 +176,15 @@ struct view {
     struct buffer table;
     struct line *lines;
     struct index_list used;     // numbers of lines, evicted ones too
-    struct index_list ordinary; // those that are not wholly resident, in order
+    struct index_list ordinary; // those that are not wholly resident or held, in order
     struct index_list changed;  // places
     struct index_list missed;   // the last misses: a place times two, plus one for a write
     uint32_t evicted;
     uint32_t resident_lines; // as far as is known
+    uint64_t held_pages;     // in the lines that it leaves out for that
+    bool is_sorted;          // `used` is
     bool is_listed;          // `ordinary` is right
-    uint64_t generation;     // the pager's, when it was made
+    uint64_t generation;     // the pager's and its holdings, when it was made
     uint64_t cleanings;      // the pager's, when its resident lines were last marked dirty
     uint64_t epoch;          // changes when a line loses access
     struct preload_memo memo;
@@ -231,8 +233,9 @@ struct pager {
     struct mappings mappings;
     struct tracker tracker;
     struct changes changes;
-    atomic_uint patch_count; // listed in its pages
-    struct holder *holder;   // null unless writes are held back
+    atomic_uint patch_count;   // listed in its pages
+    _Atomic uint64_t holdings; // changes after pages are taken, returned or lost
+    struct holder *holder;     // null unless writes are held back
 
     // Frames from `device_frames` on are in the spill buffer.
     struct buffer memory;

@@ -102,7 +102,7 @@ struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit)
     line->number = number_of(address);
     line->frame = frame;
     view->resident_lines += view->pager->frames[frame].resident == ALL_PAGES;
-    view->is_listed = false;
+    view->is_sorted = view->is_listed = false;
     note_change(view, line);
     return line;
 }
@@ -120,6 +120,7 @@ void set_access(struct view *view, struct line *line, page_set readable, page_se
         return;
     note_change(view, line);
     view->epoch += (line->readable & ~readable) || (line->writable & ~writable);
+    view->is_listed &= !view->held_pages || !((readable | writable) & ~(line->readable | line->writable));
     line->has_new_writable |= line->writable != writable;
     struct line *before = ((line->readable ^ readable) | (line->writable ^ writable)) & 1
                               ? find_line(view, line->number - 1)
@@ -211,19 +212,36 @@ void drop_lines(struct view *view) {
     view->epoch++;
 }
 
-const struct index_list *lines_in(struct view *view, enum scope scope) {
-    const struct pager *pager = view->pager;
-    if (!view->is_listed || view->generation != pager->generation) {
-        qsort(view->used.items, view->used.count, sizeof *view->used.items, compare_indexes);
-        view->ordinary.count = 0;
-        for (uint32_t k = 0; k < view->used.count; k++) {
-            const struct line *line = find_line(view, view->used.items[k]);
-            if (line && pager->frames[line->frame].resident != ALL_PAGES)
-                view->ordinary.items[view->ordinary.count++] = line->number;
+// A line whose pages are all held needs nothing at a launch. It is marked as used only when the list is made.
+static void list_lines(struct view *view) {
+    struct pager *pager = view->pager;
+    view->ordinary.count = 0;
+    view->resident_lines = 0;
+    view->held_pages = 0;
+    for (uint32_t k = 0; k < view->used.count; k++) {
+        const struct line *line = find_line(view, view->used.items[k]);
+        struct frame *frame = line ? &pager->frames[line->frame] : NULL;
+        if (!line)
+            continue;
+        page_set held = frame->held;
+        if (frame->resident == ALL_PAGES) {
+            view->resident_lines++;
+        } else if (held && !((line->readable | line->writable | line->stored) & ~held)) {
+            view->held_pages += count_pages(held);
+            frame->used_at = pager->clock;
+        } else {
+            view->ordinary.items[view->ordinary.count++] = line->number;
         }
-        view->resident_lines = view->used.count - view->evicted - view->ordinary.count;
-        view->is_listed = true;
-        view->generation = pager->generation;
     }
+}
+
+const struct index_list *lines_in(struct view *view, enum scope scope) {
+    uint64_t generation = view->pager->generation + view->pager->holdings;
+    if (!view->is_sorted)
+        qsort(view->used.items, view->used.count, sizeof *view->used.items, compare_indexes);
+    if (!view->is_listed || view->generation != generation)
+        list_lines(view);
+    view->is_sorted = view->is_listed = true;
+    view->generation = generation;
     return scope == SCOPE_ALL ? &view->used : &view->ordinary;
 }

@@ -91,7 +91,7 @@ static bool want_granted(struct view *view) {
             add_want(pager, (struct want){line->number, line->frame, .pages = granted});
         pages += count_pages(granted);
     }
-    if (should_forget(view, pages))
+    if (should_forget(view, pages + view->held_pages))
         pager->wants.count = 0;
     return !view->forgotten_pages;
 }

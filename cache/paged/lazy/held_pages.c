@@ -62,6 +62,7 @@ static char *twin_at(const struct holder *holder, uint64_t address) {
 static void clear_held(struct holder *holder, uint64_t begin, uint64_t end) {
     for (uint32_t number = number_of(begin); address_of(number) < end; number++)
         held_frame(holder, address_of(number))->held &= ~pages_between(number, begin, end);
+    holder->pager->holdings += begin < end;
 }
 
 void put_off_holding(const struct holder *holder, struct frame *frame) {
@@ -188,6 +189,7 @@ static void lose_pages(struct holder *holder, uint64_t begin, uint64_t end, bool
                 continue;
             frame->lost |= pages;
             frame->held &= ~pages;
+            holder->pager->holdings++;
         }
         // Without privilege, a system call could not fill pages that are missing and reported.
         if (is_mapped && !holder->pager->tracker.serves_system_calls)
@@ -258,6 +260,7 @@ static void check_parked(struct holder *holder, uint64_t begin, uint64_t bytes) 
         else
             return_pages(holder, at, at + OFL_PAGE_BYTES, parked);
     }
+    holder->pager->holdings++;
     madvise(holder->parking, bytes, MADV_DONTNEED);
 }
 
