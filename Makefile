@@ -1,7 +1,7 @@
 # make            the plugin, the runtime, ofl-info and build/ofl-uninstalled.pc   (mk/build.mk)
 # make demo       a game frame, offloaded; also examples and picture               (mk/examples.mk)
 # make dataflow   three SystemC models; also bench-dataflow                        (mk/dataflow.mk)
-# make bench      eleven workloads beside their peers; also hpec                      (mk/benchmarks.mk)
+# make bench      eleven workloads beside their peers; also hpec                   (mk/benchmarks.mk)
 # make test       the test suite; also quick-test, lint                            (mk/check.mk)
 # make install    with PREFIX and DESTDIR; also uninstall and deb                  (mk/install.mk)
 #

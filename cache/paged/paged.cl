@@ -55,10 +55,15 @@ OFL_INLINE bool ofl_look_up(ofl_context cx, ulong address, uint bytes, uint is_w
     ((lane).group->launch->locals + ((__global char *)(lane).state - (lane).group->stacks) + \
      OFL_STAGING_OFFSET)
 
-// `span` is how far past the address the bytes start, times 256, plus their number.
-OFL_OUTLINE void ofl_stage(ofl_lane_handle handle, ulong address, uint span, uint site) {
-    ofl_copy(handle, ofl_staging_address(ofl_lane_of(handle)) + span / 256, address + span / 256, span % 256,
-             site);
+// Returns where the address's bytes can be read. The bytes of `span` are their number, how far past the
+// address they start, and the alignment that they need.
+OFL_OUTLINE ulong ofl_stage(ofl_lane_handle handle, ulong address, uint span, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
+    if (ofl_is_local(lane.group->launch, address) && (address & ((span >> 16) - 1)) == 0)
+        return (ulong)lane.group->stacks + (address - lane.group->launch->locals);
+    uint skipped = span >> 8 & 255;
+    ofl_copy(handle, ofl_staging_address(lane) + skipped, address + skipped, span & 255, site);
+    return (ulong)lane.state + OFL_STAGING_OFFSET;
 }
 
 // `mask` has a bit for each byte of the buffer that is to be stored.
@@ -72,9 +77,13 @@ OFL_OUTLINE void ofl_commit(ofl_lane_handle handle, ulong address, ulong mask, u
     }
 }
 
-#define OFL_STAGE(address, alignment, span, site)      \
-    if (!ofl_is_aligned_local(cx, address, alignment)) \
-    OFL_BYPASS(ofl_stage(ofl_handle_of(cx.lane), address, span, site))
+// The variable is the emitter's own, which no statement keeps.
+#define OFL_STAGED bits64
+#define OFL_STAGE(address, alignment, span, site)     \
+    if (ofl_is_aligned_local(cx, address, alignment)) \
+        OFL_STAGED = (ulong)cx.locals + (address);    \
+    else                                              \
+        OFL_BYPASS(OFL_STAGED = ofl_stage(ofl_handle_of(cx.lane), address, span, site))
 #define OFL_COMMIT(address, alignment, mask, site)     \
     if (!ofl_is_aligned_local(cx, address, alignment)) \
     OFL_BYPASS(ofl_commit(ofl_handle_of(cx.lane), address, mask, site))

@@ -1,7 +1,7 @@
 // A kernel first tries each layout, for each size of loop, which costs nothing but the slower turns. Once it
 // has run for long enough to repay some builds, those for other numbers of registers are made in the
-// background, and tried in the same way. What wins is kept in the program cache, so a later run starts with
-// it.
+// background, unless the kernel is large, and tried in the same way. What wins is kept in the program cache,
+// so a later run starts with it.
 #include "libofl/build/tuning.h"
 
 #include "libofl/base/clock.h"
@@ -137,7 +137,8 @@ static uint32_t take_turn(struct tuned_run *tuned, struct tuning *tuning, uint32
     }
     if (registers->is_over)
         return registers->entrant;
-    if (!tuning->register_class && tuning->nanoseconds[size_class] >= WORTH_BUILDING)
+    if (!tuning->register_class && !tuning->usual->program.kernel.traits.is_large &&
+        tuning->nanoseconds[size_class] >= WORTH_BUILDING)
         tuning->register_class = size_class + 1;
     if (tries_layouts || !tries_registers || !is_steady || tuning->register_class != size_class + 1)
         return 0;

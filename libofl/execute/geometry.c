@@ -91,7 +91,8 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     const struct kernel_traits *traits = &program->kernel.traits;
     const struct backend_tuning *tuning = &program->device->backend->tuning;
     uint64_t units = program->device->compute_units;
-    uint64_t size = largest_group(program->device, cache_kind(program->cache), traits);
+    uint64_t largest = largest_group(program->device, cache_kind(program->cache), traits);
+    uint64_t size = largest;
     uint64_t a_scheduler = count / (units * tuning->warps_at_once);
     if (!traits->is_grouped)
         size =
@@ -99,6 +100,9 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     // A large kernel's iterations differ in length, and a group waits for the longest after each chunk.
     if (!traits->is_grouped && traits->size == KERNEL_LARGE)
         size = smaller(size, tuning->uneven_group);
+    // Warps in different parts of so much code wait for their instructions, so few full ones are quicker.
+    if (!traits->is_grouped && traits->is_large && size < tuning->warp_lanes)
+        size = clamp(power_of_two_below(count / units), size, smaller(largest, tuning->warp_lanes));
     // A group that has a multiprocessor to itself may as well be large, unless its lanes share a budget.
     if (traits->is_grouped && size == tuning->usual_group && count <= units && !traits->stack_is_unbounded)
         size = tuning->lone_group;

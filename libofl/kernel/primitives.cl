@@ -63,6 +63,16 @@
 #define ofl_add_to_counter(counter, amount) atom_add(counter, amount)
 #endif
 
+// Waits after a failed try for a lock. Takes and gives the microseconds that the lane has waited for it.
+#ifndef ofl_back_off
+#define ofl_back_off(cx, waited) (waited)
+#endif
+
+// What a generated function starts with.
+#ifndef OFL_FUNCTION_BEGIN
+#define OFL_FUNCTION_BEGIN(name) (void)0
+#endif
+
 // One round of a wait, and how many of them take about half a minute.
 #ifndef ofl_sleep
 #define ofl_sleep(round) (void)0

@@ -25,8 +25,7 @@ enum {
     DRIVERS_CHOICE = 0,
     SMALL_KERNEL_REGISTERS = 32, // with so few, a multiprocessor holds all the lanes that it can
     COUNTED_LOOP_REGISTERS = 48,
-    MEDIUM_KERNEL_REGISTERS = 64,
-    LARGE_KERNEL_REGISTERS = 80,
+    USUAL_REGISTERS = 64,
     GROUPED_KERNEL_REGISTERS = 64,
     LONE_GROUP_REGISTERS = 128,
 };
@@ -77,11 +76,12 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
         return has_counted_loop(variant->kernel) ? COUNTED_LOOP_REGISTERS : DRIVERS_CHOICE;
     if (traits->size == KERNEL_SMALL && variant->cache == OFFLOAD_CACHE_PAGED)
         return SMALL_KERNEL_REGISTERS;
-    return traits->size == KERNEL_LARGE ? LARGE_KERNEL_REGISTERS : MEDIUM_KERNEL_REGISTERS;
+    return USUAL_REGISTERS;
 }
 
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     prelude_define(arena, to, "INDEPENDENT_LANES", has_independent_lanes(variant->device));
+    prelude_define(arena, to, "STANDARD_CALLS", variant->kernel->traits.is_large);
     prelude_define(arena, to, "RECURSIVE_MISSES",
                    variant->kernel->traits.size == KERNEL_SMALL &&
                        most_registers(variant) == SMALL_KERNEL_REGISTERS);

@@ -53,6 +53,13 @@
           "r"((uint)((bytes) > (alignment))), "r"((alignment)-1))
 #endif
 
+// A function whose address is taken follows the standard convention for calls. The assembler can then work on
+// each function alone, which for a large kernel is far quicker.
+#if OFL_LEAN && OFL_STANDARD_CALLS
+#define OFL_FUNCTION_BEGIN(name) \
+    __asm__ volatile("{ .reg .u64 own_address; mov.u64 own_address, " #name "; }")
+#endif
+
 // The driver would make shifts of this, and the GPU is short of logic units.
 #define ofl_add_product(sum, factor, constant) \
     __asm__("mad.wide.u32 %0, %1, %2, %0;" : "+l"(sum) : "r"(factor), "r"((uint)(constant)))
@@ -74,6 +81,17 @@ OFL_INLINE ulong ofl_swap_words(ulong value, ulong level, uint bits) {
 #if OFL_INDEPENDENT_LANES
 // Each round of a long wait sleeps for some tens of microseconds.
 #define ofl_sleep(round) __asm__ volatile("nanosleep.u32 %0;" ::"r"(min((round)*64 + 256, 32768u)))
+#define ofl_back_off(cx, waited) ofl_sleep_at_random(waited)
+
+// For up to a quarter as long again, so that the tries of all lanes together thin out until they fit.
+OFL_INLINE uint ofl_sleep_at_random(uint waited) {
+    enum { LONGEST_BACK_OFF = 100000, LONGEST_SLEEP = 500 };
+    uint random = ((uint)get_global_id(0) + waited) * 2654435761u >> 24;
+    uint time = min(waited / 4, (uint)LONGEST_BACK_OFF) * random / 256;
+    for (uint slept = 0; slept < time; slept += LONGEST_SLEEP)
+        __asm__ volatile("nanosleep.u32 %0;" ::"r"(min(time - slept, (uint)LONGEST_SLEEP) * 1000));
+    return add_sat(waited, time + 1);
+}
 #define OFL_PATIENCE (1 << 20)
 
 // Lanes that have ended do not arrive, so a count of those that do tells whether any has.

@@ -18,6 +18,8 @@ static const char *space_name(const struct emitter *emitter, const struct ir_val
         return mapped_alignment(access) < ir_type_size(accessed_type(access)) ? "packed" : "mapped";
     if (address->space == IR_LOCAL)
         return access->flags & IR_ALIGNED ? "aligned" : "local";
+    if (access->flags & IR_SELDOM_LOCAL)
+        return "outer";
     return address->space == IR_EITHER || emitter->module->options->shares_memory ? "either" : "outer";
 }
 

@@ -146,7 +146,9 @@ static void write_heading(struct emitter *emitter, const struct ir_function *fun
     for (uint32_t i = 0; i < function->parameters.count; i++)
         text_format(emitter->arena, to, ", %s v%u", type_name_of(emitter, function->parameters.items[i]),
                     function->parameters.items[i]->id);
-    text_format(emitter->arena, to, ") {\n    ofl_context cx = ofl_context_of(handle);\n");
+    text_format(emitter->arena, to,
+                ") {\n    OFL_FUNCTION_BEGIN(%s);\n    ofl_context cx = ofl_context_of(handle);\n",
+                emitter->function_names[function->id]);
 }
 
 static void write_variables(struct emitter *emitter, const struct ir_function *function) {
@@ -275,6 +277,7 @@ void emit_kernel(struct module *module) {
     text_append(arena, &source, emitter.functions.bytes, emitter.functions.length);
     module->kernel->source = source.bytes;
     module->kernel->traits.size = size_of(module);
+    module->kernel->traits.is_large = module->is_large;
     const char *file = file_for_comment(&emitter, module->root->location.file);
     module->kernel->name =
         arena_format(arena, "%s_%u", identifier_from(&emitter, file), module->root->location.line);

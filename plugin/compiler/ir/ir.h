@@ -179,6 +179,7 @@ enum ir_flag {
     IR_GROUP_SLOT = 1 << 16,    // a slot that the lanes of a work-group share
     IR_MAPPED = 1 << 17,        // an access whose address the runtime has already translated
     IR_ALIGNED = 1 << 18,       // an access of the stack whose address is sure to be aligned
+    IR_SELDOM_LOCAL = 1 << 19,  // an access through a pointer of either space
 };
 
 // Accesses of two different classes do not overlap, unless one is IR_ALIAS_ANY. That is the class of char, of

@@ -52,6 +52,8 @@ void remove_recursion(struct module *module);
 void duplicate_by_space(struct module *module);
 void check_lookup_free(struct module *module);
 void flag_aligned_locals(struct module *module);
+void flag_seldom_local(struct module *module);
+void back_off_from_locks(struct module *module);
 void add_probes(struct module *module);
 void join_lookups(struct module *module);
 void make_flow_reducible(struct module *module);

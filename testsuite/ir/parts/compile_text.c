@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TEXT = 1 << 16, PARAMETER_BYTES = 32 };
+enum { PARAMETER_BYTES = 32 };
 
 static struct arena arena;
 static ir_string_list relocations;
@@ -101,9 +101,10 @@ static struct compile_function link_function(const ir_function_list *functions,
 }
 
 static ir_function_list read_functions(const char *path) {
-    static char text[MOST_TEXT];
+    static char *text; // the IR points into it
+    size_t capacity = 0;
     FILE *file = fopen(path, "r");
-    if (!file || !fread(text, 1, sizeof text - 1, file) || fclose(file))
+    if (!file || getdelim(&text, &capacity, '\0', file) < 0 || fclose(file))
         give_up("cannot read", path);
     ir_function_list functions = {0};
     const char *fault = ir_parse(&arena, text, &functions);

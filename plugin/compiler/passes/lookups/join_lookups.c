@@ -185,17 +185,13 @@ static void make_lookup(struct lookup *lookup) {
 }
 
 // Gives the operands that the operations for a failed lookup start with. The second is the alignment that a
-// local object would need, or 0 if it cannot be one.
+// local object would need, or 0 if it is unlikely to be one.
 static void describe_miss(const struct ir_builder *at, const struct cluster *cluster,
                           struct ir_value **operands) {
-    bool may_be_local = cluster->accesses.items[0]->operands[0]->space == IR_EITHER;
+    const struct ir_value *access = cluster->accesses.items[0];
+    bool may_be_local = access->operands[0]->space == IR_EITHER && !(access->flags & IR_SELDOM_LOCAL);
     operands[0] = ir_offset(at, cluster->extent.base, aligned_low(&cluster->extent));
     operands[1] = ir_constant(at->block->function, IR_I32, may_be_local ? cluster->extent.alignment : 0);
-}
-
-static struct ir_value *staged_base(const struct ir_builder *at, const struct cluster *cluster,
-                                    struct ir_value *const *operands) {
-    return ir_offset(at, ir_runtime(at, RUNTIME_STAGING, operands), -aligned_low(&cluster->extent));
 }
 
 // Returns where the cluster's base is mapped or staged.
@@ -203,14 +199,15 @@ static struct ir_value *stage_if_missed(struct ir_builder *at, const struct clus
     const struct extent *extent = &cluster->extent;
     struct ir_block *hit = at->block;
     struct ir_builder missed = branch_off_if(at, cluster->lookup->has_missed);
-    uint64_t span =
-        (uint64_t)(extent->low - aligned_low(extent)) << 8 | (uint64_t)(extent->high - extent->low);
+    uint64_t span = (uint64_t)extent->alignment << 16 | (uint64_t)(extent->low - aligned_low(extent)) << 8 |
+                    (uint64_t)(extent->high - extent->low);
     struct ir_value *operands[3] = {[2] = ir_constant(hit->function, IR_I32, span)};
     describe_miss(&missed, cluster, operands);
     ir_runtime(&missed, RUNTIME_STAGE, operands);
     struct ir_value *base = ir_phi(at->block, IR_PTR);
     ir_add_incoming(base, hit, cluster->lookup->mapped_base);
-    ir_add_incoming(base, missed.block, staged_base(&missed, cluster, operands));
+    ir_add_incoming(base, missed.block,
+                    ir_offset(&missed, ir_runtime(&missed, RUNTIME_STAGED, NULL), -aligned_low(extent)));
     ir_jump(&missed, at->block);
     return base;
 }
@@ -255,7 +252,8 @@ static void join_stores(const struct cluster *cluster) {
                 << (offset_of(stores[i]) - aligned_low(&cluster->extent));
     struct ir_value *operands[3] = {[2] = ir_constant(rest->function, IR_I64, mask)};
     describe_miss(&missed, cluster, operands);
-    copy_accesses(&missed, cluster, staged_base(&missed, cluster, operands), NULL);
+    struct ir_value *staging = ir_runtime(&missed, RUNTIME_STAGING, operands);
+    copy_accesses(&missed, cluster, ir_offset(&missed, staging, -aligned_low(&cluster->extent)), NULL);
     ir_runtime(&missed, RUNTIME_COMMIT, operands);
     ir_jump(&missed, rest);
     for (uint32_t i = 0; i < cluster->accesses.count; i++)

@@ -43,6 +43,7 @@ static uint32_t runtime_effects(const struct ir_value *call) {
     case RUNTIME_STAGE:
         return EFFECT_READS | EFFECT_MISSES;
     case RUNTIME_STAGING:
+    case RUNTIME_STAGED:
     case RUNTIME_FIRST_CHUNK:
     case RUNTIME_NEXT_CHUNK:
     case RUNTIME_CHUNK_BEGIN:
