@@ -20,12 +20,12 @@ build/obj/bench/flags: always
 define peer
 build/obj/bench/$(1)/%.o: examples/bench/% build/obj/bench/flags $(if $(filter ofl,$(1)),build/ofl.so)
 	@mkdir -p $$(@D)
-	$(4) -DPEER_$(1) $(if $(filter cuda,$(1)),-x cu) -c $$< -o $$@
+	$$(call step,CXX) $(4) -DPEER_$(1) $(if $(filter cuda,$(1)),-x cu) -c $$< -o $$@
 
 build/bench/$(1): $(patsubst %,build/obj/bench/$(1)/workloads/%.cpp.o,$(2)) build/obj/bench/$(1)/peers/$(3).o \
         build/obj/bench/openmp/main.cpp.o
 	@mkdir -p $$(@D)
-	$(4) $$^ $(5) -o $$@
+	$$(call step,LINK) $(4) $$^ $(5) -o $$@
 endef
 
 $(eval $(call peer,ofl,$(ALL_WORKLOADS),ofl.cpp,$$(HOST_COMPILE) $$(WITH_OFL),$$(LINK_OFL)))
@@ -39,37 +39,37 @@ build/bench/ispc: build/obj/bench/kernels.o
 $(ISPC_WORKLOADS:%=build/obj/bench/ispc/workloads/%.cpp.o): build/obj/bench/kernels.o
 
 build/obj/bench/kernels.o: examples/bench/kernels.ispc build/obj/bench/flags
-	$(ISPC) $(ISPC_FLAGS) --pic --wno-perf $< -h $(@D)/kernels.h -o $@
+	$(call step,ISPC) $(ISPC) $(ISPC_FLAGS) --pic --wno-perf $< -h $(@D)/kernels.h -o $@
 
 build/bench/launch: build/obj/examples/bench/launch.c.o | build/libofl.so
 	@mkdir -p $(@D)
-	$(CC) $< $(LINK_OFL) -o $@
+	$(call step,LINK) $(CC) $< $(LINK_OFL) -o $@
 
 build/bench/launch-plain: examples/bench/launch.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -I. $< -lm -pthread -o $@
+	$(call step,CC) $(CC) -O2 -I. $< -lm -pthread -o $@
 
 ALGORITHMS := examples/bench/algorithms/main.cpp examples/bench/algorithms/peer.h build/obj/bench/flags
 
 build/bench/algorithms/ofl: $(ALGORITHMS) $(call find,libofl/include,*.h*) build/ofl.so | build/libofl.so
 	@mkdir -p $(@D)
-	$(CXX) -std=gnu++17 $(BENCH_FLAGS) -I. $(WITH_OFL) $(call stdpar_flags,libofl/include) $< $(LINK_OFL) -o $@
+	$(call step,CXX) $(CXX) -std=gnu++17 $(BENCH_FLAGS) -I. $(WITH_OFL) $(call stdpar_flags,libofl/include) $< $(LINK_OFL) -o $@
 
 build/bench/algorithms/tbb: $(ALGORITHMS)
 	@mkdir -p $(@D)
-	$(CXX) -std=gnu++17 $(BENCH_FLAGS) $(INCLUDES) $< -ltbb -o $@
+	$(call step,CXX) $(CXX) -std=gnu++17 $(BENCH_FLAGS) $(INCLUDES) $< -ltbb -o $@
 
 build/bench/algorithms/thrust: $(ALGORITHMS)
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) -std=c++17 -I. -x cu $< -o $@
+	$(call step,NVCC) $(NVCC) $(NVCC_FLAGS) -std=c++17 -I. -x cu $< -o $@
 
 # With these, build/bench and build/hpec run on another machine too.
 build/bench/run build/bench/report build/bench/algorithms/run build/hpec/table: build/%: examples/%
-	install -D $< $@
+	$(call step,COPY) install -D $< $@
 build/%/Figures.pm: examples/support/Figures.pm
-	install -D -m 644 $< $@
+	$(call step,COPY) install -D -m 644 $< $@
 build/%/lib/$(SONAME): build/$(SONAME)
-	install -D $< $@
+	$(call step,COPY) install -D $< $@
 
 INSTALLED_PEERS = $(if $(shell command -v $(ISPC)),ispc) $(if $(shell command -v $(NVCC)),cuda) \
     $(if $(wildcard $(shell $(CC) -print-file-name=accel/nvptx-none/mkoffload 2>/dev/null)),target)
@@ -87,11 +87,11 @@ bench:
 define hpec_build
 build/obj/hpec/$(1)/%.o: examples/hpec/%.c build/obj/bench/flags $(if $(filter offload,$(1)),build/ofl.so)
 	@mkdir -p $$(@D)
-	$$(CC) $$(BENCH_FLAGS) $$(EXAMPLE_OPTIONS) -Wno-unknown-pragmas $(2) -c $$< -o $$@
+	$$(call step,CC) $$(CC) $$(BENCH_FLAGS) $$(EXAMPLE_OPTIONS) -Wno-unknown-pragmas $(2) -c $$< -o $$@
 
 build/hpec/$(1): $(patsubst examples/hpec/%.c,build/obj/hpec/$(1)/%.o,$(wildcard examples/hpec/*.c))
 	@mkdir -p $$(@D)
-	$$(CC) $$^ $(3) -o $$@
+	$$(call step,LINK) $$(CC) $$^ $(3) -o $$@
 endef
 
 $(eval $(call hpec_build,serial,$$(INCLUDES),-lm))

@@ -11,11 +11,11 @@ LARGE_EXAMPLES := $(filter-out bench,$(patsubst examples/%/main.cpp,%,$(wildcard
 
 build/obj/examples/%.c.o: examples/%.c build/ofl.so
 	@mkdir -p $(@D)
-	$(CC) -O2 $(EXAMPLE_OPTIONS) $(WITH_OFL) $(OWN_FLAGS) -c $< -o $@
+	$(call step,CC) $(CC) -O2 $(EXAMPLE_OPTIONS) $(WITH_OFL) $(OWN_FLAGS) -c $< -o $@
 
 build/obj/examples/%.cpp.o: examples/%.cpp build/ofl.so
 	@mkdir -p $(@D)
-	$(CXX) -std=gnu++17 -O2 $(EXAMPLE_OPTIONS) $(WITH_OFL) $(OWN_FLAGS) -c $< -o $@
+	$(call step,CXX) $(CXX) -std=gnu++17 -O2 $(EXAMPLE_OPTIONS) $(WITH_OFL) $(OWN_FLAGS) -c $< -o $@
 
 $(foreach source,$(SMALL_EXAMPLES),$(eval build/$(basename $(source)): build/obj/$(source).o))
 $(foreach name,$(LARGE_EXAMPLES),$(eval build/examples/$(name): build/obj/examples/$(name)/main.cpp.o))
@@ -23,7 +23,7 @@ EXAMPLES := $(addprefix build/,$(basename $(SMALL_EXAMPLES))) $(LARGE_EXAMPLES:%
 
 $(EXAMPLES): | build/libofl.so
 	@mkdir -p $(@D)
-	$(CXX) $^ $(OWN_LIBRARIES) $(LINK_OFL) -o $@
+	$(call step,LINK) $(CXX) $^ $(OWN_LIBRARIES) $(LINK_OFL) -o $@
 
 include $(wildcard examples/*/example.mk)
 

@@ -7,7 +7,7 @@ use File::Basename qw(basename);
 use Ofl;
 use Test::More;
 
-my @sources = grep { !m{^libofl/(?:device_library|dataflow)/} } glob('{libofl,cache}/{,*/,*/*/}*.c');
+my @sources = grep { !m{^libofl/(?:device_library/|algorithms/s(?:can|ort)\.c)} } glob('{libofl,cache}/{,*/,*/*/}*.c');
 my @device_library = glob('build/obj/{libofl/device_library,accessors/device}/*.o');
 
 # Returns what to link a program with.
