@@ -10,6 +10,7 @@
 
 #include <ofl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PLATFORMS = 16, MOST_TEXT = 1024 };
@@ -90,16 +91,40 @@ static const char *why_unfit(cl_device_id id) {
     return NULL;
 }
 
+// From malloc, or null. The list can be thousands of bytes long.
+static char *list_extensions(cl_device_id id) {
+    size_t size = 0;
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    char *names = calloc(size + 1, 1);
+    if (names)
+        clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, size, names, NULL);
+    return names;
+}
+
+bool device_has_extension(const struct device *device, const char *name) {
+    char *names = list_extensions(device->id);
+    bool is_listed = false;
+    for (char *rest = names; rest && !is_listed;)
+        is_listed = strcmp(strsep(&rest, " "), name) == 0;
+    free(names);
+    return is_listed;
+}
+
+// A driver's settings can change what it offers under one name and version.
 static uint64_t identify(const struct device_facts *facts) {
     char platform_version[MOST_TEXT];
     char device_version[MOST_TEXT];
     platform_text(facts->device.platform, CL_PLATFORM_VERSION, platform_version, sizeof platform_version);
     device_text(facts->device.id, CL_DEVICE_VERSION, device_version, sizeof device_version);
     const char *texts[] = {facts->device.name, facts->driver_version, platform_version, device_version};
-    const bool kind[] = {facts->device.is_gpu, facts->is_cpu, facts->is_integrated, facts->has_double};
+    const bool kind[] = {facts->device.is_gpu, facts->is_cpu,         facts->is_integrated,
+                         facts->has_double,    facts->has_subnormals, facts->rounds_correctly};
     uint64_t hash = ir_hash(0, kind, sizeof kind);
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hash = ir_hash(hash, texts[i], strlen(texts[i]) + 1);
+    char *extensions = list_extensions(facts->device.id);
+    hash = extensions ? ir_hash(hash, extensions, strlen(extensions)) : hash;
+    free(extensions);
     return hash;
 }
 

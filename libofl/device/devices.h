@@ -41,6 +41,7 @@ void devices_prefer_gpu(uint32_t index);
 // These must be called between driver_enter and driver_leave, with the settings fixed.
 
 void devices_find(struct device_list *list);
+bool device_has_extension(const struct device *device, const char *name);
 // Tests the device too, unless a verdict on it has been stored. One that fails becomes unfit.
 bool device_open(struct device *device, struct failure *failure);
 // Opens it, and replaces any stored verdict.

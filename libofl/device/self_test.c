@@ -5,6 +5,7 @@
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/backend.h"
+#include "libofl/device/devices.h"
 #include "libofl/device/own_programs.h"
 
 #include <sched.h>
@@ -120,7 +121,9 @@ static void test_basics(struct tester *tester) {
     const char *fault = fault_in(&trial, group_size);
     snprintf(verdict->fault, sizeof verdict->fault, "%s", fault ? fault : "");
     verdict->features |= fault ? 0 : FEATURE_OPENCL_1_2;
-    verdict->features |= trial.wide_total == (uint64_t)trial.total << 31 ? FEATURE_WIDE_ATOMICS : 0;
+    if (device_has_extension(tester->device, "cl_khr_int64_base_atomics") &&
+        trial.wide_total == (uint64_t)trial.total << 31)
+        verdict->features |= FEATURE_WIDE_ATOMICS;
     verdict->longest_loop = trial.trips < TRIPS ? trial.trips : 0;
 }
 

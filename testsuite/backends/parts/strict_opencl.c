@@ -2,6 +2,7 @@
 // inside the call that enqueues it, so it cannot talk to the host. No buffer is the host's memory, and a new
 // one holds rubbish. It has no 64-bit atomics and no double, and its square root is inexact.
 //
+//   STRICT_HAS_EXTENSIONS it has 64-bit atomics after all, under the same name
 //   STRICT_POSES_AS_CPU   it claims to be a CPU that shares the host's memory
 //   STRICT_SKIPS_KERNELS  it reports kernels as done without running them
 //   STRICT_LARGEST_BUFFER a larger one cannot be made, whatever the device said
@@ -23,6 +24,11 @@ atomic_long strict_kernels;
 // The device is lost when this comes down to 0, and works again once it is negative.
 atomic_long strict_kernels_until_loss = -1;
 
+// A device that poses as a CPU keeps its wide atomics, so that only its memory stands in the way.
+static bool has_extensions(void) {
+    return getenv("STRICT_HAS_EXTENSIONS") || getenv("STRICT_POSES_AS_CPU");
+}
+
 // The parameters are named as OpenCL's header names them.
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
@@ -34,7 +40,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     bool is_gpu = !getenv("STRICT_POSES_AS_CPU");
     if (param_name == CL_DEVICE_NAME)
         snprintf(param_value, param_value_size, "Strict");
-    else if (param_name == CL_DEVICE_EXTENSIONS)
+    else if (param_name == CL_DEVICE_EXTENSIONS && !has_extensions())
         *(char *)param_value = '\0';
     else if (param_name == CL_DEVICE_TYPE && is_gpu)
         *(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
@@ -57,7 +63,6 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     return status;
 }
 
-// A device that poses as a CPU keeps its wide atomics, so that only its memory stands in the way.
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *errcode_ret) {
     static const char without_extensions[] =
@@ -71,7 +76,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         "#define __asm__ no_such_statement\n";
     if (count != 1 || lengths)
         abort();
-    const char *texts[] = {getenv("STRICT_POSES_AS_CPU") ? "" : without_extensions, strings[0]};
+    const char *texts[] = {has_extensions() ? "" : without_extensions, strings[0]};
     return REAL(clCreateProgramWithSource)(context, 2, texts, NULL, errcode_ret);
 }
 
