@@ -13,9 +13,9 @@ extern const char embedded_cache_paged_changes_cl[];
 #define LIST_BYTES (MOST_COMPARED_PAGES * sizeof(struct page_changes))
 _Static_assert(LIST_BYTES <= CHANNEL_BYTES, "the list crosses in one transfer");
 
-static cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, const struct changes *changes,
+static cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, const struct buffer *list,
                          const struct buffer *frames, const struct buffer *to, uint32_t pages) {
-    const cl_mem buffers[] = {changes->list.memory, frames->memory, to->memory};
+    const cl_mem buffers[] = {list->memory, frames->memory, to->memory};
     size_t group = BLOCKS_A_PAGE;
     size_t lanes = pages * group;
     cl_int status = CL_SUCCESS;
@@ -44,11 +44,11 @@ static bool try_kernels(struct changes *changes, const struct device *device, co
     const struct page_changes first = {0};
     return clEnqueueWriteBuffer(device->transfers, changes->list.memory, CL_TRUE, 0, sizeof first, &first, 0,
                                 NULL, NULL) == CL_SUCCESS &&
-           run_kernel(device->transfers, changes->pack, changes, &changes->shadows, &changes->packed, 1) ==
+           run_kernel(device->transfers, changes->pack, &changes->list, &changes->shadows, &changes->packed,
+                      1) == CL_SUCCESS &&
+           run_kernel(device->transfers, changes->unpack, &changes->list, frames, &changes->packed, 1) ==
                CL_SUCCESS &&
-           run_kernel(device->transfers, changes->unpack, changes, frames, &changes->packed, 1) ==
-               CL_SUCCESS &&
-           run_kernel(device->transfers, changes->compare, changes, frames, &changes->packed, 1) ==
+           run_kernel(device->transfers, changes->compare, &changes->list, frames, &changes->packed, 1) ==
                CL_SUCCESS;
 }
 
@@ -66,7 +66,11 @@ bool changes_prepare(struct changes *changes, const struct device *device, const
     struct failure ignored = {0};
     bool is_ready = !driver_has_ended() && changes_reserve(changes, device, frames) &&
                     buffer_reserve(&changes->list, device, BUFFER_ON_DEVICE, LIST_BYTES, &ignored) &&
-                    buffer_reserve(&changes->packed, device, BUFFER_ON_DEVICE, MIB, &ignored);
+                    buffer_reserve(&changes->packed, device, BUFFER_ON_DEVICE, MIB, &ignored) &&
+                    buffer_reserve(&changes->short_list, device, BUFFER_SHARED,
+                                   MOST_GATHERED_PAGES * sizeof *changes->pages, &ignored) &&
+                    buffer_reserve(&changes->gathered, device, BUFFER_SHARED,
+                                   (size_t)MOST_GATHERED_PAGES * BLOCKS_A_PAGE * BLOCK_BYTES, &ignored);
     struct driver_visit visit;
     driver_begin_blocking_call(device);
     driver_enter(&visit);
@@ -82,9 +86,10 @@ bool changes_prepare(struct changes *changes, const struct device *device, const
 
 static void run_on_list(struct changes *changes, struct channel *channel, cl_kernel kernel,
                         const struct buffer *frames, const struct buffer *to, uint32_t count) {
-    channel_send(channel, &changes->list, 0, changes->pages, count * sizeof *changes->pages);
+    const struct buffer *list = to == &changes->gathered ? &changes->short_list : &changes->list;
+    channel_send(channel, list, 0, changes->pages, count * sizeof *changes->pages);
     channel_start(channel);
-    cl_int status = run_kernel(channel->queue, kernel, changes, frames, to, count);
+    cl_int status = run_kernel(channel->queue, kernel, list, frames, to, count);
     channel_finish(channel);
     if (channel->status == CL_SUCCESS)
         channel->status = status;
@@ -117,4 +122,9 @@ bool changes_pack(struct changes *changes, const struct device *device, struct c
         return false;
     run_on_list(changes, channel, changes->pack, frames, &changes->packed, count);
     return true;
+}
+
+void changes_gather(struct changes *changes, struct channel *channel, const struct buffer *frames,
+                    uint32_t count) {
+    run_on_list(changes, channel, changes->pack, frames, &changes->gathered, count);
 }

@@ -6,7 +6,7 @@
 
 #include "libofl/device/staged_transfers.h"
 
-enum { BLOCK_BYTES = 128, BLOCKS_A_PAGE = 32, MOST_COMPARED_PAGES = 1 << 16 };
+enum { BLOCK_BYTES = 128, BLOCKS_A_PAGE = 32, MOST_COMPARED_PAGES = 1 << 16, MOST_GATHERED_PAGES = 128 };
 
 // As in changes.cl.
 struct page_changes {
@@ -25,6 +25,8 @@ struct changes {
     struct buffer shadows;
     struct buffer list; // of page_changes
     struct buffer packed;
+    struct buffer short_list; // these two are the same in host memory, if the device can reach that
+    struct buffer gathered;
     struct page_changes *pages; // room for MOST_COMPARED_PAGES
 };
 
@@ -45,3 +47,6 @@ void changes_unpack(struct changes *changes, struct channel *channel, const stru
 // Returns false if the device lacks that.
 bool changes_pack(struct changes *changes, const struct device *device, struct channel *channel,
                   const struct buffer *frames, uint32_t count, uint32_t blocks);
+// The same into `gathered`, for at most MOST_GATHERED_PAGES.
+void changes_gather(struct changes *changes, struct channel *channel, const struct buffer *frames,
+                    uint32_t count);

@@ -2,9 +2,10 @@
 //
 //   1. ask Linux what the program may do with them
 //   2. of the pages that the frames have, pass over those that tracking shows to be unchanged
-//   3. start to track those that have long been quiet
-//   4. compare the rest with their twins, and send what differs
-//   5. send the pages that the frames lack
+//   3. forget the lines that have changed all over
+//   4. start to track the pages that have long been quiet
+//   5. compare the rest with their twins, and send what differs
+//   6. send the pages that the frames lack
 
 #include "cache/paged/state.h"
 #include "libofl/base/trace.h"
@@ -13,9 +14,6 @@
 #include <string.h>
 
 enum {
-    LINES_A_TASK = 512,
-    // Scanning so many lines in vain costs about as much as another system call.
-    LONGEST_SCANNED_GAP = 16,
     // Fewer are as quick to compare.
     LEAST_TRACKED_PAGES = 16,
     SCANS_A_COMPARISON = 8, // of one page, in effort
@@ -52,7 +50,7 @@ static void sort_wants(struct want_list *wants) {
         last->blank = (last->blank & ~want->pages) | (want->blank & ~last->pages);
         last->pages |= want->pages;
         last->to_write |= want->to_write;
-        last->is_read_only &= want->is_read_only;
+        last->spares_twin &= want->spares_twin;
     }
     wants->count = last + 1 - wants->items;
 }
@@ -93,12 +91,6 @@ static struct frame *frame_of(const struct pager *pager, const struct want *want
     return &pager->frames[want->frame];
 }
 
-// The host's changes to a line like this would be found at every launch, and at more cost than sending it.
-static bool is_always_new(const struct pager *pager, const struct frame *frame) {
-    return frame->rewrites >= LEAST_REWRITES && frame->rewrites < MOST_REWRITES &&
-           !(frame->dirty | frame->resident | frame->bordering | frame->blank) && !is_in_use(pager, frame);
-}
-
 // Returns the number of pages that are unsure but tracked.
 static uint64_t find_unsure(struct pager *pager, enum scope scope) {
     uint64_t tracked = 0;
@@ -108,9 +100,6 @@ static uint64_t find_unsure(struct pager *pager, enum scope scope) {
         frame->used_at = pager->clock;
         want->blank &= ~held;
         frame->tracked &= ~(want->pages & ~(want->plain & want->readable));
-        want->is_new = !held && is_always_new(pager, frame);
-        if (want->is_new)
-            frame->present = frame->tracked = frame->shadowed = 0;
         want->unsure = want->readable & frame->present & ~want->blank & ~frame->blank & ~held;
         if (scope == SCOPE_ORDINARY)
             want->unsure &= ~frame->resident;
@@ -230,7 +219,7 @@ static void protect_some(void *context, struct channel *channel, size_t index) {
     protect_run(pager, last, begin, end);
 }
 
-static void run_tasks(struct pager *pager, copy_task *task, const char *name, uint64_t pages) {
+void run_on_wants(struct pager *pager, copy_task *task, const char *name, uint64_t pages) {
     int64_t start = trace_start();
     copy_threads_run(&pager->threads, task, pager, divide_up(pager->wants.count, LINES_A_TASK));
     trace_counted_span("cache", name, start, "bytes", pages * OFL_PAGE_BYTES);
@@ -245,7 +234,7 @@ static void start_tracking(struct pager *pager) {
     if (pages < LEAST_TRACKED_PAGES || has_pinned_pages() || has_io_rings(&pager->mappings))
         return;
     add_mappings(pager);
-    run_tasks(pager, protect_some, "protect", pages);
+    run_on_wants(pager, protect_some, "protect", pages);
 }
 
 // Both lists are in order of address.
@@ -253,6 +242,11 @@ static struct want *want_of(struct want *from, const struct span *span) {
     while (from->frame != span->frame)
         from++;
     return from;
+}
+
+// The bytes beside a resident range come back at the end of every run.
+static page_set unsettled_pages(const struct frame *frame, enum scope scope) {
+    return frame->dirty & (scope == SCOPE_ORDINARY ? ~frame->bordering : ALL_PAGES);
 }
 
 // Returns the number of pages that it compared.
@@ -263,7 +257,7 @@ static uint64_t refresh(struct pager *pager, enum scope scope) {
         if (!want->unsure)
             continue;
         struct frame *frame = frame_of(pager, want);
-        page_set exact = want->unsure & (frame->dirty | open_pages(pager, frame));
+        page_set exact = want->unsure & (unsettled_pages(frame, scope) | open_pages(pager, frame));
         add_spans(pager, (struct span){.frame = want->frame, .is_exact = exact}, want->unsure, scope);
         for (uint32_t k = QUIET_CHECKS - 1; k > 0; k--)
             frame->quiet[k] |= frame->quiet[k - 1] & want->unsure;
@@ -278,7 +272,6 @@ static uint64_t refresh(struct pager *pager, enum scope scope) {
         struct frame *frame = frame_of(pager, want);
         want->readable &= ~span->missing;
         frame->tracked &= ~span->missing;
-        frame->rewrites = span->changed == ALL_PAGES ? smaller(frame->rewrites + 1, LEAST_REWRITES) : 0;
     }
     return compared;
 }
@@ -293,12 +286,10 @@ static void fetch_absent(struct pager *pager) {
         frame->is_unread &= !(want->pages & ~want->blank);
         if (!absent)
             continue;
-        add_spans(pager,
-                  (struct span){.frame = want->frame, .skips_twin = want->is_new && want->is_read_only},
-                  absent, SCOPE_ALL);
+        bool skips_twin = want->spares_twin && frame->rewrites == HABITUAL_REWRITES;
+        add_spans(pager, (struct span){.frame = want->frame, .skips_twin = skips_twin}, absent, SCOPE_ALL);
         for (uint32_t k = 0; k < QUIET_CHECKS && !frame->rewrites; k++)
             frame->quiet[k] |= absent;
-        frame->rewrites = want->is_new ? frame->rewrites + 1 : frame->rewrites != 0;
     }
     move_spans(pager, MOTION_FETCH);
     struct want *want = pager->wants.items;
@@ -313,16 +304,18 @@ static void fetch_absent(struct pager *pager) {
 }
 
 uint64_t fetch_wants(struct pager *pager, enum scope scope) {
+    uint64_t scanned = check_stretches(pager);
     if (!pager->wants.count)
-        return 0;
+        return scanned / SCANS_A_COMPARISON;
     sort_wants(&pager->wants);
     find_permissions(pager);
     uint64_t tracked = find_unsure(pager, scope);
     if (tracked)
-        run_tasks(pager, scan_some, "scan", tracked);
+        run_on_wants(pager, scan_some, "scan", tracked);
+    uint64_t compared = find_rewritten(pager);
     if (pager->tracker.is_on)
         start_tracking(pager);
-    uint64_t compared = refresh(pager, scope);
+    compared += refresh(pager, scope);
     fetch_absent(pager);
-    return compared + tracked / SCANS_A_COMPARISON;
+    return compared + (scanned + tracked) / SCANS_A_COMPARISON;
 }

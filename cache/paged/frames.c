@@ -132,6 +132,8 @@ static void evict_oldest(struct pager *pager, uint32_t first, uint32_t end, uint
     for (uint32_t frame = first; frame < end && frames; frame++)
         if (can_evict(pager, &pager->frames[frame]))
             frames[count++] = frame;
+    for (const struct view *view = pager->idle; view && count > most; view = view->next)
+        note_use_of_held_lines(view);
     if (count > most)
         qsort_r(frames, count, sizeof *frames, compare_ages, pager->frames);
     evict(pager, frames, smaller(count, most));

@@ -120,26 +120,56 @@ static bool is_ours(struct host_threads *threads, size_t *kept, pid_t thread) {
     return true;
 }
 
-bool are_threads_asleep(struct host_threads *threads, const struct waiting_thread *waiting, size_t count) {
+// Linux lists threads in the order of their creation, after "." and "..". So if the last is still in its
+// place, with none after it, none has come or gone. Making the whole list takes far longer.
+static bool is_list_current(const struct host_threads *threads, DIR *folder) {
+    if (!threads->count)
+        return false;
+    seekdir(folder, (long)threads->count + 1);
+    const struct dirent *last = readdir(folder);
+    return last && strtol(last->d_name, NULL, 10) == threads->all[threads->count - 1] && !readdir(folder);
+}
+
+static bool read_list(struct host_threads *threads, DIR *folder) {
+    struct failure ignored = {0};
+    rewinddir(folder);
+    threads->count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (!grow_list(&threads->all, threads->count, &threads->capacity, sizeof *threads->all, &ignored))
+            return false;
+        threads->all[threads->count] = (pid_t)strtol(entry->d_name, NULL, 10);
+        threads->count += threads->all[threads->count] != 0;
+    }
+    return true;
+}
+
+static bool list_threads(struct host_threads *threads) {
     DIR *folder = opendir("/proc/self/task");
     if (!folder)
         return false;
-    pid_t sleepers[MOST_SLEEPERS];
+    bool is_listed = is_list_current(threads, folder) || read_list(threads, folder);
+    closedir(folder);
+    return is_listed;
+}
+
+bool are_threads_asleep(struct host_threads *threads, const struct waiting_thread *waiting, size_t count) {
+    if (!list_threads(threads))
+        return false;
+    pid_t sleepers[MOST_SLEEPERS] = {0};
     size_t sleeper_count = 0;
     size_t kept = 0;
     bool takes_signals = false;
-    for (const struct dirent *entry; sleeper_count < MOST_SLEEPERS && (entry = readdir(folder));) {
-        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+    for (size_t place = 0; place < threads->count && sleeper_count < MOST_SLEEPERS; place++) {
+        pid_t thread = threads->all[place];
         size_t k = 0;
         while (k < count && waiting[k].id != thread)
             k++;
-        if (!thread || (k < count && waiting[k].blocks_signals) || is_ours(threads, &kept, thread))
+        if ((k < count && waiting[k].blocks_signals) || is_ours(threads, &kept, thread))
             continue;
         takes_signals = true;
         if (k == count)
             sleepers[sleeper_count++] = thread;
     }
-    closedir(folder);
     threads->our_count = kept;
     return sleeper_count < MOST_SLEEPERS && sleep_all_at_once(sleepers, sleeper_count) &&
            !(takes_signals && has_signal_handlers());

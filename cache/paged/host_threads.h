@@ -17,6 +17,9 @@ struct host_threads {
     pid_t *ours; // the runtime's and the drivers', which need no second look
     size_t our_count;
     size_t our_capacity;
+    pid_t *all; // as Linux last listed them
+    size_t count;
+    size_t capacity;
 };
 
 // Whether every thread of the program is among those that wait, or sleeps until another wakes it, and no

@@ -74,43 +74,79 @@ static bool line_up_pieces(struct footprint *footprint) {
     return true;
 }
 
-static bool find_frames(struct footprint *footprint) {
-    struct pager *pager = footprint->pager;
-    uint64_t lacking = 0;
+// Returns false if the kernel cannot use some piece as it is.
+static bool find_resident_pieces(struct footprint *footprint) {
     FOR_PIECES (piece, footprint) {
-        const struct resident_range *range = range_around(pager, piece->begin, piece->end);
+        const struct resident_range *range = range_around(footprint->pager, piece->begin, piece->end);
         if (range && piece->written_end && !range->is_writable)
             return false;
         piece->is_resident = range;
-        lacking += range ? 0 : keep_lines(pager, number_of(piece->begin), end_line(piece));
     }
-    return make_room(pager, lacking) && line_up_pieces(footprint);
+    return true;
 }
 
-// Nothing tells which bytes a cancelled run has written, so only a blocking one may have blank pages. Those
-// that the device has changed before, or that another run may be using, are sent as any other.
-static page_set blank_pages(const struct pager *pager, const struct piece *piece, const struct frame *frame) {
-    if (!piece->is_blank || is_in_use(pager, frame))
+static bool find_frames(struct footprint *footprint) {
+    uint64_t lacking = 0;
+    FOR_PIECES (piece, footprint)
+        lacking +=
+            piece->is_resident ? 0 : keep_lines(footprint->pager, number_of(piece->begin), end_line(piece));
+    return make_room(footprint->pager, lacking) && line_up_pieces(footprint);
+}
+
+// Pages that the device has changed before, or that another run may be using, are treated as any other.
+static page_set overwritten_pages(const struct pager *pager, const struct piece *piece,
+                                  const struct frame *frame) {
+    if (!piece->may_be_blank || is_in_use(pager, frame))
         return 0;
     return pages_inside(frame->number, piece->written_begin, piece->written_end) &
            ~(frame->dirty | frame->resident | frame->bordering);
 }
 
+static void want_line(struct footprint *footprint, const struct piece *piece, const struct frame *frame) {
+    struct pager *pager = footprint->pager;
+    page_set pages = pages_between(frame->number, piece->begin, piece->end);
+    page_set to_write = pages_between(frame->number, piece->written_begin, piece->written_end);
+    page_set overwritten = overwritten_pages(pager, piece, frame);
+    footprint->has_results |= to_write & ~frame->held;
+    if (pages & ~frame->held)
+        add_want(pager, (struct want){frame->number, frame - pager->frames, pages, to_write,
+                                      piece->is_read ? 0 : overwritten,
+                                      .spares_twin = !to_write || overwritten == ALL_PAGES});
+}
+
+// Returns false unless its lines have frames in a row. Most launches have nothing to do but this pass.
 static bool want_piece(struct footprint *footprint, struct piece *piece) {
     struct pager *pager = footprint->pager;
-    piece->is_blank = piece->is_overwritten && !piece->is_read && footprint->request->is_blocking;
-    uint32_t frame = find_frame(pager, number_of(piece->begin)) - 1;
-    FOR_LINES (number, piece->begin, piece->end) {
-        frame++;
-        // A later row may have taken this one along, but not all of it.
-        if (frame >= pager->device_frames || pager->frames[frame].number != number)
+    // Nothing tells which bytes a cancelled run has written.
+    piece->may_be_blank = piece->is_overwritten && footprint->request->is_blocking;
+    uint32_t first = number_of(piece->begin);
+    uint32_t end = end_line(piece);
+    uint64_t index = find_frame(pager, first);
+    if (!first || index + (end - first) > pager->device_frames)
+        return false;
+    struct frame *frame = &pager->frames[index];
+    for (uint32_t number = first; number < end; number++, frame++) {
+        if (frame->number != number)
             return false;
-        if (pager->frames[frame].held == ALL_PAGES)
+        frame->used_at = pager->clock;
+        if (frame->held == ALL_PAGES)
             continue;
-        page_set to_write = pages_between(number, piece->written_begin, piece->written_end);
-        add_want(pager,
-                 (struct want){number, frame, pages_between(number, piece->begin, piece->end), to_write,
-                               blank_pages(pager, piece, &pager->frames[frame]), .is_read_only = !to_write});
+        bool is_only_read =
+            number != first && number + 1 != end &&
+            (address_of(number) >= piece->written_end || address_of(number + 1) <= piece->written_begin);
+        if (!is_only_read || !add_to_stretch(pager, frame, 0))
+            want_line(footprint, piece, frame);
+    }
+    return true;
+}
+
+static bool want_pieces(struct footprint *footprint) {
+    footprint->has_results = false;
+    FOR_PIECES (piece, footprint) {
+        if (!piece->is_resident && !want_piece(footprint, piece)) {
+            footprint->pager->wants.count = footprint->pager->stretches.count = 0;
+            return false;
+        }
     }
     return true;
 }
@@ -118,9 +154,9 @@ static bool want_piece(struct footprint *footprint, struct piece *piece) {
 // Returns whether the host allows all that the kernel may do.
 static bool send_pieces(struct footprint *footprint) {
     struct pager *pager = footprint->pager;
-    FOR_PIECES (piece, footprint)
-        if (!piece->is_resident && !want_piece(footprint, piece))
-            return false;
+    // A later row may take an earlier one along, but not all of it, so the second try can fail too.
+    if (!want_pieces(footprint) && !(find_frames(footprint) && want_pieces(footprint)))
+        return false;
     fetch_wants(pager, SCOPE_ORDINARY);
     const struct want *end = pager->wants.items + pager->wants.count;
     for (const struct want *want = pager->wants.items; want < end; want++)
@@ -129,7 +165,7 @@ static bool send_pieces(struct footprint *footprint) {
     shadow_wants(pager);
     for (const struct want *want = pager->wants.items; want < end; want++) {
         struct frame *frame = &pager->frames[want->frame];
-        frame->blank |= want->blank;
+        frame->blank |= want->blank | (want->spares_twin ? want->to_write & ~frame->present : 0);
         frame->dirty |= want->to_write & (frame->resident | frame->bordering);
     }
     return true;
@@ -151,7 +187,7 @@ bool footprint_open(struct footprint *footprint, struct cache_request *request, 
         return false;
     bool is_preloaded = are_worth_sending(footprint, extents, count);
     form_pieces(footprint, extents, count);
-    is_preloaded = is_preloaded && find_frames(footprint) && send_pieces(footprint);
+    is_preloaded = is_preloaded && find_resident_pieces(footprint) && send_pieces(footprint);
     if (is_preloaded) {
         FOR_PIECES (piece, footprint)
             if (piece->is_resident && piece->written_end)
@@ -166,8 +202,9 @@ bool footprint_open(struct footprint *footprint, struct cache_request *request, 
 }
 
 // They have no twin, so all of their bytes come back, or none. Output that no kernel reads gets no twin
-// either.
+// afterwards either, nor does what the host is likely to rewrite.
 static void write_back_blank_pages(struct pager *pager, const struct piece *piece, bool has_run_all) {
+    bool are_whole = has_run_all || piece->is_read;
     pager->spans.count = 0;
     uint32_t index = find_frame(pager, number_of(piece->written_begin)) - 1;
     FOR_LINES (number, piece->written_begin, piece->written_end) {
@@ -177,11 +214,11 @@ static void write_back_blank_pages(struct pager *pager, const struct piece *piec
         if (!pages)
             continue;
         bool is_granted = is_in_use(pager, frame);
-        bool skips_twin = frame->is_unread && !is_granted;
-        if (has_run_all)
+        bool skips_twin = (frame->is_unread || frame->rewrites == HABITUAL_REWRITES) && !is_granted;
+        if (are_whole)
             add_spans(pager, (struct span){.frame = index, .lacks_twin = true, .skips_twin = skips_twin},
                       pages, SCOPE_ALL);
-        frame->present = has_run_all && !skips_twin ? frame->present | pages : frame->present & ~pages;
+        frame->present = are_whole && !skips_twin ? frame->present | pages : frame->present & ~pages;
         frame->tracked &= ~pages;
         frame->shadowed &= ~pages;
         frame->is_unread = true;
@@ -232,7 +269,7 @@ void footprint_close(struct footprint *footprint) {
             want_written(pager, piece, has_run_all && may_hold(pager));
     write_back_or_hold(pager);
     FOR_PIECES (piece, footprint)
-        if (piece->is_blank)
+        if (piece->may_be_blank && !piece->is_resident)
             write_back_blank_pages(pager, piece, has_run_all);
     pager_unlock(pager);
 }

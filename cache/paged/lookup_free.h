@@ -14,7 +14,7 @@ struct piece {
     bool is_read;
     bool is_overwritten; // each byte between the two bounds above
     bool is_resident;    // wholly inside one range, so nothing crosses
-    bool is_blank;       // its whole overwritten pages were not sent
+    bool may_be_blank;   // its whole overwritten pages need no twins, nor any sending unless they are read
 };
 
 struct footprint {
@@ -23,6 +23,7 @@ struct footprint {
     struct footprint *next; // among those that are open
     struct piece pieces[KERNEL_MOST_RANGES];
     uint32_t piece_count;
+    bool has_results; // it writes something that is neither resident nor held
 };
 
 // Places all of the kernel's ranges, and gives their distances as in struct ofl_window. Returns false if the

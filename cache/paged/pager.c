@@ -124,6 +124,7 @@ static void serve_for(struct pager *pager, struct failure *failure, struct run_c
     pager->failure = failure;
     pager->counters = counters;
     pager->wants.count = 0;
+    pager->stretches.count = 0;
     pager->spans.count = 0;
     pager->clock++;
     await_faults(pager);

@@ -115,6 +115,8 @@ static size_t fetch_row(const struct move *move, struct channel *channel, struct
             channel_send_staged(channel, buffer_of(pager, span), offset_of(pager, span) + at, staged + at,
                                 bytes);
         }
+        if (span->skips_twin)
+            keep_sample(pager, span, staged);
         span->changed = pages_of(span->address, span->bytes);
     }
     return sent;
@@ -161,7 +163,7 @@ static size_t send_patches(const struct move *move, struct channel *channel, con
 static size_t refresh_row(const struct move *move, struct channel *channel, struct span *spans,
                           size_t count) {
     const struct pager *pager = move->pager;
-    char *row = pager->scratch + (channel - pager->threads.channels) * SCRATCH_BYTES;
+    char *row = scratch_of(pager, channel);
     size_t sent = 0;
     read_row(row, spans, count);
     for (struct span *span = spans; span < spans + count; span++) {
@@ -180,7 +182,7 @@ static size_t refresh_row(const struct move *move, struct channel *channel, stru
 static void look_for_race(struct move *move, struct channel *channel, const struct span *span,
                           const char *now) {
     const char *twin = twin_of(move->pager, span->frame, span->address);
-    char *host = move->pager->scratch + (channel - move->pager->threads.channels) * SCRATCH_BYTES;
+    char *host = scratch_of(move->pager, channel);
     size_t end = read_host(host, span->address, span->bytes);
     for (size_t at = first_difference(now, twin, 0, end); at < end;
          at = first_difference(now, twin, at + 1, end))
@@ -248,6 +250,19 @@ static size_t crossing_bytes(const struct span *span) {
     return span->blocks ? __builtin_popcount(span->blocks) * BLOCK_BYTES : span->bytes;
 }
 
+// Gathered spans cross in whole blocks, so that their transfers join.
+static const char *receive_span(const struct pager *pager, struct channel *channel, const struct span *span) {
+    size_t first = (size_t)span->first_block * BLOCK_BYTES;
+    size_t skew = span->address % BLOCK_BYTES;
+    if (span->is_gathered)
+        return channel_receive(channel, &pager->changes.gathered, first,
+                               round_up(skew + span->bytes, BLOCK_BYTES)) +
+               skew;
+    return span->blocks
+               ? channel_receive(channel, &pager->changes.packed, first, crossing_bytes(span))
+               : channel_receive(channel, buffer_of(pager, span), offset_of(pager, span), span->bytes);
+}
+
 static size_t write_back(struct move *move, struct channel *channel, struct span *spans, size_t count) {
     struct pager *pager = move->pager;
     const char *staged[MOST_SPANS_A_TASK];
@@ -255,13 +270,8 @@ static size_t write_back(struct move *move, struct channel *channel, struct span
     if (!channel_has_room(channel, MOST_BYTES_A_TASK + count * sizeof(uint64_t)))
         channel_finish(channel);
     for (size_t k = 0; k < count; k++) {
-        const struct span *span = &spans[k];
-        staged[k] =
-            span->blocks
-                ? channel_receive(channel, &pager->changes.packed, (size_t)span->first_block * BLOCK_BYTES,
-                                  crossing_bytes(span))
-                : channel_receive(channel, buffer_of(pager, span), offset_of(pager, span), span->bytes);
-        bytes += crossing_bytes(span);
+        staged[k] = receive_span(pager, channel, &spans[k]);
+        bytes += crossing_bytes(&spans[k]);
     }
     channel_finish(channel);
     // After any failed transfer, a difference is no longer known to be the device's write.
@@ -271,6 +281,8 @@ static size_t write_back(struct move *move, struct channel *channel, struct span
         if (pager->checks_races && !spans[k].lacks_twin && !pager->merged_bytes)
             look_for_race(move, channel, &spans[k], staged[k]);
         store_span(move, &spans[k], staged[k]);
+        if (spans[k].skips_twin)
+            keep_sample(pager, &spans[k], staged[k]);
     }
     return bytes;
 }
@@ -304,6 +316,7 @@ static void note_changes(struct pager *pager, enum motion motion) {
          span++) {
         struct frame *frame = &pager->frames[span->frame];
         frame->shadowed &= ~span->changed;
+        frame->written |= motion == MOTION_WRITE_BACK ? span->changed : 0;
         if (motion != MOTION_REFRESH)
             frame->tracked &= ~span->changed;
         for (uint32_t k = 0; k < QUIET_CHECKS && motion != MOTION_FETCH; k++)

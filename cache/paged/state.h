@@ -3,6 +3,8 @@
 //   pager.c        makes the pager, and locks it
 //   frames.c       which line has which frame; rows of frames; eviction
 //   fetch.c        brings pages up to date, finding the host's writes through tracking.c or by comparing
+//   stretches.c    passes over the tracked lines that have not changed
+//   rewrites.c     finds those that have changed all over
 //   write_back.c   brings the host the device's writes, which changes.c finds on the device
 //   patches.c      sends the host's scattered changes together
 //   spans.c        the copying itself, shared among copy_threads.c
@@ -40,6 +42,8 @@ enum { ALL_PAGES = (1 << OFL_LINE_PAGES) - 1 };
 // A page is tracked once it has been compared so often in a row with no change. Protecting it and taking the
 // fault of the next store costs about as much as that.
 enum { QUIET_CHECKS = 3 };
+// A line that the host has rewritten before so many uses in a row is taken to need no twin for the next.
+enum { HABITUAL_REWRITES = 2 };
 
 struct frame {
     uint32_t number; // of its line: the address over OFL_LINE_BYTES; 0 if the frame is free
@@ -53,7 +57,8 @@ struct frame {
     page_set quiet[QUIET_CHECKS]; // the host's copy had not changed at the last 1, 2... checks
     page_set resident;            // wholly inside a resident range
     page_set bordering;           // partly so
-    uint8_t rewrites;             // uses in a row before which the host had changed every page
+    page_set written;             // the device has changed them at some time, or they have been held
+    uint8_t rewrites;             // uses in a row before which the host had changed it all over
     uint8_t dense_runs;           // for so many more, it is taken to change all over, and is not compared
     bool is_unread;               // since it was last overwritten
 
@@ -67,6 +72,9 @@ struct frame {
     atomic_uint holdable_from;
 };
 
+// Why a launch need not look at a line, if it need not.
+enum listing { LISTING_NONE, LISTING_ORDINARY, LISTING_HELD, LISTING_RESIDENT, LISTING_COUNT };
+
 // A line of one view. Its place in the view's array is its place in the device's tables.
 struct line {
     uint32_t number;   // 0 if the place is free
@@ -77,6 +85,8 @@ struct line {
     uint8_t guesses; // a bit for reads and one for writes, while reading ahead
     bool has_new_writable;
     bool is_changed; // its entries have yet to be sent
+    uint8_t listing;
+    uint8_t writable_runs; // see withdraw_unused_grants
 };
 
 struct index_list {
@@ -90,20 +100,43 @@ struct want {
     uint32_t frame;
     page_set pages;
     page_set to_write;
-    page_set blank;    // only their permissions are wanted
-    bool is_read_only; // and no other run is likely to want them
+    page_set blank;   // only their permissions are wanted
+    bool spares_twin; // the run only reads the line, or overwrites all of it, and never compares it
 
     // Results of a fetch.
     page_set readable;
     page_set writable;
     page_set plain; // see is_plain
     page_set shared;
-    bool is_new;     // see is_always_new
+    bool is_rewritten;
     page_set unsure; // they had to be compared
 };
 
 struct want_list {
     struct want *items;
+    size_t count;
+    size_t capacity;
+};
+
+enum {
+    LINES_A_TASK = 512,
+    // Scanning so many lines in vain costs about as much as another system call.
+    LONGEST_SCANNED_GAP = 16,
+    STRETCH_WORD_BITS = 64,
+    STRETCH_WORDS = LINES_A_TASK / STRETCH_WORD_BITS,
+};
+
+// Tracked lines that lie close together. The sets have a bit for each line from the first on.
+struct stretch {
+    uint32_t first;
+    uint32_t end;
+    uint64_t lines[STRETCH_WORDS];
+    uint64_t written[STRETCH_WORDS]; // the run may store to them
+    uint64_t allowed[STRETCH_WORDS]; // by their mappings
+};
+
+struct stretch_list {
+    struct stretch *items;
     size_t count;
     size_t capacity;
 };
@@ -119,9 +152,10 @@ struct span {
     // If not 0, the span is a page of which only these blocks cross, from this place among the packed ones.
     uint32_t blocks;
     uint32_t first_block;
-    bool is_exact;   // the frame may hold writes that the twin lacks
-    bool lacks_twin; // so a write-back stores every byte
-    bool skips_twin; // which is not kept
+    bool is_gathered; // its blocks are there, among the gathered ones
+    bool is_exact;    // the frame may hold writes that the twin lacks
+    bool lacks_twin;  // so a write-back stores every byte
+    bool skips_twin;  // which is not kept
     // Results.
     page_set missing; // the host could not read them
     page_set changed;
@@ -176,17 +210,19 @@ struct view {
     struct buffer table;
     struct line *lines;
     struct index_list used;     // numbers of lines, evicted ones too
-    struct index_list ordinary; // those that are not wholly resident or held, in order
+    struct index_list ordinary; // those with LISTING_ORDINARY
     struct index_list changed;  // places
     struct index_list missed;   // the last misses: a place times two, plus one for a write
     uint32_t evicted;
-    uint32_t resident_lines; // as far as is known
-    uint64_t held_pages;     // in the lines that it leaves out for that
-    bool is_sorted;          // `used` is
-    bool is_listed;          // `ordinary` is right
-    uint64_t generation;     // the pager's and its holdings, when it was made
-    uint64_t cleanings;      // the pager's, when its resident lines were last marked dirty
-    uint64_t epoch;          // changes when a line loses access
+    uint32_t listed[LISTING_COUNT]; // how many lines have each but the first
+    bool is_sorted;                 // `ordinary` is
+    uint32_t kept;                  // its length, when lines were last taken off it
+    uint64_t generation;            // these three are the pager's, when that was last right
+    uint64_t takings;
+    uint64_t returns;
+    uint64_t used_at;
+    uint64_t cleanings; // the pager's, when its resident lines were last marked dirty
+    uint64_t epoch;     // changes when a line loses access
     struct preload_memo memo;
     struct ofl_window windows[OFL_WINDOWS]; // of the slice that is running
     uint32_t window_count;
@@ -221,9 +257,7 @@ struct resident_range {
     bool is_written;  // some run has asked to
 };
 
-// Lines that the host has rewritten so often in a row are sent with no comparison, until the count reaches
-// the second number.
-enum { LEAST_REWRITES = 2, MOST_REWRITES = 10 };
+enum { REMEMBERED_RETURNS = 1 << 12 };
 
 struct pager {
     pthread_mutex_t lock;
@@ -233,9 +267,11 @@ struct pager {
     struct mappings mappings;
     struct tracker tracker;
     struct changes changes;
-    atomic_uint patch_count;   // listed in its pages
-    _Atomic uint64_t holdings; // changes after pages are taken, returned or lost
-    struct holder *holder;     // null unless writes are held back
+    atomic_uint patch_count;  // listed in its pages
+    struct holder *holder;    // null unless writes are held back
+    _Atomic uint64_t takings; // changes after it has taken pages
+    _Atomic uint64_t returns; // counts the lines that have had pages returned or lost; these are the last
+    _Atomic uint32_t returned_lines[REMEMBERED_RETURNS];
 
     // Frames from `device_frames` on are in the spill buffer.
     struct buffer memory;
@@ -277,12 +313,17 @@ struct pager {
     struct failure *failure;
     struct run_counters *counters;
     struct want_list wants;
+    struct stretch_list stretches;
     struct span_list spans;
     struct copy_threads threads;
     char *scratch; // SCRATCH_BYTES for each of them
 };
 
 enum { SCRATCH_BYTES = 256 << 10 };
+
+static inline char *scratch_of(const struct pager *pager, const struct channel *channel) {
+    return pager->scratch + (channel - pager->threads.channels) * SCRATCH_BYTES;
+}
 
 static inline uint64_t address_of(uint32_t number) {
     return (uint64_t)number << OFL_LINE_BITS;
@@ -346,7 +387,7 @@ static inline bool may_hold(const struct pager *pager) {
 
 // The device's pager, which is made when it is first needed, or null.
 struct pager *pager_of(struct device *device, const struct run_settings *settings, struct failure *failure);
-// Empties the lists of wants and spans.
+// Empties the lists of wants, stretches and spans.
 void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters);
 // Locks the pager of the run's device, and makes it ready for a new run. Null on failure.
 struct pager *pager_enter(struct cache_request *request);
@@ -376,10 +417,46 @@ bool is_in_use(const struct pager *pager, const struct frame *frame);
 // fetch.c
 
 void add_want(struct pager *pager, struct want want);
-// Brings the pages of the pager's wants up to date, as far as the host has them, and leaves the wants for
-// their results: in order, and one for each line. Returns the effort that went into pages that were there
-// already, in pages compared.
+// Brings the pages of the pager's wants and stretches up to date, as far as the host has them, and leaves the
+// wants for their results: in order, and one for each line. Returns the effort that went into pages that were
+// there already, in pages compared.
 uint64_t fetch_wants(struct pager *pager, enum scope scope);
+
+// Shares the task among the copying threads, LINES_A_TASK wants at a time, and traces it.
+void run_on_wants(struct pager *pager, copy_task *task, const char *name, uint64_t pages);
+
+// stretches.c
+
+struct stretch *start_stretch(struct pager *pager, uint32_t number);
+// Empties the list, and adds a want for each line that may have changed. Returns how many pages it scanned.
+uint64_t check_stretches(struct pager *pager);
+
+// In place of a want for a whole line, in order of address. Returns false if the line needs the want.
+static inline bool add_to_stretch(struct pager *pager, const struct frame *frame, page_set to_write) {
+    if ((frame->tracked & frame->present) != ALL_PAGES || frame->resident | (to_write & ~frame->shadowed))
+        return false;
+    struct stretch_list *list = &pager->stretches;
+    struct stretch *stretch = list->count ? &list->items[list->count - 1] : NULL;
+    uint32_t number = frame->number;
+    if ((!stretch || number - stretch->first >= LINES_A_TASK ||
+         number - stretch->end > LONGEST_SCANNED_GAP) &&
+        !(stretch = start_stretch(pager, number)))
+        return false;
+    uint32_t place = number - stretch->first;
+    stretch->end = number + 1;
+    stretch->lines[place / STRETCH_WORD_BITS] |= UINT64_C(1) << place % STRETCH_WORD_BITS;
+    if (to_write)
+        stretch->written[place / STRETCH_WORD_BITS] |= UINT64_C(1) << place % STRETCH_WORD_BITS;
+    return true;
+}
+
+// rewrites.c
+
+// Among the pager's wants, once they are known to be unsure. Their frames then count as empty. Returns the
+// number of their pages.
+uint64_t find_rewritten(struct pager *pager);
+// For a span that skips its twin.
+void keep_sample(const struct pager *pager, const struct span *span, const char *bytes);
 
 // patches.c
 
@@ -489,8 +566,10 @@ uint64_t entry_of(const struct pager *pager, const struct line *line, page_set p
 void publish_entries(struct view *view);
 // Without writing back.
 void drop_lines(struct view *view);
-// The numbers of the view's lines, in order. Some may have been evicted.
-const struct index_list *lines_in(struct view *view, enum scope scope);
+// The numbers of the lines that are not wholly resident or held, in order. Some may have been evicted.
+const struct index_list *ordinary_lines(struct view *view);
+// The lines that it leaves out count as used whenever their view was.
+void note_use_of_held_lines(const struct view *view);
 
 // resident.c
 

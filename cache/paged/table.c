@@ -86,6 +86,21 @@ static void note_change(struct view *view, struct line *line) {
     line->is_changed = true;
 }
 
+static void set_listing(struct view *view, struct line *line, enum listing listing) {
+    view->listed[line->listing] -= line->listing != LISTING_NONE;
+    view->listed[listing] += listing != LISTING_NONE;
+    line->listing = listing;
+}
+
+static void list_line(struct view *view, struct line *line) {
+    struct index_list *list = &view->ordinary;
+    if (line->listing == LISTING_ORDINARY)
+        return;
+    set_listing(view, line, LISTING_ORDINARY);
+    view->is_sorted &= !list->count || list->items[list->count - 1] < line->number;
+    list->items[list->count++] = line->number;
+}
+
 struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit) {
     if (address < OFL_LINE_BYTES || address >> OFL_ADDRESS_BITS)
         return NULL;
@@ -101,8 +116,10 @@ struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit)
         view->used.items[view->used.count++] = number_of(address);
     line->number = number_of(address);
     line->frame = frame;
-    view->resident_lines += view->pager->frames[frame].resident == ALL_PAGES;
-    view->is_sorted = view->is_listed = false;
+    if (view->pager->frames[frame].resident == ALL_PAGES && line->listing != LISTING_ORDINARY)
+        set_listing(view, line, LISTING_RESIDENT);
+    else
+        list_line(view, line);
     note_change(view, line);
     return line;
 }
@@ -110,7 +127,10 @@ struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit)
 void evict_line(struct view *view, struct line *line) {
     set_access(view, line, 0, 0);
     line->stored = 0;
+    line->writable_runs = 0;
     line->frame = NO_FRAME;
+    if (line->listing != LISTING_ORDINARY)
+        set_listing(view, line, LISTING_NONE);
     view->evicted++;
 }
 
@@ -120,7 +140,8 @@ void set_access(struct view *view, struct line *line, page_set readable, page_se
         return;
     note_change(view, line);
     view->epoch += (line->readable & ~readable) || (line->writable & ~writable);
-    view->is_listed &= !view->held_pages || !((readable | writable) & ~(line->readable | line->writable));
+    if (line->listing == LISTING_HELD && (readable | writable) & ~(line->readable | line->writable))
+        list_line(view, line);
     line->has_new_writable |= line->writable != writable;
     struct line *before = ((line->readable ^ readable) | (line->writable ^ writable)) & 1
                               ? find_line(view, line->number - 1)
@@ -206,42 +227,71 @@ void drop_lines(struct view *view) {
     view->used.count = 0;
     view->missed.count = 0;
     view->evicted = 0;
-    view->resident_lines = 0;
+    view->ordinary.count = 0;
+    memset(view->listed, 0, sizeof view->listed);
     view->effort = 0;
-    view->is_listed = false;
     view->epoch++;
 }
 
-// A line whose pages are all held needs nothing at a launch. It is marked as used only when the list is made.
-static void list_lines(struct view *view) {
-    struct pager *pager = view->pager;
-    view->ordinary.count = 0;
-    view->resident_lines = 0;
-    view->held_pages = 0;
-    for (uint32_t k = 0; k < view->used.count; k++) {
-        const struct line *line = find_line(view, view->used.items[k]);
-        struct frame *frame = line ? &pager->frames[line->frame] : NULL;
-        if (!line)
-            continue;
-        page_set held = frame->held;
-        if (frame->resident == ALL_PAGES) {
-            view->resident_lines++;
-        } else if (held && !((line->readable | line->writable | line->stored) & ~held)) {
-            view->held_pages += count_pages(held);
-            frame->used_at = pager->clock;
-        } else {
-            view->ordinary.items[view->ordinary.count++] = line->number;
-        }
-    }
+// A line whose pages are all held needs nothing at a launch.
+static enum listing listing_of(const struct pager *pager, const struct line *line) {
+    if (line->frame == NO_FRAME)
+        return LISTING_NONE;
+    const struct frame *frame = &pager->frames[line->frame];
+    page_set held = frame->held;
+    if (frame->resident == ALL_PAGES)
+        return LISTING_RESIDENT;
+    return held && !((line->readable | line->writable | line->stored) & ~held) ? LISTING_HELD
+                                                                               : LISTING_ORDINARY;
 }
 
-const struct index_list *lines_in(struct view *view, enum scope scope) {
-    uint64_t generation = view->pager->generation + view->pager->holdings;
+static void keep_ordinary_lines(struct view *view) {
+    uint32_t count = 0;
+    for (uint32_t k = 0; k < view->ordinary.count; k++) {
+        struct line *line = probe(view, view->ordinary.items[k]);
+        set_listing(view, line, listing_of(view->pager, line));
+        if (line->listing == LISTING_ORDINARY)
+            view->ordinary.items[count++] = line->number;
+    }
+    view->ordinary.count = count;
+}
+
+// Returns false if the pager no longer remembers them all. The holder may be overwriting the oldest.
+static bool list_returned_lines(struct view *view, uint64_t returns) {
+    const struct pager *pager = view->pager;
+    for (uint64_t k = view->returns; k < returns && returns - view->returns < REMEMBERED_RETURNS; k++) {
+        struct line *line = find_line(view, pager->returned_lines[k % REMEMBERED_RETURNS]);
+        if (line && line->listing == LISTING_HELD)
+            list_line(view, line);
+    }
+    return pager->returns - view->returns < REMEMBERED_RETURNS;
+}
+
+const struct index_list *ordinary_lines(struct view *view) {
+    const struct pager *pager = view->pager;
+    uint64_t takings = pager->takings;
+    uint64_t returns = pager->returns;
+    bool is_current = list_returned_lines(view, returns) && view->generation == pager->generation;
+    for (uint32_t k = 0; k < view->used.count && !is_current; k++)
+        list_line(view, probe(view, view->used.items[k]));
+    if (!is_current || view->takings != takings || view->kept != view->ordinary.count)
+        keep_ordinary_lines(view);
     if (!view->is_sorted)
-        qsort(view->used.items, view->used.count, sizeof *view->used.items, compare_indexes);
-    if (!view->is_listed || view->generation != generation)
-        list_lines(view);
-    view->is_sorted = view->is_listed = true;
-    view->generation = generation;
-    return scope == SCOPE_ALL ? &view->used : &view->ordinary;
+        qsort(view->ordinary.items, view->ordinary.count, sizeof *view->ordinary.items, compare_indexes);
+    view->is_sorted = true;
+    view->kept = view->ordinary.count;
+    view->generation = pager->generation;
+    view->takings = takings;
+    view->returns = returns;
+    return &view->ordinary;
+}
+
+void note_use_of_held_lines(const struct view *view) {
+    for (uint32_t k = 0; k < view->used.count && view->listed[LISTING_HELD]; k++) {
+        const struct line *line = find_line(view, view->used.items[k]);
+        struct frame *frame =
+            line && line->listing == LISTING_HELD ? &view->pager->frames[line->frame] : NULL;
+        if (frame)
+            frame->used_at = larger(frame->used_at, view->used_at);
+    }
 }

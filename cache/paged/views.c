@@ -18,11 +18,13 @@ enum {
     // So few are always worth comparing, or reading back.
     FEW_PAGES = 32,
     FEW_STORED_PAGES = 8,
+    // A page that may be stored to, and has never changed, is looked at after so many runs.
+    UNUSED_GRANT_RUNS = 4,
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `line` is a name being declared
-#define FOR_LINES(line, view, scope)                                                 \
-    for (const struct index_list *list = lines_in(view, scope); list; list = NULL)   \
+#define FOR_LINES(line, lines)                                                       \
+    for (const struct index_list *list = (lines); list; list = NULL)                 \
         for (const uint32_t *at = list->items; at < list->items + list->count; at++) \
             for (struct line *line = find_line(view, *at); line; line = NULL)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -82,17 +84,22 @@ static bool should_forget(struct view *view, uint64_t pages) {
 // Returns false, with no wants, if the view should forget its pages instead.
 static bool want_granted(struct view *view) {
     struct pager *pager = view->pager;
+    const struct kernel *kernel = view->request->kernel;
+    bool never_compares = !kernel->host_calls.count && !shares_words(kernel);
     uint64_t pages = 0;
-    FOR_LINES (line, view, SCOPE_ORDINARY) {
+    view->used_at = pager->clock;
+    FOR_LINES (line, ordinary_lines(view)) {
         page_set granted = line->readable | line->writable;
         struct frame *frame = &pager->frames[line->frame];
         frame->used_at = pager->clock;
-        if (granted & ~frame->held)
-            add_want(pager, (struct want){line->number, line->frame, .pages = granted});
         pages += count_pages(granted);
+        if (granted & ~frame->held &&
+            !(line->readable == ALL_PAGES && add_to_stretch(pager, frame, line->writable)))
+            add_want(pager, (struct want){line->number, line->frame, .pages = granted,
+                                          .spares_twin = never_compares && !line->stored});
     }
-    if (should_forget(view, pages + view->held_pages))
-        pager->wants.count = 0;
+    if (should_forget(view, pages + (uint64_t)view->listed[LISTING_HELD] * OFL_LINE_PAGES))
+        pager->wants.count = pager->stretches.count = 0;
     return !view->forgotten_pages;
 }
 
@@ -102,9 +109,21 @@ static void acquire_wants(struct view *view) {
 }
 
 static void want_stored(struct view *view) {
-    FOR_LINES (line, view, SCOPE_ORDINARY)
+    FOR_LINES (line, ordinary_lines(view))
         if (line->stored & ~view->pager->frames[line->frame].held)
             add_want(view->pager, (struct want){line->number, line->frame, .pages = line->stored});
+}
+
+// Returns whether withdraw_unused_grants has some line to count.
+static bool want_stored_at_end(struct view *view) {
+    bool is_due = false;
+    FOR_LINES (line, ordinary_lines(view)) {
+        if (line->stored && line->stored & ~view->pager->frames[line->frame].held)
+            add_want(view->pager, (struct want){line->number, line->frame, .pages = line->stored});
+        line->stored = line->writable;
+        is_due |= line->writable && line->writable_runs < UNUSED_GRANT_RUNS;
+    }
+    return is_due;
 }
 
 // Resident pages are written back when the program says, so they keep the mark for it.
@@ -112,7 +131,7 @@ static void mark_resident_lines(struct view *view) {
     struct pager *pager = view->pager;
     if (view->cleanings == pager->cleanings || !pager->range_count)
         return;
-    FOR_LINES (line, view, SCOPE_ALL) {
+    FOR_LINES (line, &view->used) {
         struct frame *frame = &pager->frames[line->frame];
         frame->dirty |= line->stored & (frame->resident | frame->bordering);
     }
@@ -137,6 +156,18 @@ static void withdraw_unwritten_pages(struct view *view) {
     }
 }
 
+// Stores are granted by the line, and ahead of need. A page that is missed after this stays granted.
+static void withdraw_unused_grants(struct view *view) {
+    FOR_LINES (line, ordinary_lines(view)) {
+        if (!line->writable || line->writable_runs == UNUSED_GRANT_RUNS ||
+            ++line->writable_runs < UNUSED_GRANT_RUNS)
+            continue;
+        const struct frame *frame = &view->pager->frames[line->frame];
+        line->stored = line->writable & (frame->written | frame->resident | frame->bordering);
+        set_access(view, line, line->readable, line->stored);
+    }
+}
+
 void release_pages(struct view *view) {
     struct pager *pager = view->pager;
     mark_resident_lines(view);
@@ -157,7 +188,7 @@ void acquire_pages(struct view *view) {
     fetch_wants(pager, SCOPE_ALL);
     pager->wants.count = 0;
     if (!want_granted(view)) {
-        FOR_LINES (line, view, SCOPE_ORDINARY)
+        FOR_LINES (line, ordinary_lines(view))
             set_access(view, line, 0, 0);
         view->effort = 0;
     }
@@ -300,16 +331,16 @@ void view_close(struct view *view) {
     struct pager *pager = view->pager;
     view_lock(view);
     mark_resident_lines(view);
-    want_stored(view);
+    bool has_new_grants = want_stored_at_end(view);
     prepare_merge(view);
     unlink_view(&pager->running, view);
     view->next = pager->idle;
     pager->idle = view;
-    FOR_LINES (line, view, SCOPE_ORDINARY)
-        line->stored = line->writable;
     write_back_or_hold(pager);
     if (view->is_alone)
         withdraw_unwritten_pages(view);
+    else if (has_new_grants)
+        withdraw_unused_grants(view);
     close_gates(pager);
     if (pager->merged_bytes)
         pthread_cond_broadcast(&pager->merged);
@@ -330,7 +361,7 @@ void view_close(struct view *view) {
 bool view_is_crowded(const struct view *view) {
     const struct pager *pager = view->pager;
     return pager->device_frames_used >= crowded_frames(pager) &&
-           view->used.count - view->evicted > view->resident_lines + pager->device_frames / 8 + 16;
+           view->used.count - view->evicted > view->listed[LISTING_RESIDENT] + pager->device_frames / 8 + 16;
 }
 
 bool view_make_room(struct view *view) {

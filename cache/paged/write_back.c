@@ -11,6 +11,8 @@
 
 // Fewer cross in less time than the two kernels take.
 enum { LEAST_COMPARED_PAGES = 64 };
+// Fewer transfers take less time than a kernel that gathers them.
+enum { LEAST_GATHERED_TRANSFERS = 3 };
 // A line in whose every page so many blocks have changed comes back whole for the next few times.
 enum { DENSE_BLOCKS = 28, DENSE_RUNS = 7 };
 
@@ -186,14 +188,48 @@ static bool write_back_compared(struct pager *pager, bool holds) {
     return true;
 }
 
+static bool are_worth_gathering(const struct pager *pager) {
+    size_t transfers = 0;
+    uint32_t pages = 0;
+    for (const struct span *span = pager->spans.items; span < pager->spans.items + pager->spans.count;
+         span++) {
+        pages += count_pages(pages_of(span->address, span->bytes));
+        if (pages > MOST_GATHERED_PAGES || span->frame >= pager->device_frames)
+            return false;
+        transfers += span == pager->spans.items || span[-1].address + span[-1].bytes != span->address;
+    }
+    return transfers >= LEAST_GATHERED_TRANSFERS && !pager->memory.host;
+}
+
+// A few words on the stack and the bytes beside each resident range would each be a transfer.
+static void gather_spans(struct pager *pager) {
+    if (!are_worth_gathering(pager) || !can_run_own_kernels(pager))
+        return;
+    uint32_t count = 0;
+    uint32_t blocks = 0;
+    for (struct span *span = pager->spans.items; span < pager->spans.items + pager->spans.count; span++) {
+        uint64_t first = (twin_of(pager, span->frame, span->address) - pager->twins) / BLOCK_BYTES;
+        uint64_t end = first + divide_up(span->address % BLOCK_BYTES + span->bytes, BLOCK_BYTES);
+        span->is_gathered = true;
+        span->first_block = blocks;
+        for (uint32_t length; first < end; first += length, blocks += length) {
+            length = smaller(end - first, BLOCKS_A_PAGE - first % BLOCKS_A_PAGE);
+            uint32_t bits = UINT32_MAX >> (BLOCKS_A_PAGE - length) << first % BLOCKS_A_PAGE;
+            pager->changes.pages[count++] = (struct page_changes){first / BLOCKS_A_PAGE, bits, blocks};
+        }
+    }
+    changes_gather(&pager->changes, &pager->threads.channels[0], &pager->memory, count);
+    pager->is_unsound |= pager->threads.channels[0].status != CL_SUCCESS;
+}
+
 static void write_back_rest(struct pager *pager, enum scope scope, bool compares) {
     struct want *end = pager->wants.items + pager->wants.count;
     pager->spans.count = 0;
     for (const struct want *want = pager->wants.items; want < end; want++) {
         struct frame *frame = &pager->frames[want->frame];
         // The next launch will not look at the twin.
-        bool is_let_go = frame->rewrites > LEAST_REWRITES && frame->rewrites < MOST_REWRITES &&
-                         !pager_has_runs(pager) && !(frame->resident | frame->bordering);
+        bool is_let_go = frame->rewrites == HABITUAL_REWRITES && !pager_has_runs(pager) &&
+                         !(frame->resident | frame->bordering);
         add_spans(pager, (struct span){.frame = want->frame, .skips_twin = is_let_go},
                   want->pages & ~(compares ? want->unsure : 0), scope);
         page_set cleaned = want->pages & frame->dirty & (scope == SCOPE_ALL ? ALL_PAGES : ~frame->bordering);
@@ -202,6 +238,7 @@ static void write_back_rest(struct pager *pager, enum scope scope, bool compares
         frame->present &= is_let_go ? ~want->pages : ALL_PAGES;
         pager->cleanings += (cleaned & (frame->resident | frame->bordering)) != 0;
     }
+    gather_spans(pager);
     move_spans(pager, MOTION_WRITE_BACK);
     for (const struct span *span = pager->spans.items; span < pager->spans.items + pager->spans.count; span++)
         if (span->changed != ALL_PAGES)
@@ -222,6 +259,9 @@ void write_back_or_hold(struct pager *pager) {
         return;
     }
     keep_changeable_pages(pager, SCOPE_ORDINARY);
+    // Building them later would bring the heap back.
+    if (pager->wants.count)
+        can_run_own_kernels(pager);
     hold_granted_pages(pager);
     write_back_rest(pager, SCOPE_ORDINARY, write_back_compared(pager, true));
     mark_changed_pages(pager);

@@ -8,7 +8,6 @@
 #include <immintrin.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 // The process's own number stops leading to its memory once the main thread has left. Asking the kernel each
@@ -24,11 +23,16 @@ static pid_t own_thread(void) {
 }
 
 // Not through libc, where a sanitizer would object to reading whole pages.
-static size_t read_once(void *to, uint64_t address, size_t bytes) {
-    struct iovec local = {to, bytes};
-    struct iovec remote = {(void *)address, bytes};
-    long done = syscall(SYS_process_vm_readv, own_thread(), &local, 1, &remote, 1, 0);
+size_t read_host_pieces(void *to, const struct iovec *pieces, size_t count) {
+    struct iovec local = {to, 0};
+    for (size_t k = 0; k < count; k++)
+        local.iov_len += pieces[k].iov_len;
+    long done = count ? syscall(SYS_process_vm_readv, own_thread(), &local, 1, pieces, count, 0) : 0;
     return done < 0 ? 0 : (size_t)done;
+}
+
+static size_t read_once(void *to, uint64_t address, size_t bytes) {
+    return read_host_pieces(to, &(struct iovec){(void *)address, bytes}, 1);
 }
 
 static bool (*_Atomic missing_page_handler)(uint64_t address);

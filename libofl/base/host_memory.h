@@ -4,9 +4,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 // Returns how many bytes it read: it stops at the first page that cannot be read.
 size_t read_host(void *to, uint64_t address, size_t bytes);
+// Reads them one after the other with one system call, as far as the first that is not there.
+size_t read_host_pieces(void *to, const struct iovec *pieces, size_t count);
 // read_host asks this function about the first page that it cannot read, and goes on if it returns true.
 void set_missing_page_handler(bool (*handler)(uint64_t address));
 // Zero, or the errno with which the system refuses read_host altogether.

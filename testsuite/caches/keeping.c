@@ -68,12 +68,13 @@ int main(void) {
     take_counts();
     EXPECT(sum == NODES + 18 && bytes_sent < scene_bytes / 16 && misses < 8);
 
-    // What comes back is what changed, not what might have.
+    // What comes back is what changed, not what might have. On a GPU a new kernel's pages may come back whole
+    // once.
     for (int round = 0; round < 3; round++) {
         nodes[round * 999]->value = -1;
         __offload_for (int k = 0; k < NODES; k++)
             nodes[k]->visits += nodes[k]->value < 0;
         take_counts();
-        EXPECT(nodes[0]->visits == 9 + round && bytes_returned < scene_bytes / 16);
+        EXPECT(nodes[0]->visits == 9 + round && (round == 0 || bytes_returned < scene_bytes / 16));
     }
 }

@@ -242,6 +242,42 @@ static void launch(void) {
         call_host(small_part());
 }
 
+// Updates every word of a part, which lets a loop do without its twins.
+static void scale(struct part part) {
+    uint32_t *words = part.words;
+    long count = part.count;
+    __offload_for (long k = 0; k < count; k++)
+        words[k] = words[k] * 3 + 1;
+    for (long k = 0; k < count; k++)
+        part.model[k] = part.model[k] * 3 + 1;
+}
+
+// The cache adapts to what happens again and again, and must be right when that stops.
+static void form_habit(void) {
+    enum kind kind = below(KINDS);
+    struct part part = part_of(kind, WORDS - below(2) * below(WORDS / 3));
+    struct part other = part_of((kind + 1) % KINDS, part.count);
+    uint32_t choice = below(5);
+    uint32_t stride = 50 + below(3000);
+    bool rewrites = below(3);
+    for (uint32_t left = 2 + below(6); left; left--) {
+        if (rewrites)
+            scribble(part);
+        if (below(4) == 0)
+            scribble(small_part());
+        if (choice == 0)
+            scale(part);
+        else if (choice == 1)
+            add(part, other, 1);
+        else if (choice == 2)
+            gather(other, &regions[kind], stride);
+        else if (choice == 3)
+            gather(part, &regions[(kind + 1) % KINDS], stride);
+        else
+            check_sum(part);
+    }
+}
+
 int main(void) {
     restrict_linux();
     state = getenv("SEED") ? strtoull(getenv("SEED"), NULL, 10) : 1;
@@ -256,10 +292,10 @@ int main(void) {
     for (int kind = 0; kind < KINDS; kind++)
         regions[kind].model = calloc(BYTES, 1);
 
-    for (int frame = 0; frame < 1000; frame++) {
+    for (int frame = 0; frame < 700; frame++) {
         for (uint32_t acts = below(4); acts; acts--)
             act_on_host();
-        launch();
+        (below(8) ? launch : form_habit)();
     }
     for (int kind = 0; kind < KINDS; kind++)
         EXPECT(agrees(part_of(kind, WORDS)));

@@ -59,10 +59,17 @@ static char *twin_at(const struct holder *holder, uint64_t address) {
     return twin_of(holder->pager, held_frame(holder, address) - holder->pager->frames, address);
 }
 
+// Views learn of it from the pager's ring.
+static void stop_holding(struct holder *holder, struct frame *frame, page_set pages) {
+    struct pager *pager = holder->pager;
+    frame->held &= ~pages;
+    pager->returned_lines[pager->returns % REMEMBERED_RETURNS] = frame->number;
+    pager->returns++;
+}
+
 static void clear_held(struct holder *holder, uint64_t begin, uint64_t end) {
-    for (uint32_t number = number_of(begin); address_of(number) < end; number++)
-        held_frame(holder, address_of(number))->held &= ~pages_between(number, begin, end);
-    holder->pager->holdings += begin < end;
+    for (uint32_t number = number_of(begin); begin < end && address_of(number) < end; number++)
+        stop_holding(holder, held_frame(holder, address_of(number)), pages_between(number, begin, end));
 }
 
 void put_off_holding(const struct holder *holder, struct frame *frame) {
@@ -188,8 +195,7 @@ static void lose_pages(struct holder *holder, uint64_t begin, uint64_t end, bool
             if (!pages)
                 continue;
             frame->lost |= pages;
-            frame->held &= ~pages;
-            holder->pager->holdings++;
+            stop_holding(holder, frame, pages);
         }
         // Without privilege, a system call could not fill pages that are missing and reported.
         if (is_mapped && !holder->pager->tracker.serves_system_calls)
@@ -260,7 +266,7 @@ static void check_parked(struct holder *holder, uint64_t begin, uint64_t bytes) 
         else
             return_pages(holder, at, at + OFL_PAGE_BYTES, parked);
     }
-    holder->pager->holdings++;
+    holder->pager->takings++;
     madvise(holder->parking, bytes, MADV_DONTNEED);
 }
 

@@ -283,6 +283,7 @@ void hold_pages(struct pager *pager, struct want *wants, size_t count) {
             put_off_holding(holder, frame);
         frame->to_hold = 0;
         frame->present |= taken;
+        frame->written |= taken;
         frame->blank &= ~taken;
         frame->dirty &= ~taken;
         frame->tracked &= ~taken;

@@ -1,0 +1,81 @@
+// Checks many tracked lines at once. Most of what a launch reads has not changed since the last, and taking
+// each such line through fetch.c would cost more than asking Linux about them all.
+
+#include "cache/paged/state.h"
+#include "libofl/base/trace.h"
+
+// Fewer are scanned before other threads could wake.
+enum { LEAST_SHARED_LINES = 2 * LINES_A_TASK };
+
+struct stretch *start_stretch(struct pager *pager, uint32_t number) {
+    struct stretch_list *list = &pager->stretches;
+    if (!grow_list(&list->items, list->count, &list->capacity, sizeof *list->items, pager->failure))
+        return NULL;
+    list->items[list->count] = (struct stretch){.first = number};
+    return &list->items[list->count++];
+}
+
+// The bits of one word for the lines that lie wholly between two addresses.
+static uint64_t lines_inside(const struct stretch *stretch, uint32_t word, uint64_t begin, uint64_t end) {
+    uint64_t base = address_of(stretch->first + word * STRETCH_WORD_BITS);
+    uint64_t limit = base + address_of(STRETCH_WORD_BITS);
+    uint64_t low = divide_up(clamp(begin, base, limit) - base, OFL_LINE_BYTES);
+    uint64_t high = (clamp(end, base, limit) - base) / OFL_LINE_BYTES;
+    return low < high ? UINT64_MAX >> (STRETCH_WORD_BITS - (high - low)) << low : 0;
+}
+
+static void find_allowed(struct pager *pager, struct stretch *stretch, struct mapping *mapping) {
+    for (uint64_t at = address_of(stretch->first); at < address_of(stretch->end); at = mapping->end) {
+        if (at >= mapping->end || at < mapping->begin)
+            *mapping = mapping_from(&pager->mappings, at);
+        for (uint32_t k = 0; k < STRETCH_WORDS && mapping->can_read && is_plain(mapping); k++)
+            stretch->allowed[k] |= lines_inside(stretch, k, mapping->begin, mapping->end) &
+                                   (mapping->can_write ? UINT64_MAX : ~stretch->written[k]);
+    }
+}
+
+static void clear_unchanged(void *context, uint64_t begin, uint64_t end) {
+    struct stretch *stretch = context;
+    for (uint32_t k = 0; k < STRETCH_WORDS; k++)
+        stretch->lines[k] &= ~(lines_inside(stretch, k, begin, end) & stretch->allowed[k]);
+}
+
+static void scan_stretch(void *context, struct channel *channel, size_t index) {
+    (void)channel;
+    const struct pager *pager = context;
+    struct stretch *stretch = &pager->stretches.items[index];
+    tracker_visit_unchanged(&pager->tracker, address_of(stretch->first), address_of(stretch->end),
+                            clear_unchanged, stretch);
+}
+
+static void want_remaining(struct pager *pager, const struct stretch *stretch) {
+    for (uint32_t k = 0; k < STRETCH_WORDS; k++) {
+        for (uint64_t left = stretch->lines[k]; left; left &= left - 1) {
+            uint32_t number = stretch->first + k * STRETCH_WORD_BITS + __builtin_ctzll(left);
+            add_want(pager, (struct want){number, find_frame(pager, number), .pages = ALL_PAGES});
+        }
+    }
+}
+
+uint64_t check_stretches(struct pager *pager) {
+    struct stretch_list *list = &pager->stretches;
+    if (!list->count)
+        return 0;
+    int64_t start = trace_start();
+    struct mapping mapping = {0};
+    uint64_t lines = 0;
+    for (size_t k = 0; k < list->count; k++) {
+        find_allowed(pager, &list->items[k], &mapping);
+        lines += list->items[k].end - list->items[k].first;
+    }
+    if (lines >= LEAST_SHARED_LINES)
+        copy_threads_run(&pager->threads, scan_stretch, pager, list->count);
+    for (size_t k = 0; k < list->count; k++) {
+        if (lines < LEAST_SHARED_LINES)
+            scan_stretch(pager, NULL, k);
+        want_remaining(pager, &list->items[k]);
+    }
+    list->count = 0;
+    trace_counted_span("cache", "scan", start, "bytes", lines * OFL_LINE_BYTES);
+    return lines * OFL_LINE_PAGES;
+}
