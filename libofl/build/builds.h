@@ -44,6 +44,7 @@ struct build {
     int64_t nanoseconds;           // that making it took
     bool was_stored;               // it came from the program cache
     struct tuning *_Atomic tuning; // made at the first run that could be a trial
+    atomic_bool has_scouted;       // see on_device.c
     struct build *next;
 
     // The rest belongs to builds.c.

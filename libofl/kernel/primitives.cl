@@ -68,6 +68,18 @@
 #define ofl_back_off(cx, waited) (waited)
 #endif
 
+// Lanes that share one acquisition of a lock. By default each is on its own.
+#ifndef ofl_lock_peers
+#define ofl_lock_peers(cx, address) 1u
+#define ofl_is_first_peer(cx, peers) true
+#define ofl_meet_peers(cx, peers) (void)0
+#endif
+
+// A zero that the driver's compiler cannot work out, and if possible cannot move either.
+#ifndef ofl_hidden_zero
+#define ofl_hidden_zero(cx) (uint)((cx).launch->cell_count == 0)
+#endif
+
 // What a generated function starts with.
 #ifndef OFL_FUNCTION_BEGIN
 #define OFL_FUNCTION_BEGIN(name) (void)0

@@ -14,6 +14,8 @@
 #include <ofl.h>
 #include <stdlib.h>
 
+enum { SCOUTED_ITERATIONS = 256, LEAST_SCOUTED_LOOP = 16384 };
+
 static bool is_listed(const struct launch *launch, uint64_t address) {
     for (uint32_t i = 0; i < launch->clause_count; i++) {
         const struct clause *clause = &launch->clauses[i];
@@ -105,7 +107,7 @@ struct build *find_build(struct launch *launch, struct device_facts *facts, uint
 
 struct attempt {
     uint64_t iterations;
-    uint32_t broken_assumptions; // if there is one, nothing ran
+    uint32_t broken_assumptions; // if there is one, only the scouts may have run
     bool is_declined;
 };
 
@@ -188,10 +190,29 @@ static struct attempt try_build(struct launch *launch, struct build *build, stru
     return attempt;
 }
 
+// A library sets itself up at its first call: static variables, pools, a number for the thread. That takes
+// locks and host calls, which cost far more once a GPU is full of lanes and their data. So a few iterations
+// go first. A reduction's chunks have to be the same in every launch.
+static struct attempt scout_and_run(struct launch *launch, struct build *build, struct share share) {
+    bool may_set_up = build->program.kernel.traits.is_large || needs_guard_stand_ins(launch);
+    if (!may_set_up || !build->program.device->is_gpu || launch->shape.reduction_count ||
+        share.end - share.begin < LEAST_SCOUTED_LOOP || atomic_exchange(&build->has_scouted, true))
+        return try_build(launch, build, share);
+    struct share scouts = {share.begin, share.begin + SCOUTED_ITERATIONS, share.cells};
+    struct attempt first = try_build(launch, build, scouts);
+    if (first.iterations < SCOUTED_ITERATIONS || launch->is_stopped)
+        return first;
+    share.begin = scouts.end;
+    struct attempt rest = try_build(launch, build, share);
+    rest.iterations += first.iterations;
+    return rest;
+}
+
 uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct share share,
                        bool *is_declined) {
     struct attempt attempt;
     uint32_t ruled_out = 0;
+    uint64_t first = share.begin;
     do {
         bool is_refused;
         struct build *build =
@@ -199,9 +220,11 @@ uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct
                        launch->waits_for_builds ? BUILD_AND_WAIT : BUILD_IN_BACKGROUND, &is_refused);
         if (!build && !is_refused)
             launch->has_lacked_kernel = true;
-        attempt = build ? try_build(launch, build, share) : (struct attempt){.is_declined = !launch->failure};
+        attempt =
+            build ? scout_and_run(launch, build, share) : (struct attempt){.is_declined = !launch->failure};
         ruled_out = build_rule_out(ruled_out, attempt.broken_assumptions);
+        share.begin += attempt.iterations;
     } while (attempt.broken_assumptions);
     *is_declined = attempt.is_declined;
-    return attempt.iterations;
+    return share.begin - first;
 }

@@ -94,6 +94,30 @@ OFL_INLINE uint ofl_sleep_at_random(uint waited) {
 }
 #define OFL_PATIENCE (1 << 20)
 
+#define ofl_hidden_zero(cx) (uint)(ofl_active_lanes() == 0)
+OFL_INLINE uint ofl_active_lanes(void) {
+    uint lanes;
+    __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));
+    return lanes;
+}
+
+OFL_INLINE uint ofl_earlier_lanes(void) {
+    uint lanes;
+    __asm__("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes));
+    return lanes;
+}
+
+#define ofl_lock_peers(cx, address) ofl_lanes_with(address)
+#define ofl_is_first_peer(cx, peers) (((peers) & (2 * ofl_earlier_lanes() + 1)) == ofl_earlier_lanes() + 1)
+// It also orders their accesses.
+#define ofl_meet_peers(cx, peers) __asm__ volatile("bar.warp.sync %0;" ::"r"(peers) : "memory")
+
+OFL_INLINE uint ofl_lanes_with(ulong value) {
+    uint lanes;
+    __asm__ volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(lanes) : "l"(value), "r"(ofl_active_lanes()));
+    return lanes;
+}
+
 // Lanes that have ended do not arrive, so a count of those that do tells whether any has.
 #define OFL_BARRIER()                                                                                  \
     do {                                                                                               \
@@ -131,12 +155,10 @@ OFL_INLINE ulong ofl_take_64(uint lanes, ulong value, uint from) {
 
 #define OFL_DEFINE_ADDITION(bits, type, add)                                             \
     OFL_INLINE type ofl_add_together_##bits(volatile __global type *place, type value) { \
-        uint lanes, earlier;                                                             \
-        __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));                            \
+        uint lanes = ofl_active_lanes();                                                 \
         if (!ofl_all_have(lanes, (ulong)place))                                          \
             return add(place, value);                                                    \
-        __asm__("mov.u32 %0, %%lanemask_lt;" : "=r"(earlier));                           \
-        earlier &= lanes;                                                                \
+        uint earlier = ofl_earlier_lanes() & lanes;                                      \
         type total = value * popcount(lanes);                                            \
         type before = value * popcount(earlier);                                         \
         if (!ofl_all_have(lanes, value)) {                                               \

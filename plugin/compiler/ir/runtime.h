@@ -58,7 +58,11 @@ enum runtime_form {
     X(EXCEPTION,            exception,            "p",      HAS_EFFECT, AS_FUNCTION) \
     X(SET_EXCEPTION,        set_exception,        "vp",     HAS_EFFECT, AS_FUNCTION) \
     X(PROBE,                probe,                "vw",     HAS_EFFECT, AS_MACRO)    \
-    X(BACK_OFF,          back_off,          "ww",     HAS_EFFECT, AS_FUNCTION)      \
+    X(BACK_OFF,             back_off,             "ww",     HAS_EFFECT, AS_FUNCTION) \
+    X(LOCK_PEERS,           lock_peers,           "wp",     HAS_EFFECT, AS_FUNCTION) \
+    X(IS_FIRST_PEER,        is_first_peer,        "cw",     IS_PURE,    AS_FUNCTION) \
+    X(MEET_PEERS,           meet_peers,           "vw",     HAS_EFFECT, AS_FUNCTION) \
+    X(HIDDEN_ZERO,          hidden_zero,          "w",      HAS_EFFECT, AS_FUNCTION) \
     X(HEAP_CALL,            heap_call,            "vwpppw", MAY_STOP,   AS_MACRO)    \
     X(HOST_CALL,            host_call,            "vwppp",  MAY_STOP,   AS_MACRO)    \
     /* Work-groups. */                                                               \
@@ -81,7 +85,7 @@ enum runtime_form {
     X(MAP_BYTES,            map_bytes,            "ppwww",  HAS_EFFECT, AS_FUNCTION) \
     X(STAGING,              staging,              "ppw",    HAS_EFFECT, AS_FUNCTION) \
     X(STAGE,                stage,                "vpww",   MAY_STOP,   AS_MACRO)    \
-    X(STAGED,            staged,            "p",      HAS_EFFECT, AS_CONSTANT)      \
+    X(STAGED,               staged,               "p",      HAS_EFFECT, AS_CONSTANT) \
     X(COMMIT,               commit,               "vpwl",   MAY_STOP,   AS_MACRO)    \
     X(LOAD_PIECE,           load_piece,           "qp",     HAS_EFFECT, AS_FUNCTION) \
     X(PART_OF,              part_of,              "lqw",    IS_PURE,    AS_FUNCTION) \

@@ -47,13 +47,17 @@ void index_resident_arrays(struct module *module);
 void speculate_lookups(struct module *module);
 void guard_divisions(struct ir_function *function);
 void lower_host_calls(struct module *module);
+// An ofl_heap_role; 0 unless the host call is to the allocator.
+uint32_t heap_role_of(const struct ir_value *call);
 void lay_out_frames(struct module *module);
 void remove_recursion(struct module *module);
 void duplicate_by_space(struct module *module);
 void check_lookup_free(struct module *module);
 void flag_aligned_locals(struct module *module);
 void flag_seldom_local(struct module *module);
+void share_locks(struct module *module);
 void back_off_from_locks(struct module *module);
+void gather_lanes(struct module *module);
 void add_probes(struct module *module);
 void join_lookups(struct module *module);
 void make_flow_reducible(struct module *module);

@@ -13,6 +13,10 @@ struct ir_value *new_variable(struct ir_function *function) {
     return variable;
 }
 
+bool is_variable(const struct ir_value *address) {
+    return address->name == variable_name;
+}
+
 struct ir_value *read_variable(const struct ir_builder *at, struct ir_value *variable, enum ir_type type) {
     return ir_load(at, type, variable, 1);
 }
@@ -26,7 +30,7 @@ void promote_variables(struct ir_function *function) {
     ir_apply_replacements(function);
     ir_analyse_flow(function);
     IR_FOR_ALL_INSTRUCTIONS (access, function) {
-        if (!is_plain_access(access) || access->operands[0]->name != variable_name)
+        if (!is_plain_access(access) || !is_variable(access->operands[0]))
             continue;
         struct ir_value *variable = access->operands[0];
         if (!variable->index) {

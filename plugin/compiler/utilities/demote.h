@@ -5,6 +5,7 @@
 
 // A variable is an address that only these two may use. It holds any value until it is written.
 struct ir_value *new_variable(struct ir_function *function);
+bool is_variable(const struct ir_value *address);
 struct ir_value *read_variable(const struct ir_builder *at, struct ir_value *variable, enum ir_type type);
 void write_variable(const struct ir_builder *at, struct ir_value *variable, struct ir_value *value);
 // Turns all variables into values and phis, and leaves the flow analysed.

@@ -1,5 +1,5 @@
-// All the reasons for which a lane suspends, each against the same code on the host. The argument chooses
-// one.
+// All the reasons for which a lane suspends, and loops that a GPU reshapes, each against the same code on the
+// host. The argument chooses one.
 #include <atomic>
 #include <cmath>
 #include <cstdint>
@@ -140,6 +140,41 @@ void calls() {
     EXPECT(thrown == 70);
     for (int i = 0; i <= 70; i++)
         EXPECT(results[i] == allocate_and_throw(i));
+}
+
+__attribute__((noinline)) unsigned churn(const node *at, unsigned seed) {
+    for (int round = 0; round < 3; round++)
+        for (const node *below = at; below; below = seed & 64 ? below->left : below->right)
+            for (unsigned k = 0; k < below->key % 4; k++)
+                for (unsigned bit = 0; bit < seed % 3; bit++)
+                    seed = seed * 69069 + below->key / (k + bit + 1) + sum_below(below->left);
+    return seed;
+}
+
+// A loop whose lanes gather before two costly branches, with values and an array that live across them.
+unsigned search(const node *nodes, unsigned seed) {
+    unsigned found[4] = {};
+    for (int k = 0; k < node_count; k++) {
+        unsigned *place = &found[nodes[k].key % 4];
+        unsigned mixed = (nodes[k].key ^ seed) % 23;
+        if (mixed == 0)
+            *place += churn(&nodes[k], seed) + mixed;
+        seed += *place + 1;
+        if (mixed == 1)
+            seed = churn(&nodes[k], *place);
+        if (seed % 301 == 0)
+            return mixed;
+    }
+    return seed + found[seed % 4];
+}
+
+void searches() {
+    const std::vector<node> nodes = make_tree();
+    std::vector<unsigned> results(200);
+    __offload_for (unsigned i = 0; i < 200; i++)
+        results[i] = search(nodes.data(), i);
+    for (unsigned i = 0; i < 200; i++)
+        EXPECT(results[i] == search(nodes.data(), i));
 }
 
 // A lane that holds a lock suspends, while the others wait for it.
@@ -292,9 +327,9 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses},      {"rounding", rounding},       {"crowded", crowded}, {"calls", calls},
-        {"locks", locks},        {"groups", groups},           {"long", long_loop},  {"loss", loss},
-        {"double", uses_double}, {"bad_address", bad_address},
+        {"misses", misses},      {"rounding", rounding}, {"crowded", crowded},         {"calls", calls},
+        {"locks", locks},        {"groups", groups},     {"long", long_loop},          {"loss", loss},
+        {"double", uses_double}, {"searches", searches}, {"bad_address", bad_address},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();

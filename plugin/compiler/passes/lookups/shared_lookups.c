@@ -25,7 +25,8 @@ static bool synchronises(const struct ir_value *value, const bool *callees) {
     if (value->opcode == IR_INVOKE)
         return callees[value->callee->id];
     if (value->opcode == IR_RUNTIME)
-        return runtime_rows[value->index].effect == RUNTIME_MAY_STOP || is_runtime(value, RUNTIME_BARRIER);
+        return runtime_rows[value->index].effect == RUNTIME_MAY_STOP || is_runtime(value, RUNTIME_BARRIER) ||
+               is_runtime(value, RUNTIME_MEET_PEERS);
     bool is_update = value->opcode == IR_ATOMIC_UPDATE || value->opcode == IR_COMPARE_EXCHANGE;
     return is_update || value->opcode == IR_FENCE ||
            (value->opcode == IR_LOAD && value->flags & (IR_VOLATILE | IR_ATOMIC)) || value->flags & IR_ATOMIC;

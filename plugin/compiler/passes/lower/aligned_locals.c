@@ -17,7 +17,9 @@ static uint32_t lesser(uint32_t a, uint32_t b) {
 static uint32_t zeros_of(const uint8_t *doubts, const struct ir_value *value) {
     if (value->opcode == IR_CONSTANT)
         return (uint32_t)__builtin_ctzll(value->bits[0] | 1 << MOST_ZEROS);
-    return value->block || value->opcode == IR_PARAMETER ? MOST_ZEROS - doubts[value->id] : 0;
+    return value->block || value->opcode == IR_PARAMETER || value->opcode == IR_UNDEFINED
+               ? MOST_ZEROS - doubts[value->id]
+               : 0;
 }
 
 static uint32_t least_zeros(const uint8_t *doubts, const struct ir_value *value, uint32_t first) {

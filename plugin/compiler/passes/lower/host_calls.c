@@ -13,7 +13,7 @@
 
 enum { CELL_BYTES = 16 };
 
-static enum ofl_heap_role heap_role(const struct ir_value *call) {
+uint32_t heap_role_of(const struct ir_value *call) {
     static const struct {
         const char *name;
         const char *signature;
@@ -40,7 +40,7 @@ static void lower(struct module *module, struct ir_value *call, struct ir_value 
     for (uint32_t i = 1; i < call->operand_count; i++)
         ir_store(&at, ir_offset(&at, area, (int64_t)i * CELL_BYTES), call->operands[i], CELL_BYTES);
 
-    enum ofl_heap_role role = heap_role(call);
+    enum ofl_heap_role role = heap_role_of(call);
     struct ir_value *operands[] = {ir_constant(at.block->function, IR_I32, module->kernel->host_calls.count),
                                    call->operands[0], area, ir_emit(&at, IR_STACK_SAVE, IR_PTR, 0, NULL),
                                    ir_constant(at.block->function, IR_I32, role)};

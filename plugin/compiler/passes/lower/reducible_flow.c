@@ -1,12 +1,11 @@
 // Gives each cycle one way in, which makes it a loop. Gotos and the removal of recursion leave others, and
-// the compilers of some GPUs get those wrong.
+// the compilers of some GPUs get those wrong. The rest find no place in them for a warp's lanes to meet.
 //
 //   a: ... jump to b          head: %which = phi; branch to a or b
 //   b: ... jump to a    =>    a:    ... jump to head
 //                             b:    ... jump to head
 //
-// The phis of the old ways in move to the head. Only for lanes that suspend, since that is how such GPUs are
-// run.
+// The phis of the old ways in move to the head.
 #include "plugin/compiler/passes/passes.h"
 
 // The target of a backward edge that does not dominate its source, or null.
@@ -100,7 +99,7 @@ static void add_head(struct ir_function *function, struct ir_block *way_in) {
 }
 
 void make_flow_reducible(struct module *module) {
-    if (!module->options->suspends)
+    if (!module->options->suspends && !module->options->has_warps)
         return;
     IR_FOR_FUNCTIONS (function, module) {
         for (;;) {
