@@ -35,6 +35,14 @@ typedef ulong __attribute__((may_alias, aligned(OFL_LEAST_ALIGNMENT(8)))) ofl_un
 #define OFL_LOAD_mapped(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(address)
 #define OFL_STORE_mapped(bits, address, value, site) *(__global ofl_unit_##bits *)(address) = (value)
 
+// Atomic operations on resident words.
+#define OFL_LOAD_RESIDENT(space, bits, to, address, site) \
+    (to) = ofl_read_shared((__global char *)(address), bits / 8)
+#define OFL_STORE_RESIDENT(space, bits, address, value, site) \
+    *(volatile __global ofl_unit_##bits *)(address) = (value)
+#define OFL_MAPPED_ATOMIC(update, bits, old, address, value, expected) \
+    (old) = ofl_update((__global char *)(address), ofl_update_##update, bits, value, expected)
+
 // The space `packed` is `mapped` at any alignment. A GPU loads the aligned words that hold the first byte and
 // the last, so that no branch keeps its loads from overlapping.
 #if OFL_GPU

@@ -27,6 +27,8 @@ static bool are_worth_sending(const struct footprint *footprint, struct extent *
         if (extents[k].end >> OFL_ADDRESS_BITS)
             return false;
         bool is_there = range_around(footprint->pager, extents[k].begin, extents[k].end);
+        if (extents[k].is_atomic && !is_there)
+            return false;
         bytes[k] = is_there ? 0 : extents[k].end - extents[k].begin;
     }
     return (uint32_t)__builtin_popcount(choose_extents(footprint->request, extents, bytes, count)) == count;

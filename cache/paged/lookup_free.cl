@@ -34,17 +34,40 @@ OFL_INLINE void ofl_write(__global char *place, uint bytes, ulong value) {
             place[at] = (char)(value >> at * 8);
 }
 
-// Lanes that run side by side get a tile of 32 columns and OFL_TILE_ROWS rows, whose cells tend to share data
-// and branches. Columns that are left over at the right are taken downwards.
+// Only a resident word may have atomic operations, so no host thread shares it.
+#define OFL_FENCE() ofl_fence()
+#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site) \
+    (old) = ofl_update((__global char *)(address), update, bits, value, expected)
+
+// A group's lanes get a tile with a row for each warp, whose cells tend to share data and branches. The tiles
+// make bands, and a band's columns that are left over at the right are taken downwards.
+#define OFL_TILE_COLUMNS 32u
+#define ofl_stride_bits(cx) (31 - clz((uint)ofl_stride(cx)))
+#define ofl_is_in_band(cx, row) ((row) - (cx).launch->first_tiled_row < (cx).launch->tiled_rows)
+#define ofl_tiled_width(cx) ((uint)(cx).launch->counts[0] / OFL_TILE_COLUMNS * OFL_TILE_COLUMNS)
+
 OFL_INLINE ulong ofl_cell_of(ofl_context cx, ulong number) {
     uint width = cx.launch->counts[0];
     uint row = mul_hi((ulong)((uint)number + 1), cx.launch->width_reciprocal);
     uint column = (uint)number - row * width;
-    if (row - cx.launch->first_tiled_row < cx.launch->tiled_rows) {
-        uint in_band = row % OFL_TILE_ROWS * width + column;
-        bool is_in_tile = in_band / OFL_TILE_ROWS < width / 32 * 32;
-        column = is_in_tile ? in_band / (32 * OFL_TILE_ROWS) * 32 + in_band % 32 : in_band / OFL_TILE_ROWS;
-        row += (is_in_tile ? in_band / 32 : in_band) % OFL_TILE_ROWS - row % OFL_TILE_ROWS;
+    if (ofl_is_in_band(cx, row)) {
+        uint last_row = clamp((uint)ofl_stride(cx) / OFL_TILE_COLUMNS, 1u, (uint)OFL_TILE_ROWS) - 1;
+        uint in_band = (row & last_row) * width + column;
+        column = in_band >> popcount(last_row);
+        bool is_in_tile = column < ofl_tiled_width(cx);
+        column = is_in_tile ? (column & -OFL_TILE_COLUMNS) | in_band % OFL_TILE_COLUMNS : column;
+        row = (row & ~last_row) | ((is_in_tile ? in_band / OFL_TILE_COLUMNS : in_band) & last_row);
     }
     return upsample(row, column);
+}
+
+// How many of the lane's cells, from this one on, are a tile apart in its row. `left` positions remain.
+OFL_INLINE uint ofl_cells_in_run(ofl_context cx, ulong cell, ulong left) {
+    uint column = (uint)cell;
+    bool fills_tile = (uint)ofl_stride(cx) - OFL_TILE_COLUMNS <= OFL_TILE_COLUMNS * (OFL_TILE_ROWS - 1);
+    if (!fills_tile || !ofl_is_in_band(cx, (uint)(cell >> 32)) || column >= ofl_tiled_width(cx))
+        return 1;
+    return min((ofl_tiled_width(cx) - 1 - column) / OFL_TILE_COLUMNS,
+               (uint)(left - 1) >> ofl_stride_bits(cx)) +
+           1;
 }

@@ -218,7 +218,8 @@ static uint64_t bound_access(const struct interval *values, const struct kernel_
     }
     extent->begin = extent->end ? smaller(extent->begin, addresses.low) : (uint64_t)addresses.low;
     extent->end = larger(extent->end, addresses.high + access->bytes);
-    extent->is_read |= !access->is_write;
+    extent->is_read |= !access->is_write || access->is_atomic;
+    extent->is_atomic |= access->is_atomic;
     extent->is_written |= access->is_write;
     return interval_steps(addresses) + 1;
 }

@@ -10,6 +10,7 @@ struct extent {
     bool is_unknown; // or not aligned
     bool is_read;
     bool is_written;
+    bool is_atomic;
     // These two are found by choose_extents, if many bytes would cross.
     bool is_overwritten;   // unless it fails, the run writes every byte
     uint64_t likely_bytes; // an estimate of those that are accessed, leaving out what depends on the data

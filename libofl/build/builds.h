@@ -14,8 +14,9 @@ struct build_request {
     struct closure *closure;
     struct launch_shape shape;
     struct device_facts *facts;
-    uint32_t float_mode; // of float_mode
-    uint32_t ruled_out;  // the assumptions that the kernel must do without
+    uint32_t float_mode;     // of float_mode
+    uint32_t ruled_out;      // the assumptions that the kernel must do without
+    bool has_resident_words; // it may make ASSUME_RESIDENT_WORDS too
 };
 
 // A request, and all that follows from it.

@@ -53,7 +53,7 @@ static struct recipe choose_options(const struct build_request *request) {
     uint32_t assumptions =
         (saves_loads && flags & OFFLOAD_LOOP ? ASSUME_MANY_ITERATIONS : 0) |
         (saves_loads && cache != OFFLOAD_CACHE_DIRECT && !is_checked ? ASSUME_HOST_LOADS : 0) |
-        (finds_ranges ? ASSUME_NO_LOOKUPS : 0);
+        (finds_ranges ? ASSUME_NO_LOOKUPS : 0) | (request->has_resident_words ? ASSUME_RESIDENT_WORDS : 0);
     struct compile_options options = {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
         .suspends = suspends_lanes(device),

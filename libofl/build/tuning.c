@@ -8,6 +8,7 @@
 #include "libofl/base/locks.h"
 #include "libofl/build/contest.h"
 #include "libofl/build/program_cache.h"
+#include "libofl/execute/geometry.h"
 #include "libofl/kernel/group_size.h"
 #include "plugin/compiler/ir/forms.h"
 
@@ -18,6 +19,8 @@ enum { SIZE_CLASSES = 32 }; // one for each power of two iterations
 
 // A turn may take several times as long as usual, which must not be a stall.
 #define LONGEST_TRIED_RUN (30 * MILLISECOND)
+// Launches vary by this much, however short their kernels are.
+#define SLIGHTEST_GAIN (2 * MICROSECOND)
 #define WORTH_BUILDING (200 * MILLISECOND)
 
 // This is what is stored.
@@ -131,8 +134,9 @@ static uint32_t take_turn(struct tuned_run *tuned, struct tuning *tuning, uint32
     bool tries_registers = !registers->is_over && tuning->variant_count > 1;
     tuned->layout = layouts->is_over || (tries_layouts && is_steady) ? layouts->entrant : LAYOUT_USUAL;
     tuned->tuning = tries_layouts || tries_registers ? tuning : NULL;
+    // The first run of a size is no turn, since it may be the kernel's first.
     if (tries_layouts) {
-        tuned->contest = is_steady || layouts->entrant == 0 ? layouts : NULL;
+        tuned->contest = is_steady ? layouts : NULL;
         tuned->entrant = layouts->entrant;
     }
     if (registers->is_over)
@@ -182,6 +186,10 @@ void tuning_record(const struct tuned_run *tuned, const struct run *run) {
     int64_t nanoseconds = (int64_t)run->counters.kernel_nanoseconds;
     bool has_missed = run->counters.misses[OFFLOAD_CACHE_PAGED] > 0;
     bool is_steady = !has_missed && nanoseconds <= LONGEST_TRIED_RUN;
+    bool is_of_registers = contest == &tuning->contests.registers;
+    uint32_t entrants = !contest          ? 0
+                        : is_of_registers ? (1U << tuning->variant_count) - 1
+                                          : distinct_layouts(run);
     lock(LOCK_BUILDS);
     tuning->steady_classes = (tuning->steady_classes & ~(UINT32_C(1) << size_class)) | (uint32_t)is_steady
                                                                                            << size_class;
@@ -189,8 +197,8 @@ void tuning_record(const struct tuned_run *tuned, const struct run *run) {
     // Another thread's run may have had the same turn.
     bool counts = contest && !has_missed && !contest->is_over && contest->entrant == tuned->entrant;
     if (counts)
-        contest_record(contest, contest == &tuning->contests.registers ? tuning->variant_count : LAYOUT_COUNT,
-                       (double)nanoseconds / (double)iterations);
+        contest_record(contest, entrants, (double)nanoseconds / (double)iterations,
+                       (double)SLIGHTEST_GAIN / (double)iterations);
     bool has_ended = counts && contest->is_over;
     struct contests contests;
     if (has_ended)
@@ -205,15 +213,14 @@ static double gain_of(const struct contest *contest) {
 }
 
 void tuning_describe(FILE *file, const struct build *build) {
-    static const char *const layouts[LAYOUT_COUNT] = {"the usual chunks are quickest",
-                                                      "one chunk for each group", "short chunks",
+    static const char *const layouts[LAYOUT_COUNT] = {NULL, "one chunk for each group", "short chunks",
                                                       "groups of half the size"};
     const struct tuning *tuning = build->tuning;
     if (!tuning)
         return;
     for (uint32_t i = 0; i < SIZE_CLASSES; i++) {
         const struct contest *contest = &tuning->contests.layouts[i];
-        if (contest->is_over)
+        if (contest->is_over && contest->entrant != LAYOUT_USUAL)
             fprintf(file, "    by trial, from %lu iterations: %s (%.2f times the speed)\n", 1UL << i,
                     layouts[contest->entrant], gain_of(contest));
     }

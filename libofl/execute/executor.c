@@ -293,7 +293,8 @@ static void run_lookup_free(struct execution *execution) {
     struct run *run = execution->run;
     struct footprint footprint;
     bool is_too_long =
-        run->program->kernel.traits.is_tiled && run->counts[0] * run->counts[1] * run->counts[2] > UINT32_MAX;
+        run->program->kernel.traits.is_tiled &&
+        (run->counts[0] * run->counts[1] * run->counts[2] > UINT32_MAX || run->counts[0] >> 30);
     if (is_too_long || !footprint_open(&footprint, &execution->request, execution->launch->distances)) {
         run->broken_assumptions = ASSUME_NO_LOOKUPS;
         return;

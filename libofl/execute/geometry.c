@@ -97,6 +97,9 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     if (!traits->is_grouped)
         size =
             smaller(size, power_of_two_below(a_scheduler < tuning->warp_lanes ? a_scheduler : count / units));
+    // Brief ones hardly diverge, and each group takes time to start and to end.
+    if (traits->is_brief)
+        size = larger(size, smaller(largest, tuning->warp_lanes * tuning->warps_at_once));
     // A large kernel's iterations differ in length, and a group waits for the longest after each chunk.
     if (!traits->is_grouped && traits->size == KERNEL_LARGE)
         size = smaller(size, tuning->uneven_group);
@@ -124,12 +127,14 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     uint64_t rounds = divide_up(count, plan.groups * iterations_a_round);
     uint64_t most_rounds = traits->size == KERNEL_SMALL ? MOST_SMALL_ROUNDS : MOST_ROUNDS;
     // Where lanes suspend each chunk costs a kernel, so chunks are short only if the run can be cancelled.
-    if (suspends_lanes(program->device) && run->is_blocking)
+    bool draws_seldom = (suspends_lanes(program->device) && run->is_blocking) || run->reduction_count ||
+                        run->layout == LAYOUT_ONE_CHUNK ||
+                        (traits->is_brief && run->layout != LAYOUT_SHORT_CHUNKS);
+    if (draws_seldom)
         rounds = divide_up(rounds, divide_up(rounds, MOST_REDUCED_ROUNDS));
-    else if (run->reduction_count || run->layout == LAYOUT_ONE_CHUNK)
-        rounds = smaller(rounds, MOST_REDUCED_ROUNDS);
     else
-        rounds = clamp(rounds / (run->layout == LAYOUT_SHORT_CHUNKS ? 64 : 8), 1, most_rounds);
+        rounds = clamp(rounds / (run->layout == LAYOUT_SHORT_CHUNKS && !traits->is_brief ? 64 : 8), 1,
+                       most_rounds);
     plan.chunk_size = iterations_a_round * (run->settings->cache_bytes ? 1 : rounds);
     return plan;
 }
@@ -162,6 +167,26 @@ struct plan plan_run(const struct run *run) {
     if (suspends_lanes(run->program->device))
         plan.most_chunks = plan.groups;
     return plan;
+}
+
+uint32_t distinct_layouts(const struct run *run) {
+    struct run other = {.program = run->program,
+                        .settings = run->settings,
+                        .begin = run->begin,
+                        .end = run->end,
+                        .reduction_count = run->reduction_count,
+                        .is_blocking = run->is_blocking};
+    struct plan plans[LAYOUT_COUNT];
+    uint32_t layouts = 0;
+    for (other.layout = 0; other.layout < LAYOUT_COUNT; other.layout++) {
+        const struct plan *plan = &plans[other.layout];
+        plans[other.layout] = plan_run(&other);
+        const struct plan *same = plans;
+        while (same->group_size != plan->group_size || same->chunk_size != plan->chunk_size)
+            same++;
+        layouts |= (uint32_t)(same == plan) << other.layout;
+    }
+    return layouts;
 }
 
 uint32_t plan_records(const struct plan *plan) {

@@ -18,6 +18,8 @@ struct plan {
 struct plan plan_run(const struct run *run);
 // The same before executor_run, which will choose this plan. On a failure the run has it.
 bool plan_ahead(struct run *run, struct plan *plan);
+// A bit for each layout whose plan for this run is that of no earlier one.
+uint32_t distinct_layouts(const struct run *run);
 
 static inline uint32_t plan_lanes(const struct plan *plan) {
     return plan->groups * plan->group_size;

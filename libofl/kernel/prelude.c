@@ -97,7 +97,9 @@ bool uses_heap(const struct kernel *kernel) {
 
 static void write_cache(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     if (variant->kernel->traits.is_lookup_free) {
-        text_format(arena, to, "%s%s", embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_free_cl);
+        text_format(arena, to, "%s%s%s",
+                    variant->kernel->traits.has_atomics ? embedded_libofl_kernel_atomics_cl : "",
+                    embedded_cache_paged_frames_cl, embedded_cache_paged_lookup_free_cl);
         return;
     }
     text_format(arena, to, "%s%s", embedded_libofl_kernel_atomics_cl, embedded_libofl_kernel_mailbox_cl);

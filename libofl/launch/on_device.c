@@ -208,6 +208,20 @@ static struct attempt scout_and_run(struct launch *launch, struct build *build, 
     return rest;
 }
 
+// A kernel with atomic operations may have a form with no lookups. Only programs with resident data build it.
+static struct attempt try_forms(struct launch *launch, struct build *build, struct share share) {
+    if (!build->program.kernel.traits.has_resident_form || !residency_is_in_use())
+        return scout_and_run(launch, build, share);
+    struct build_request request = build->recipe.request;
+    request.has_resident_words = true;
+    struct failure ignored;
+    failure_clear(&ignored);
+    struct build *form =
+        build_for(&request, launch->waits_for_builds ? BUILD_AND_WAIT : BUILD_IN_BACKGROUND, &ignored);
+    struct attempt attempt = form ? try_build(launch, form, share) : (struct attempt){0};
+    return form && !attempt.broken_assumptions ? attempt : scout_and_run(launch, build, share);
+}
+
 uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct share share,
                        bool *is_declined) {
     struct attempt attempt;
@@ -220,8 +234,7 @@ uint64_t run_on_device(struct launch *launch, struct device_facts *facts, struct
                        launch->waits_for_builds ? BUILD_AND_WAIT : BUILD_IN_BACKGROUND, &is_refused);
         if (!build && !is_refused)
             launch->has_lacked_kernel = true;
-        attempt =
-            build ? scout_and_run(launch, build, share) : (struct attempt){.is_declined = !launch->failure};
+        attempt = build ? try_forms(launch, build, share) : (struct attempt){.is_declined = !launch->failure};
         ruled_out = build_rule_out(ruled_out, attempt.broken_assumptions);
         share.begin += attempt.iterations;
     } while (attempt.broken_assumptions);

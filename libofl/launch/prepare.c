@@ -161,6 +161,11 @@ static void request_kernels(const struct launch_site *site, struct build_request
         return;
     const struct kernel *kernel = &build->program.kernel;
     uint32_t doubtful = (site->may_have_one_iteration ? ASSUME_MANY_ITERATIONS : 0) | ASSUME_HOST_LOADS;
+    if (kernel->traits.has_resident_form) {
+        struct build_request resident = request;
+        resident.has_resident_words = true;
+        build_for(&resident, BUILD_IN_BACKGROUND, &ignored);
+    }
     if (kernel->traits.assumptions & ASSUME_NO_LOOKUPS && kernel->accesses.count > 0) {
         request.ruled_out = build_rule_out(0, ASSUME_NO_LOOKUPS);
         build_for(&request, BUILD_IN_BACKGROUND, &ignored);

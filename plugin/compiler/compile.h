@@ -50,6 +50,8 @@ enum assumption {
     ASSUME_MANY_ITERATIONS = 1 << 0, // the loop has at least two
     ASSUME_HOST_LOADS = 1 << 1,      // the host can make the loads of its kernel_host_loads
     ASSUME_NO_LOOKUPS = 1 << 2,      // its ranges are all that it touches, and the cache can preload them
+    // The words of its atomic operations are resident. Only a kernel that `has_resident_form` gains by it.
+    ASSUME_RESIDENT_WORDS = 1 << 3,
 };
 
 // Every field is a uint32_t, so that the struct has no padding and can be hashed.
@@ -237,6 +239,7 @@ struct kernel_access {
     uint8_t bytes;
     uint8_t alignment; // that each address must have
     uint8_t is_write;
+    uint8_t is_atomic; // only in a lookup-free kernel, and it must be in a resident range
 };
 
 // For lanes that suspend.
@@ -289,6 +292,8 @@ struct kernel_traits {
     uint32_t size;            // a kernel_size
     // It has no lookups and asks the host for nothing, so all of its ranges must be preloaded.
     uint32_t is_lookup_free;
+    uint32_t has_resident_form; // it would be, with ASSUME_RESIDENT_WORDS
+    uint32_t is_brief;          // it is, and an iteration is a few instructions with no loop
     // Of reduced objects: the words of one copy of each, which follow a row's partial results; whether each
     // lane of a group puts such words; the bytes of a lane's own copies; and a bit for each that has no copy.
     uint32_t object_words;
@@ -297,7 +302,7 @@ struct kernel_traits {
     uint32_t objects_in_place;
     uint32_t saved_words;    // in the record of a lane that suspends
     uint32_t held_words;     // the last of them, which the kernel's own function uses
-    uint32_t is_tiled;       // it uses ofl_cell_of, and must have fewer than 2^32 iterations
+    uint32_t is_tiled;       // it uses ofl_cell_of: fewer than 2^32 iterations, and 2^30 in a row
     uint32_t argument_words; // if it is lookup-free: the copied parameters and the host loads
 };
 

@@ -24,6 +24,9 @@ static inline long visit(const struct point *middle, int row, long *results) {
         const struct point *point = &middle[columns[row * LENGTH + k]];
         sum += point->x % 2 ? point->weight : point->y;
     }
+    // This loop has no branch, so its tests wait for its end.
+    for (int k = 0; k < row % LENGTH; k++)
+        sum += middle[columns[row * LENGTH + LENGTH - 1 - k]].x;
     results[row] += sum;
     return sum + middle[sum & 0x3ff].x;
 }

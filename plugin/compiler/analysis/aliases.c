@@ -217,6 +217,7 @@ static void add_effects(struct effects *effects, ir_function_list *functions, ui
         bool may_repeat = position > 0 || loops.is_irreducible || loops.innermost[value->block->id];
         if (synchronises(value, is_used[value->id], may_repeat)) {
             effects->synchronisation = effects->synchronisation ? effects->synchronisation : value;
+            effects->may_wait |= !(value->flags & IR_NEVER_WAITS);
             effects->acquires |= (value->flags & (IR_RELAXED | IR_VOLATILE)) != IR_RELAXED;
         }
         if (writes_shared_memory(value, position == 0 ? first_accumulator : UINT32_MAX)) {

@@ -24,7 +24,7 @@ bool are_in_different_objects(const struct address *one, const struct address *o
 
 // A load or store that is neither volatile nor atomic.
 bool is_plain_access(const struct ir_value *value);
-// The type that a load or store moves.
+// The type that a load, a store or an atomic operation moves.
 enum ir_type accessed_type(const struct ir_value *access);
 // The alignment that it needs once it is flagged IR_MAPPED: its size, or 1 for a member of a packed struct.
 uint32_t mapped_alignment(const struct ir_value *access);
@@ -47,6 +47,7 @@ struct effects {
     // Not all such are relaxed atomics, so a plain load may see what others wrote. The classes are then
     // unknown.
     bool acquires;
+    bool may_wait; // not all such are flagged IR_NEVER_WAITS
 };
 
 // The parameters of `iteration` from number `first_accumulator` on point to memory of its own.

@@ -144,6 +144,21 @@ bool read_test(const struct loops *loops, const struct loop *loop, const struct 
     return predicate != IR_EQ && is_outside(loops, loop, test->bound);
 }
 
+bool find_counting_test(const struct loops *loops, const struct loop *loop, struct loop_test *test,
+                        struct induction *induction) {
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        if (!read_test(loops, loop, loop->blocks.items[i], test))
+            continue;
+        if (test->counter->opcode == IR_SEXT || test->counter->opcode == IR_ZEXT)
+            test->counter = test->counter->operands[0];
+        IR_FOR_PHIS (phi, loop->header)
+            if (read_induction(loops, loop, phi, induction) &&
+                (test->counter == phi || test->counter == induction->next))
+                return true;
+    }
+    return false;
+}
+
 static bool counts_upwards(enum ir_predicate predicate, const struct ir_value *step) {
     if (predicate == IR_NE)
         return step->opcode != IR_CONSTANT || ir_signed_value(step) > 0;

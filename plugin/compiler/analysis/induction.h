@@ -24,6 +24,9 @@ bool read_induction(const struct loops *loops, const struct loop *loop, const st
                     struct induction *induction);
 bool read_test(const struct loops *loops, const struct loop *loop, const struct ir_block *block,
                struct loop_test *test);
+// Finds a test of a phi of the loop's header, or of its next value. Returns false if there is none.
+bool find_counting_test(const struct loops *loops, const struct loop *loop, struct loop_test *test,
+                        struct induction *induction);
 
 // start + trip * step, wrapping in the value's own type. A pointer counts as an IR_I64. Both are null for a
 // value that is no progression.

@@ -128,3 +128,13 @@ bool *find_doomed_blocks(const struct ir_function *function) {
     }
     return is_doomed;
 }
+
+uint32_t count_exits(const struct loops *loops, const struct loop *loop, const bool *is_doomed) {
+    uint32_t exits = 0;
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        const struct ir_value *end = loop->blocks.items[i]->last;
+        for (uint32_t k = 0; k < end->block_count; k++)
+            exits += !loop_contains(loops, loop, end->blocks[k]) && !is_doomed[end->blocks[k]->id];
+    }
+    return exits;
+}

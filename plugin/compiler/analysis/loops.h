@@ -25,3 +25,5 @@ bool loop_contains(const struct loops *loops, const struct loop *loop, const str
 
 // By block id: whether no path leads from the block to a return. The flow must be analysed.
 bool *find_doomed_blocks(const struct ir_function *function);
+// How many edges leave the loop, other than for such blocks.
+uint32_t count_exits(const struct loops *loops, const struct loop *loop, const bool *is_doomed);

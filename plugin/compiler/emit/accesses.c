@@ -26,6 +26,8 @@ static const char *space_name(const struct emitter *emitter, const struct ir_val
 static const char *variant_suffix(const struct ir_value *access, const struct part *part) {
     if (access->alignment < ir_type_size(part->type))
         return "_UNALIGNED";
+    if (access->flags & IR_ATOMIC && access->flags & IR_MAPPED)
+        return "_RESIDENT";
     if (access->opcode == IR_LOAD && (access->flags & (IR_VOLATILE | IR_ATOMIC)) == IR_VOLATILE)
         return "_POLLED";
     return access->flags & (IR_VOLATILE | IR_ATOMIC) ? "_VOLATILE" : "";
@@ -134,6 +136,12 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
         emit_line(emitter, "OFL_DEFER(%u, %s, %s, %s%s, %u);", bits,
                   operand_text(emitter, split_address(atomic->operands[0]).root), address,
                   atomic->index == IR_UPDATE_SUB ? "-" : "", value, site);
+    else if (atomic->flags & IR_MAPPED && atomic->opcode == IR_ATOMIC_UPDATE)
+        emit_line(emitter, "OFL_MAPPED_ATOMIC(%s, %u, %s, %s, %s, 0);", updates[atomic->index], bits, old,
+                  address, value);
+    else if (atomic->flags & IR_MAPPED)
+        emit_line(emitter, "OFL_MAPPED_ATOMIC(compare, %u, %s, %s, %s, %s);", bits, old, address,
+                  bits_of(emitter, atomic->operands[2]), value);
     else if (is_array(atomic->operands[0]) && atomic->opcode == IR_ATOMIC_UPDATE)
         emit_line(emitter, "OFL_SCRATCH_ATOMIC(%s, %d, %s, %s, %s);", updates[atomic->index], may_wait, old,
                   address, value);

@@ -239,7 +239,8 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
     }
     write_kernel(emitter, "OFL_KERNEL");
     write_partial_combination(emitter);
-    if (emitter->module->kernel->traits.is_lookup_free && emitter->module->options->has_persistent_kernel) {
+    const struct kernel_traits *traits = &emitter->module->kernel->traits;
+    if (traits->is_lookup_free && !traits->deferred_sums && emitter->module->options->has_persistent_kernel) {
         text_format(emitter->arena, &emitter->functions, "\n#ifdef OFL_PERSISTENT_KERNEL");
         write_kernel(emitter, "OFL_PERSISTENT_KERNEL");
         text_format(emitter->arena, &emitter->functions, "#endif\n");

@@ -42,6 +42,8 @@ enum runtime_form {
     X(CHUNK_END,            chunk_end,            "ll",     HAS_EFFECT, AS_FUNCTION) \
     X(STRIDE,               stride,               "l",      IS_PURE,    AS_FUNCTION) \
     X(CELL_OF,              cell_of,              "ll",     IS_PURE,    AS_FUNCTION) \
+    X(CELLS_IN_RUN,         cells_in_run,         "wll",    IS_PURE,    AS_FUNCTION) \
+    X(TILE_COLUMNS,         tile_columns,         "w",      IS_PURE,    AS_CONSTANT) \
     X(SET_ITERATION,        set_iteration,        "vl",     HAS_EFFECT, AS_MACRO)    \
     X(PUT_PARTIAL,          put_partial,          "vlwm",   HAS_EFFECT, AS_PARTIAL)  \
     X(PUT_WORD,             put_word,             "vlll",   HAS_EFFECT, AS_MACRO)    \

@@ -28,8 +28,10 @@ void fuse_products(struct ir_function *function);
 void approximate_fast_math(struct module *module);
 void make_atomics_private(struct module *module);
 void make_selects(struct ir_function *function);
+void unroll_loops(struct module *module);
 void hoist_invariants(struct module *module);
 void make_host_loads(struct module *module);
+void flag_waitless_atomics(struct module *module);
 void find_ranges(struct module *module);
 void pair_accesses(struct module *module);
 void defer_sums(struct module *module);
@@ -45,6 +47,7 @@ void version_preloaded_loops(struct module *module);
 void overlap_iterations(struct module *module);
 void index_resident_arrays(struct module *module);
 void speculate_lookups(struct module *module);
+void index_resident_atomics(struct module *module);
 void guard_divisions(struct ir_function *function);
 void lower_host_calls(struct module *module);
 // An ofl_heap_role; 0 unless the host call is to the allocator.

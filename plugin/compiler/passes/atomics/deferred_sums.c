@@ -10,6 +10,7 @@
 // address. Needs the root to be `iteration`, and comes before anything that shares or widens its loops.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/analysis/loops.h"
+#include "plugin/compiler/passes/lookups/lookup_free.h"
 #include "plugin/compiler/passes/passes.h"
 
 // Each costs a call, or on some devices a copy of the code that empties the table.
@@ -32,7 +33,8 @@ static bool may_have_lane_memory(const struct module *module) {
     IR_FOR_FUNCTIONS (function, module) {
         IR_FOR_ALL_INSTRUCTIONS (value, function) {
             bool is_of_launch = is_runtime(value, RUNTIME_ARGUMENT) || is_runtime(value, RUNTIME_CHAIN) ||
-                                is_runtime(value, RUNTIME_REDUCE_LANES);
+                                is_runtime(value, RUNTIME_REDUCE_LANES) ||
+                                is_runtime(value, RUNTIME_RANGE_DELTA);
             if (value->opcode == IR_ALLOCATE ||
                 (value->opcode == IR_RUNTIME && ir_is_pure(value) && !is_of_launch))
                 return true;
@@ -158,10 +160,14 @@ static void defer(const struct deferral *work) {
     }
     for (uint32_t i = 0; i < work->settled.count; i++) {
         struct ir_value *access = work->settled.items[i];
+        // Without lookups, the table knows words by their places on the device.
+        struct ir_value *address = module->kernel->traits.is_lookup_free && access->index
+                                       ? mapped_address(access, access->index - 1)
+                                       : access->operands[0];
         struct ir_builder at = ir_before(access);
         struct ir_value *bytes = ir_constant(work->function, IR_I32, ir_type_size(accessed_type(access)));
         struct ir_value *alignment = ir_constant(work->function, IR_I32, access->alignment);
-        ir_runtime(&at, RUNTIME_SETTLE, (struct ir_value *[]){access->operands[0], bytes, alignment});
+        ir_runtime(&at, RUNTIME_SETTLE, (struct ir_value *[]){address, bytes, alignment});
     }
     // The program outlives an exception, and a handler on the way to `abort` may print a count.
     for (uint32_t i = 0; i < work->failures.count && work->calls_while_failing; i++) {

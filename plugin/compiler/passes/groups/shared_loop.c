@@ -93,18 +93,43 @@ static use_list find_later_uses(const struct group *group, const struct ir_value
     return uses;
 }
 
+// A GPU takes two instructions for each of 64 bits, and a driver cannot tell that the upper half is zero.
+static bool can_be_narrowed(const struct group *group, const struct ir_value *counter) {
+    enum { LONGEST = 1 << 30 };
+    const struct ir_value *test = counter->block->last->operands[0];
+    return test->operands[1]->opcode == IR_CONSTANT && test->operands[1]->bits[0] <= LONGEST &&
+           test->block == counter->block && test->previous->opcode == IR_PHI &&
+           test->next == counter->block->last && !find_later_uses(group, counter).count;
+}
+
 static struct ir_block *deal_iterations(const struct group *group, struct ir_value *counter) {
+    struct ir_block *header = counter->block;
+    enum ir_type type = can_be_narrowed(group, counter) ? IR_I32 : IR_I64;
+    struct ir_value *dealt = ir_phi(header, type);
+    struct ir_builder start = ir_after(group->size);
+    struct ir_value *lane = ir_reinterpret(&start, group->lane, type);
+    struct ir_value *size = ir_reinterpret(&start, group->size, type);
     struct ir_block *entry = NULL;
+    dealt->location = counter->location;
     for (uint32_t i = 0; i < counter->operand_count; i++) {
-        if (is_inside(counter->blocks[i], counter->block)) {
+        struct ir_value *value = lane;
+        if (is_inside(counter->blocks[i], header)) {
             struct ir_builder at = ir_before(counter->blocks[i]->last);
-            counter->operands[i] = ir_binary(&at, IR_ADD, counter, group->size);
+            value = ir_binary(&at, IR_ADD, dealt, size);
+            value->flags |= type == IR_I32 ? IR_NO_SIGNED_WRAP : 0;
         } else {
-            counter->operands[i] = group->lane;
             entry = counter->blocks[i];
         }
+        ir_add_incoming(dealt, counter->blocks[i], value);
     }
-    counter->flags &= ~(uint32_t)IR_INDEPENDENT;
+    struct ir_value *test = header->last->operands[0];
+    if (type == IR_I32) {
+        test->operands[0] = dealt;
+        test->operands[1] = ir_constant(group->function, IR_I32, test->operands[1]->bits[0]);
+    }
+    struct ir_builder body = ir_at_start(header->last->blocks[0]);
+    ir_replace(counter, ir_reinterpret(&body, dealt, IR_I64));
+    ir_apply_replacements(group->function);
     return entry;
 }
 

@@ -5,15 +5,18 @@
 //   n))
 //
 // Each such access gets the number of its range, plus one, as its `index`. A kernel that can wait for the
-// host or another iteration gets none, because its memory may be unmapped or replaced while it runs. Needs
-// the root to be `iteration`, with its fixed loads fetched.
+// host or another iteration gets none, because its memory may be unmapped or replaced while it runs.
+//
+// Atomic operations get ranges only if that leaves the kernel with no lookups, under ASSUME_RESIDENT_WORDS.
+// They have another use for `index`, so they are mapped at once. Needs the root to be `iteration`, with its
+// fixed loads fetched.
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/lookups/lookup_free.h"
 #include "plugin/compiler/passes/lookups/terms.h"
 #include "plugin/compiler/passes/passes.h"
 
 // Past so many blocks, the walks below would take long.
-enum { MOST_BLOCKS = 2000, FARTHEST_IN_RANGE = 4096 };
+enum { MOST_BLOCKS = 2000, FARTHEST_IN_RANGE = 4096, LONGEST_BRIEF_ITERATION = 64 };
 
 struct search {
     struct module *module;
@@ -23,6 +26,7 @@ struct search {
     uint32_t *reach;    // by block id: a term that is true whenever the block runs
     uint32_t *visitors; // by block id: one more than the id of the last block whose walk came by
     LIST(struct address) ranges;
+    ir_value_list atomics; // those that are not of slots
 };
 
 // Whether all that pass the block's dominator, and do not fail, come to it.
@@ -44,14 +48,7 @@ static bool rejoins(const struct search *work, const struct ir_block *block) {
 
 // Whether the loop's counter tells how many trips it makes, and not only how many it could.
 static bool runs_to_its_bound(const struct search *work, const struct loop *loop) {
-    uint32_t exits = 0;
-    for (uint32_t i = 0; i < loop->blocks.count; i++) {
-        const struct ir_value *end = loop->blocks.items[i]->last;
-        for (uint32_t k = 0; k < end->block_count; k++)
-            exits +=
-                !loop_contains(&work->loops, loop, end->blocks[k]) && !work->is_doomed[end->blocks[k]->id];
-    }
-    return exits == 1 && work->terms.is_counted[loop->header->id];
+    return count_exits(&work->loops, loop, work->is_doomed) == 1 && work->terms.is_counted[loop->header->id];
 }
 
 // What else must hold for the block to run, once its dominator has.
@@ -91,26 +88,61 @@ static uint32_t range_of(struct search *work, struct ir_value *pointer) {
             distance + FARTHEST_IN_RANGE <= 2 * FARTHEST_IN_RANGE)
             return i;
     }
+    // The last few are kept for arrays that have none yet. An access of another widens one that it has.
+    for (uint32_t i = work->ranges.count; work->ranges.count >= KERNEL_MOST_RANGES * 3 / 4 && i-- > 0;)
+        if (work->ranges.items[i].root == address.root)
+            return i;
     if (work->ranges.count == KERNEL_MOST_RANGES)
         return KERNEL_MOST_RANGES;
     LIST_PUSH(work->module->arena, work->ranges, address);
     return work->ranges.count - 1;
 }
 
-// A pure load may yet move to where its block's conditions do not hold.
-static void describe_access(struct search *work, struct ir_value *access) {
+// Returns whether it could. A pure load may yet move to where its block's conditions do not hold.
+static bool describe_access(struct search *work, struct ir_value *access) {
     struct kernel *kernel = work->module->kernel;
     uint32_t bytes = ir_type_size(accessed_type(access));
     uint32_t address = term_of(&work->terms, access->operands[0], access->block);
     if (!address || bytes > 8 || access->flags & IR_PURE || kernel->accesses.count == KERNEL_MOST_ACCESSES)
-        return;
+        return false;
     uint32_t range = range_of(work, access->operands[0]);
     if (range == KERNEL_MOST_RANGES)
-        return;
-    access->index = range + 1;
+        return false;
+    if (is_plain_access(access))
+        access->index = range + 1;
     LIST_PUSH(work->module->arena, kernel->accesses,
               {address, work->reach[access->block->id], range, bytes, mapped_alignment(access),
-               access->opcode == IR_STORE});
+               access->opcode != IR_LOAD, !is_plain_access(access)});
+    return true;
+}
+
+// Returns whether the kernel can do without lookups for them. A captured variable is hardly ever resident.
+static bool describe_atomics(struct search *work) {
+    struct kernel *kernel = work->module->kernel;
+    uint32_t plain_count = kernel->accesses.count;
+    bool are_described = true;
+    for (uint32_t i = 0; i < work->atomics.count && are_described; i++) {
+        struct ir_value *atomic = work->atomics.items[i];
+        are_described = !work->is_doomed[atomic->block->id] &&
+                        !is_runtime(split_address(atomic->operands[0]).root, RUNTIME_CHAIN) &&
+                        describe_access(work, atomic);
+    }
+    if (are_described && (!work->atomics.count || work->module->options->assumptions & ASSUME_RESIDENT_WORDS))
+        return true;
+    kernel->traits.has_resident_form = are_described;
+    kernel->accesses.count = plain_count;
+    return false;
+}
+
+// Theirs are the last of the kernel's accesses.
+static void map_atomics(const struct search *work) {
+    const struct kernel *kernel = work->module->kernel;
+    for (uint32_t i = 0; i < work->atomics.count; i++) {
+        struct ir_value *atomic = work->atomics.items[i];
+        uint32_t range = kernel->accesses.items[kernel->accesses.count - work->atomics.count + i].range;
+        atomic->operands[0] = mapped_address(atomic, range);
+        atomic->flags |= IR_MAPPED;
+    }
 }
 
 // Gives the kernel the terms that its accesses need. If they are too many, it gets no ranges.
@@ -145,7 +177,7 @@ static bool keep_terms(const struct search *work) {
 
 void find_ranges(struct module *module) {
     struct ir_function *iteration = module->root;
-    if (!module->options->finds_ranges || find_effects(iteration, UINT32_MAX).synchronisation)
+    if (!module->options->finds_ranges || find_effects(iteration, UINT32_MAX).may_wait)
         return;
     simplify(iteration);
     struct search work = {module, .loops = find_loops(iteration)};
@@ -163,6 +195,15 @@ void find_ranges(struct module *module) {
             if (is_plain_access(value))
                 describe_access(&work, value);
     }
-    module->kernel->traits.is_lookup_free =
-        keep_terms(&work) && module->options->assumptions & ASSUME_NO_LOOKUPS && can_drop_lookups(module);
+    IR_FOR_ALL_INSTRUCTIONS (value, iteration)
+        if (value->flags & IR_NEVER_WAITS && split_address(value->operands[0]).root->opcode != IR_SLOT)
+            LIST_PUSH(module->arena, work.atomics, value);
+    bool needs_no_lookups = module->options->assumptions & ASSUME_NO_LOOKUPS && can_drop_lookups(module) &&
+                            describe_atomics(&work);
+    if (!keep_terms(&work) || !needs_no_lookups)
+        return;
+    module->kernel->traits.is_lookup_free = true;
+    module->kernel->traits.is_brief =
+        !work.loops.all.count && ir_count_instructions(iteration) <= LONGEST_BRIEF_ITERATION;
+    map_atomics(&work);
 }

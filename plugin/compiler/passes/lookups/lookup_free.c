@@ -22,6 +22,8 @@ static bool may_be_local(struct ir_value *pointer) {
 static bool may_need_no_lookup(const struct ir_value *value) {
     if (is_plain_access(value))
         return value->index || may_be_local(value->operands[0]);
+    if (value->flags & IR_NEVER_WAITS && split_address(value->operands[0]).root->opcode != IR_SLOT)
+        return true;
     if (value->opcode == IR_ATOMIC_UPDATE)
         return split_address(value->operands[0]).root->opcode == IR_SLOT;
     if (value->opcode == IR_COPY || value->opcode == IR_FILL)
@@ -38,6 +40,12 @@ bool can_drop_lookups(const struct module *module) {
            argument_words(module) + module->request->relocation_count <= MOST_VALUES;
 }
 
+struct ir_value *mapped_address(struct ir_value *access, uint32_t range) {
+    struct ir_builder at = ir_before(access);
+    struct ir_value *number = ir_constant(access->block->function, IR_I32, range);
+    return ir_binary(&at, IR_OFFSET, access->operands[0], ir_runtime(&at, RUNTIME_RANGE_DELTA, &number));
+}
+
 void drop_lookups(struct module *module) {
     if (!module->kernel->traits.is_lookup_free)
         return;
@@ -45,27 +53,26 @@ void drop_lookups(struct module *module) {
     IR_FOR_ALL_INSTRUCTIONS (access, module->root) {
         if (!is_plain_access(access) || !access->index)
             continue;
-        struct ir_builder at = ir_before(access);
-        struct ir_value *range = ir_constant(module->root, IR_I32, access->index - 1);
-        struct ir_value *delta = ir_runtime(&at, RUNTIME_RANGE_DELTA, &range);
-        access->operands[0] = ir_binary(&at, IR_OFFSET, access->operands[0], delta);
+        access->operands[0] = mapped_address(access, access->index - 1);
         access->flags |= IR_MAPPED;
     }
     simplify(module->root);
     if (module->kernel->accesses.count)
-        add_report(module, module->root->location, "no access needs the cache when the ranges are preloaded");
+        add_report(module, module->root->location,
+                   module->kernel->accesses.items[module->kernel->accesses.count - 1].is_atomic
+                       ? "no access needs the cache when the atomic words are resident"
+                       : "no access needs the cache when the ranges are preloaded");
 }
 
 static bool needs_no_lookup(const struct ir_value *value) {
-    if (value->opcode == IR_ATOMIC_UPDATE)
-        return value->operands[0]->space == IR_SCRATCH;
+    if (value->flags & IR_MAPPED)
+        return true;
     if (value->opcode == IR_ATOMIC_UPDATE)
         return value->operands[0]->space == IR_SCRATCH;
     if (value->opcode != IR_LOAD && value->opcode != IR_STORE)
         return !ir_has_effect(value) || ir_is_terminator(value) || value->opcode == IR_RUNTIME;
     enum ir_space space = value->operands[0]->space;
-    return value->flags & IR_MAPPED || space == IR_PRIVATE || space == IR_SCRATCH ||
-           (space == IR_LOCAL && is_plain_access(value));
+    return space == IR_PRIVATE || space == IR_SCRATCH || (space == IR_LOCAL && is_plain_access(value));
 }
 
 void check_lookup_free(struct module *module) {

@@ -5,31 +5,32 @@
 //                                    for (; i...) y[i] = x[k[i]]
 //
 // An iteration whose test fails starts again in the old loop, so only a load that comes before all of its
-// iteration's effects can be treated so. That keeps calls for misses out of the copy. Needs the root to be
-// the kernel, and comes after preloaded_loops.
+// iteration's effects can be treated so. That keeps calls for misses out of the copy.
+//
+// A driver overlaps the trips of an inner loop only if it has one way out. So in such a loop a load that
+// fails its test reads the array's first element instead, and the iteration starts again when the loop ends.
+// Needs the root to be the kernel, and comes after preloaded_loops.
 #include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/analysis/induction.h"
 #include "plugin/compiler/passes/lookups/loop_versioning.h"
+#include "plugin/compiler/passes/lookups/windows.h"
+#include "plugin/compiler/passes/optimise/hoist.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/demote.h"
 
 enum {
     LARGEST_LOOP = 800, // in instructions
-    MOST_ARRAYS = 8,    // each holds two words in registers
     FARTHEST_MEMBER = 4096,
-    // The copy must save this many lookups, where one in an inner loop counts for several.
+    // Unless it has none left, the copy must save this many lookups, where one in an inner loop counts for
+    // several.
     LEAST_SAVED = 3,
-};
-
-struct array {
-    struct ir_value *root;
-    uint32_t alignment;
-    int64_t element_bytes;   // from an element's address to the end of its last member that is loaded
-    struct ir_value *limit;  // of an element's distance from the root
-    struct ir_value *mapped; // the root's address on the device
+    // A loop that runs into unmapped memory must not take long to say so.
+    MOST_UNTESTED_TRIPS = 1 << 20,
 };
 
 struct indexed_load {
     struct ir_value *load;
-    struct array *array;
+    struct window *window;
     struct ir_value *element;
     int64_t offset;
     bool needs_test; // no load that dominates it has tested the same element
@@ -39,10 +40,11 @@ struct plan {
     struct versioning versioning; // first, so that adapt_copy can find the rest
     const struct module *module;
     const struct loop *loop;
-    struct array arrays[MOST_ARRAYS];
-    uint32_t array_count;
+    struct windows windows;
     LIST(struct indexed_load) loads;
     uint32_t saved;
+    // By the id of a header: for a loop that is tested at its end, what must hold as it starts.
+    struct ir_value **is_short;
 };
 
 static bool is_over_iterations(const struct loop *loop) {
@@ -118,38 +120,13 @@ static bool *find_tainted_blocks(const struct plan *plan) {
     return is_tainted;
 }
 
-// Null unless the pointer is fixed for the launch, and there is room for another.
-static struct array *array_at(struct plan *plan, struct ir_value *root) {
-    const struct ir_value *source = root->opcode == IR_BITCAST ? root->operands[0] : root;
-    bool is_fixed =
-        source->opcode == IR_RELOCATION || is_runtime(source, RUNTIME_ARGUMENT) || source->flags & IR_PURE;
-    if (!is_fixed || (root->block && root->block != plan->versioning.function->first))
-        return NULL;
-    for (struct array *array = plan->arrays; array < plan->arrays + plan->array_count; array++)
-        if (array->root == root || (root->opcode == IR_RELOCATION && array->root->opcode == IR_RELOCATION &&
-                                    array->root->index == root->index))
-            return array;
-    if (plan->array_count == MOST_ARRAYS)
-        return NULL;
-    plan->arrays[plan->array_count] = (struct array){.root = root, .alignment = 1};
-    return &plan->arrays[plan->array_count++];
-}
-
 static void consider(struct plan *plan, struct ir_value *load) {
-    struct address address = split_address(load->operands[0]);
     struct indexed_load indexed = {.load = load, .needs_test = true};
     indexed.element = strip_offsets(load->operands[0], &indexed.offset);
-    uint32_t alignment = mapped_alignment(load);
-    uint64_t steps = (uint64_t)address.constant;
-    for (uint32_t i = 0; i < address.term_count; i++)
-        steps |= address.terms[i].scale;
-    if (ir_type_size(load->type) > 8 || !address.term_count || steps % alignment ||
-        (uint64_t)indexed.offset > FARTHEST_MEMBER || !(indexed.array = array_at(plan, address.root)))
+    if (ir_type_size(load->type) > 8 || !split_address(load->operands[0]).term_count ||
+        (uint64_t)indexed.offset > FARTHEST_MEMBER || indexed.offset % mapped_alignment(load) ||
+        !(indexed.window = window_for(&plan->windows, load, indexed.offset + ir_type_size(load->type))))
         return;
-    struct array *array = indexed.array;
-    int64_t end = indexed.offset + ir_type_size(load->type);
-    array->alignment = alignment > array->alignment ? alignment : array->alignment;
-    array->element_bytes = end > array->element_bytes ? end : array->element_bytes;
     for (uint32_t i = 0; i < plan->loads.count; i++)
         indexed.needs_test &= plan->loads.items[i].element != indexed.element ||
                               !ir_dominates(plan->loads.items[i].load->block, load->block);
@@ -169,53 +146,123 @@ static void find_loads(struct plan *plan) {
     }
 }
 
-// Gives whether all of them are resident and aligned.
-static struct ir_value *find_arrays(struct plan *plan) {
+// Gives whether all of them are usable.
+static struct ir_value *open_windows(struct plan *plan) {
     struct ir_function *function = plan->versioning.function;
-    struct ir_builder at = ir_before(function->first->last);
-    struct ir_value *are_usable = ir_constant(function, IR_I1, true);
-    for (struct array *array = plan->arrays; array < plan->arrays + plan->array_count; array++) {
-        struct ir_value *start = ir_reinterpret(&at, array->root, IR_I64);
-        struct ir_value *bytes = ir_runtime(&at, RUNTIME_RESIDENT_BYTES, &start);
-        struct ir_value *operands[] = {start, ir_binary_constant(&at, IR_ADD, start, 1),
-                                       ir_constant(function, IR_I32, 0)};
-        array->mapped = ir_binary(&at, IR_OFFSET, array->root, ir_runtime(&at, RUNTIME_MAP_RANGE, operands));
-        array->limit = ir_binary_constant(&at, IR_SUB, bytes, (uint64_t)array->element_bytes);
-        struct ir_value *zero = ir_constant(function, IR_I64, 0);
-        struct ir_value *stray = ir_binary_constant(&at, IR_AND, start, array->alignment - 1);
-        are_usable = ir_binary(&at, IR_AND, are_usable, ir_compare(&at, IR_SGE, array->limit, zero));
-        are_usable = ir_binary(&at, IR_AND, are_usable, ir_compare(&at, IR_EQ, stray, zero));
+    struct ir_value *are_usable = NULL;
+    for (uint32_t i = 0; i < plan->windows.count; i++) {
+        open_window(function, &plan->windows.items[i], false);
+        struct ir_builder at = ir_before(function->first->last);
+        are_usable = both(&at, are_usable, plan->windows.items[i].is_usable);
     }
     return are_usable;
 }
 
+static bool is_indexed(const struct plan *plan, const struct ir_value *value) {
+    for (uint32_t i = 0; i < plan->loads.count; i++)
+        if (plan->loads.items[i].load == value)
+            return true;
+    return false;
+}
+
+// Whether the loop has one branch, and nothing that a wrong value could lead astray. The host has bounded the
+// address of a mapped load for any data.
+static bool can_be_tested_at_end(const struct plan *plan, const struct loop *loop) {
+    uint32_t branches = 0;
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i]) {
+            branches += value->opcode == IR_BRANCH;
+            if (!can_speculate(value) && value->opcode != IR_PHI && value->opcode != IR_JUMP &&
+                value->opcode != IR_BRANCH && !is_indexed(plan, value) &&
+                !(value->opcode == IR_LOAD && value->flags & IR_MAPPED))
+                return false;
+        }
+    }
+    return branches == 1;
+}
+
+static void choose_inner_loops(struct plan *plan) {
+    struct ir_function *function = plan->versioning.function;
+    plan->is_short = ARENA_NEW(function->arena, struct ir_value *, function->block_count);
+    for (uint32_t i = 0; i < plan->loads.count; i++) {
+        const struct loop *loop = plan->versioning.loops.innermost[plan->loads.items[i].load->block->id];
+        struct loop_model model;
+        if (loop == plan->loop || plan->is_short[loop->header->id] || !can_be_tested_at_end(plan, loop) ||
+            !model_loop(&model, &plan->versioning.loops, loop))
+            continue;
+        struct ir_value *most = ir_constant(function, IR_I64, MOST_UNTESTED_TRIPS);
+        plan->is_short[loop->header->id] =
+            both(&model.at, model.is_counted, ir_compare(&model.at, IR_ULE, model.passes, most));
+    }
+}
+
+static struct ir_value *copy_of(const struct loop_copy *copy, struct ir_value *value) {
+    return copy->values[value->id] ? copy->values[value->id] : value;
+}
+
+// `has_strayed` is a variable, or null for a load that is tested where it stands.
 static void index_directly(const struct indexed_load *indexed, const struct loop_copy *copy,
-                           struct ir_block *again) {
+                           struct ir_value *has_strayed, struct ir_block *again) {
     struct ir_value *load = copy->values[indexed->load->id];
-    struct ir_value *element =
-        copy->values[indexed->element->id] ? copy->values[indexed->element->id] : indexed->element;
     struct ir_builder at = ir_before(load);
-    struct ir_value *distance = ir_binary(&at, IR_SUB, ir_reinterpret(&at, element, IR_I64),
-                                          ir_reinterpret(&at, indexed->array->root, IR_I64));
+    struct ir_value *distance = distance_in(&at, indexed->window, copy_of(copy, indexed->element));
+    struct ir_value *strays = ir_compare(&at, IR_UGT, distance, indexed->window->limit);
+    if (has_strayed) {
+        write_variable(&at, has_strayed,
+                       ir_binary(&at, IR_OR, read_variable(&at, has_strayed, IR_I1), strays));
+        distance = ir_select(&at, strays, ir_constant(load->block->function, IR_I64, 0), distance);
+    }
     load->operands[0] =
-        ir_offset(&at, ir_binary(&at, IR_OFFSET, indexed->array->mapped, distance), indexed->offset);
+        ir_offset(&at, ir_binary(&at, IR_OFFSET, indexed->window->mapped, distance), indexed->offset);
     load->flags |= IR_MAPPED;
-    if (!indexed->needs_test)
+    if (has_strayed || !indexed->needs_test)
         return;
     at = ir_at_end(load->block, load->location);
-    struct ir_block *rest = ir_split_block(load);
-    ir_branch(&at, ir_compare(&at, IR_ULE, distance, indexed->array->limit), rest, again);
+    ir_branch(&at, strays, again, ir_split_block(load));
+}
+
+static void leave_if(struct ir_block *from, struct ir_block *to, struct ir_value *has_strayed,
+                     struct ir_block *again) {
+    struct ir_block *test = ir_split_edge(from, to);
+    struct ir_builder at = ir_before(test->last);
+    ir_branch(&at, read_variable(&at, has_strayed, IR_I1), again, to);
+    ir_remove(test->last);
+}
+
+// Returns the loop's variable.
+static struct ir_value *test_at_ends(const struct plan *plan, const struct loop *loop,
+                                     const struct loop_copy *copy, struct ir_block *again) {
+    struct ir_value *has_strayed = new_variable(plan->versioning.function);
+    struct ir_block *preheader = copy->values[loop->preheader->last->id]->block;
+    struct ir_builder at = ir_before(preheader->last);
+    write_variable(&at, has_strayed,
+                   ir_binary_constant(&at, IR_XOR, copy_of(copy, plan->is_short[loop->header->id]), true));
+    leave_if(preheader, copy->blocks[loop->header->id], has_strayed, again);
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        const struct ir_value *end = loop->blocks.items[i]->last;
+        struct ir_value *copied_end = copy->values[end->id];
+        for (uint32_t k = 0; k < end->block_count; k++)
+            if (!loop_contains(&plan->versioning.loops, loop, end->blocks[k]))
+                leave_if(copied_end->block, copied_end->blocks[k], has_strayed, again);
+    }
+    return has_strayed;
 }
 
 static void adapt_copy(const struct versioning *versioning, const struct loop *loop,
                        const struct loop_copy *copy) {
     const struct plan *plan = (const struct plan *)versioning;
-    struct ir_builder again = ir_at_end(ir_add_block(versioning->function), loop->header->last->location);
+    struct ir_function *function = versioning->function;
+    struct ir_value **variables = ARENA_NEW(function->arena, struct ir_value *, function->block_count);
+    struct ir_builder again = ir_at_end(ir_add_block(function), loop->header->last->location);
     ir_jump(&again, loop->header);
     IR_FOR_PHIS (phi, loop->header)
         ir_add_incoming(phi, again.block, copy->values[phi->id]);
-    for (uint32_t i = 0; i < plan->loads.count; i++)
-        index_directly(&plan->loads.items[i], copy, again.block);
+    for (uint32_t i = 0; i < plan->loads.count; i++) {
+        const struct loop *inner = versioning->loops.innermost[plan->loads.items[i].load->block->id];
+        if (plan->is_short[inner->header->id] && !variables[inner->header->id])
+            variables[inner->header->id] = test_at_ends(plan, inner, copy, again.block);
+        index_directly(&plan->loads.items[i], copy, variables[inner->header->id], again.block);
+    }
 }
 
 void index_resident_arrays(struct module *module) {
@@ -227,9 +274,10 @@ void index_resident_arrays(struct module *module) {
     plan.loop = choose_loop(&plan.versioning.loops);
     if (plan.loop)
         find_loads(&plan);
-    if (plan.saved < LEAST_SAVED)
+    if (plan.saved < LEAST_SAVED && !(plan.saved && count_lookups(plan.loop) == plan.loads.count))
         return;
-    plan.versioning.conditions[plan.loop->header->id] = find_arrays(&plan);
+    plan.versioning.conditions[plan.loop->header->id] = open_windows(&plan);
+    choose_inner_loops(&plan);
     plan.versioning.adapt = adapt_copy;
     add_report(module, plan.loads.items[0].load->location,
                arena_format(module->arena,

@@ -23,7 +23,7 @@ static struct while_loop begin_while(struct ir_builder *at, struct ir_value *fir
                                      enum ir_predicate predicate, struct ir_value *limit) {
     struct ir_function *function = at->block->function;
     struct ir_builder header = ir_at_end(ir_add_block(function), at->location);
-    struct while_loop loop = {ir_phi(header.block, IR_I64), ir_add_block(function)};
+    struct while_loop loop = {ir_phi(header.block, first->type), ir_add_block(function)};
     ir_add_incoming(loop.variable, at->block, first);
     ir_jump(at, header.block);
     at->block = ir_add_block(function);
@@ -60,24 +60,6 @@ static void split_index(const struct loop_nest *nest, const struct ir_builder *a
     }
 }
 
-// Sets the coordinates of the iteration that comes at this position, and returns its number.
-static struct ir_value *choose_iteration(const struct loop_nest *nest, const struct ir_builder *at,
-                                         struct ir_value *position) {
-    struct kernel_traits *traits = &nest->module->kernel->traits;
-    // A reduction must have the same order whether or not its launch can use the lookup-free kernel.
-    traits->is_tiled = traits->is_lookup_free && !traits->is_grouped &&
-                       nest->module->options->dimensions > 1 && !nest->module->request->reduction_count;
-    if (!traits->is_tiled) {
-        split_index(nest, at, position, 0);
-        return position;
-    }
-    struct ir_value *cell = ask(at, RUNTIME_CELL_OF, position);
-    struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
-    nest->arguments[0] = ir_binary_constant(at, IR_AND, cell, UINT32_MAX);
-    split_index(nest, at, row, 1);
-    return ir_binary(at, IR_ADD, ir_binary(at, IR_MUL, row, nest->counts[0]), nest->arguments[0]);
-}
-
 static void call_iteration(struct loop_nest *nest, const struct ir_builder *at, struct ir_value *number) {
     ir_runtime(at, RUNTIME_SET_ITERATION, &number);
     nest->call = ir_invoke(at, nest->iteration, nest->iteration->parameters.count, nest->arguments);
@@ -99,8 +81,34 @@ static void step_by_stride(struct loop_nest *nest, struct ir_builder *at, struct
         stride = ir_constant(at->block->function, IR_I64, 1);
     }
     struct while_loop indices = begin_while(at, begin, IR_ULT, end);
-    call_iteration(nest, at, choose_iteration(nest, at, indices.variable));
+    split_index(nest, at, indices.variable, 0);
+    call_iteration(nest, at, indices.variable);
     end_while(at, indices, ir_binary(at, IR_ADD, indices.variable, stride));
+}
+
+// A lane's next few cells mostly lie a tile apart along one row. Finding only the first of such a run leaves
+// the rest as cheap as the iterations of a plain loop.
+static void step_through_tiles(struct loop_nest *nest, struct ir_builder *at, struct ir_value *begin,
+                               struct ir_value *end) {
+    struct while_loop runs = begin_while(at, begin, IR_ULT, end);
+    struct ir_value *cell = ask(at, RUNTIME_CELL_OF, runs.variable);
+    struct ir_value *operands[] = {cell, ir_binary(at, IR_SUB, end, runs.variable)};
+    struct ir_value *count = ir_runtime(at, RUNTIME_CELLS_IN_RUN, operands);
+    struct ir_value *step = ask(at, RUNTIME_TILE_COLUMNS, NULL);
+    struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
+    struct ir_value *first = ir_unary(at, IR_TRUNC, IR_I32, cell);
+    split_index(nest, at, row, 1);
+    struct ir_value *row_start = ir_binary(at, IR_MUL, row, nest->counts[0]);
+    struct while_loop columns =
+        begin_while(at, first, IR_ULT, ir_binary(at, IR_ADD, first, ir_binary(at, IR_MUL, count, step)));
+    nest->arguments[0] = ir_unary(at, IR_SEXT, IR_I64, columns.variable);
+    call_iteration(nest, at, ir_binary(at, IR_ADD, row_start, nest->arguments[0]));
+    struct ir_value *next = ir_binary(at, IR_ADD, columns.variable, step);
+    next->flags |= IR_NO_SIGNED_WRAP;
+    end_while(at, columns, next);
+    struct ir_value *done =
+        ir_binary(at, IR_MUL, ir_unary(at, IR_ZEXT, IR_I64, count), ask(at, RUNTIME_STRIDE, NULL));
+    end_while(at, runs, ir_binary(at, IR_ADD, runs.variable, done));
 }
 
 // The iterations from `first` to the end of its row, or to `end` if that is sooner. Returns the number after
@@ -178,8 +186,14 @@ void build_kernel_loops(struct module *module) {
         ir_store(&at, thrown, ir_constant(kernel, IR_I64, 0), 8);
     struct ir_value *begin = ask(&at, RUNTIME_CHUNK_BEGIN, chunks.variable);
     struct ir_value *end = ask(&at, RUNTIME_CHUNK_END, chunks.variable);
-    (options->vector_lanes > 1 && options->is_loop ? step_along_rows : step_by_stride)(&nest, &at, begin,
-                                                                                       end);
+    struct kernel_traits *traits = &module->kernel->traits;
+    // A reduction must have the same order whether or not its launch can use the lookup-free kernel.
+    traits->is_tiled = traits->is_lookup_free && !traits->is_grouped && options->dimensions > 1 &&
+                       !module->request->reduction_count;
+    if (options->vector_lanes > 1 && options->is_loop)
+        step_along_rows(&nest, &at, begin, end);
+    else
+        (traits->is_tiled ? step_through_tiles : step_by_stride)(&nest, &at, begin, end);
     struct ir_block *finish = at.block;
     put_partials(&accumulators, &at, chunks.variable);
     const struct ir_block *failed = thrown ? fail_if_thrown(&at, thrown) : NULL;

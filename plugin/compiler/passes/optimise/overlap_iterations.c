@@ -14,7 +14,8 @@
 enum {
     LONGEST_BODY = 80, // in instructions
     MOST_LOOPS = 4,
-    MOST_COPIES = 4,
+    USUAL_COPIES = 4,
+    MOST_COPIES = 8, // if an iteration loads less than a word
     // Together, the copies hold about so many registers for what they have loaded.
     LOADED_WORDS = 8,
 };
@@ -24,7 +25,9 @@ struct overlap {
     const struct loop *loop;
     struct ir_value *counter;
     struct ir_value *step;
+    uint32_t step_flags;
     bool *is_early; // by value id
+    uint32_t loaded_bytes;
     uint32_t copy_count;
     uint32_t value_count;
     struct ir_value **copies[MOST_COPIES]; // by value id
@@ -46,8 +49,11 @@ static bool read_loop(struct overlap *work) {
     if (next->opcode != IR_ADD || (next->operands[0] != work->counter && next->operands[1] != work->counter))
         return false;
     work->step = next->operands[next->operands[0] == work->counter];
+    work->step_flags = next->flags;
+    const struct ir_value *source = work->step->opcode == IR_TRUNC ? work->step->operands[0] : work->step;
     return work->step->block != loop->latch &&
-           (is_runtime(work->step, RUNTIME_STRIDE) || is_runtime(work->step, RUNTIME_GROUP_SIZE));
+           (is_runtime(source, RUNTIME_STRIDE) || is_runtime(source, RUNTIME_GROUP_SIZE) ||
+            is_runtime(source, RUNTIME_TILE_COLUMNS));
 }
 
 static bool has_early_operands(const struct overlap *work, const struct ir_value *value) {
@@ -78,8 +84,10 @@ static uint32_t find_early_values(struct overlap *work) {
                         (is_mapped && value->opcode == IR_LOAD && !has_written);
         work->is_early[value->id] = can_move && has_early_operands(work, value);
         has_written |= !is_harmless && !is_local && value->opcode != IR_LOAD;
-        if (value->opcode == IR_LOAD && work->is_early[value->id])
+        if (value->opcode == IR_LOAD && work->is_early[value->id]) {
             words += (ir_type_size(value->type) + 3) / 4;
+            work->loaded_bytes += ir_type_size(value->type);
+        }
     }
     return words;
 }
@@ -124,8 +132,10 @@ static void add_overlapped_loop(struct overlap *work) {
         ir_add_incoming(work->copies[0][phi->id], loop->preheader, ir_incoming(phi, loop->preheader));
     }
     struct ir_value *counter = work->copies[0][work->counter->id];
-    for (uint32_t k = 1; k < work->copy_count; k++)
+    for (uint32_t k = 1; k < work->copy_count; k++) {
         work->copies[k][work->counter->id] = counter = ir_binary(&header, IR_ADD, counter, work->step);
+        counter->flags |= work->step_flags;
+    }
     ir_branch(&header, ir_compare(&header, IR_ULT, counter, test->operands[1]), body.block, loop->header);
 
     for (uint32_t k = 0; k < work->copy_count; k++)
@@ -159,7 +169,9 @@ void overlap_iterations(struct module *module) {
         uint32_t words = read_loop(&work) ? find_early_values(&work) : 0;
         if (words == 0 || words > LOADED_WORDS / 2)
             continue;
-        work.copy_count = words == 1 ? MOST_COPIES : LOADED_WORDS / words;
+        work.copy_count = words > 1               ? LOADED_WORDS / words
+                          : work.loaded_bytes < 4 ? MOST_COPIES
+                                                  : USUAL_COPIES;
         keep_only_addresses(&work);
         add_overlapped_loop(&work);
         done++;
