@@ -19,9 +19,10 @@
 OFL_INLINE ulong ofl_map_bytes(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
 #ifdef OFL_LOOK_UP
     ulong place;
-    OFL_LOOK_UP(place, (ulong)(ofl_table(cx) + is_write * OFL_TABLE_ENTRIES), (ulong)ofl_frames(cx), address,
-                bytes, alignment);
-    return place;
+    uint mismatch;
+    OFL_LOOK_UP(place, mismatch, (ulong)(ofl_table(cx) + is_write * OFL_TABLE_ENTRIES), (ulong)ofl_frames(cx),
+                address, bytes, alignment);
+    return mismatch ? 0 : place;
 #else
     uint2 entry = ofl_first_entry(ofl_table(cx), address, is_write);
     uint mismatch = ofl_mismatch(entry, address) | (uint)address % alignment;

@@ -67,7 +67,7 @@ void **lane_heap_fill_batch(struct lane_heap *heap, void *array, uint32_t size_c
 }
 
 void lane_heap_settle(struct lane_heap *heap) {
-    bool has_spare_blocks = heap->memory && heap->memory->has_spare_blocks;
+    bool has_spare_blocks = heap->memory->has_spare_blocks;
     if (heap->has_tickets || has_spare_blocks)
         memset(heap->memory, 0, sizeof *heap->memory);
     heap->has_tickets = false;

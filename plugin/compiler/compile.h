@@ -280,6 +280,7 @@ struct kernel_traits {
     uint32_t deferred_sums;   // of kernel_sums
     uint32_t has_probes;      // the message of such a site is its function's name
     uint32_t is_large;        // a build takes the driver many seconds
+    uint32_t function_count;  // that were not inlined
     uint32_t holds_addresses; // across its misses, so no frame may be taken from it while it runs
     uint32_t outer_accesses;  // how many there are in the text
     uint32_t vector_lanes;    // 1 unless widened; chunks should be multiples of it

@@ -79,9 +79,14 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
     return USUAL_REGISTERS;
 }
 
+// Standard calls cost a kernel about a seventh of its speed, and shorten its build only then.
+static bool has_many_functions(const struct kernel_traits *traits) {
+    return traits->is_large && traits->function_count >= 24;
+}
+
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     prelude_define(arena, to, "INDEPENDENT_LANES", has_independent_lanes(variant->device));
-    prelude_define(arena, to, "STANDARD_CALLS", variant->kernel->traits.is_large);
+    prelude_define(arena, to, "STANDARD_CALLS", has_many_functions(&variant->kernel->traits));
     prelude_define(arena, to, "RECURSIVE_MISSES",
                    variant->kernel->traits.size == KERNEL_SMALL &&
                        most_registers(variant) == SMALL_KERNEL_REGISTERS);

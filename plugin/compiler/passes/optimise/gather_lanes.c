@@ -162,9 +162,8 @@ static bool reads(const struct ir_block *block, const struct ir_value *variable)
 }
 
 // Any way out now seems to lead to any target, so what a target uses would be kept from round to round. The
-// first of the blocks is the header, which reads the variables that do last.
-static void end_lives(const ir_block_list *cheap) {
-    struct ir_block *header = cheap->items[0];
+// header, which is the first of the blocks, reads the variables that do last.
+static void end_lives(struct ir_block *header, const ir_block_list *cheap) {
     struct ir_builder at = ir_at_start(header);
     for (uint32_t i = 1; i < cheap->count; i++)
         IR_FOR_INSTRUCTIONS (value, cheap->items[i])
@@ -195,7 +194,7 @@ static void add_inner_loop(const struct gathering *work, const struct loop *loop
         if (work->cheap_in[block->id] == loop)
             LIST_PUSH(function->arena, cheap, copies[block->id] = copy_block(block, values));
     }
-    end_lives(&cheap);
+    end_lives(copies[loop->header->id], &cheap);
     struct ir_builder start = ir_at_end(ir_add_block(function), loop->header->last->location);
     struct ir_builder meeting = ir_at_end(ir_add_block(function), start.location);
     struct ir_value *zero = ir_runtime(&start, RUNTIME_HIDDEN_ZERO, NULL);
@@ -212,8 +211,10 @@ static void add_inner_loop(const struct gathering *work, const struct loop *loop
             *next = copies[(*next)->id];
         }
     }
+    // NOLINTBEGIN(clang-analyzer-core.NullDereference): a costly block is among the targets
     struct ir_value *choice =
         ir_switch(&meeting, ir_binary(&meeting, IR_ADD, which, zero), targets.items[0], targets.count - 1);
+    // NOLINTEND(clang-analyzer-core.NullDereference)
     for (uint32_t i = 1; i < targets.count; i++) {
         choice->cases[i - 1] = (struct ir_case){i, i};
         choice->blocks[i] = targets.items[i];
