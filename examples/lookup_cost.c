@@ -4,8 +4,8 @@
 // Without, and without the passes for resident data, each access looks its line up first.
 //
 //   lookup_cost [MEBIBYTES]
-#include "examples/support/clock.h"
 #include "examples/support/device.h"
+#include "examples/support/device_clock.h"
 #include "examples/support/random.h"
 
 #include <math.h>
@@ -79,9 +79,9 @@ static struct outcome time_loop(const struct loop *loop, struct data data) {
     memset(data.results, 0, data.count * sizeof *data.results);
     ofl_resident_begin(data.results, data.count * sizeof *data.results);
     for (int run = 0; run < RUNS; run++) {
-        double start = seconds_now();
+        double start = seconds_after_kernels();
         outcome.check = loop->run(data);
-        outcome.seconds = fmin(outcome.seconds, seconds_now() - start);
+        outcome.seconds = fmin(outcome.seconds, seconds_after_kernels() - start);
     }
     ofl_resident_end(data.results);
     for (long i = 0; i < data.count; i++)

@@ -35,6 +35,10 @@ void cache_count_runs(int change) {
     runs_in_process += change;
 }
 
+bool cache_has_one_run(void) {
+    return runs_in_process == 1;
+}
+
 bool shares_words(const struct kernel *kernel) {
     return kernel->traits.sharing & (KERNEL_ADDS_32 | KERNEL_ADDS_64 | KERNEL_SHARES_OTHERWISE) ||
            shares_locals(kernel);

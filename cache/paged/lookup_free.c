@@ -276,6 +276,10 @@ void footprint_close(struct footprint *footprint) {
     pager_unlock(pager);
 }
 
+bool footprint_may_be_left(const struct footprint *footprint) {
+    return footprint->piece_count && !footprint->has_results && !may_hold_pages_of_driver(footprint->pager);
+}
+
 page_set pages_of_footprints(const struct pager *pager, uint32_t number, bool only_written) {
     page_set pages = 0;
     for (struct footprint *footprint = pager->footprints; footprint; footprint = footprint->next)

@@ -29,7 +29,9 @@ struct footprint {
 // Places all of the kernel's ranges, and gives their distances as in struct ofl_window. Returns false if the
 // run has failed, or if some range cannot be preloaded or is not worth it.
 bool footprint_open(struct footprint *footprint, struct cache_request *request, uint64_t *distances);
-// Writes back. The kernel must have ended.
+// Whether it is likely to have nothing to write back, so that its kernel is worth queueing.
+bool footprint_may_be_left(const struct footprint *footprint);
+// Writes back. The kernel must have ended, or been queued.
 void footprint_close(struct footprint *footprint);
 // How many iterations come before the first whose store is likely to start a line of a GPU's own cache.
 uint32_t footprint_rotation(const struct footprint *footprint);

@@ -28,6 +28,7 @@ uint64_t cache_time_returning_late(void);
 void *cache_redirect_call(void *target);
 // For the start and the end of each run, on any device and under any cache.
 void cache_count_runs(int change);
+bool cache_has_one_run(void);
 
 // Whether a kernel's lanes may ask the host to perform an atomic or volatile access; whether that holds for
 // their locals too; and whether they count themselves in and out of their own.

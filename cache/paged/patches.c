@@ -11,17 +11,18 @@
 enum {
     // A page with more goes whole.
     MOST_BLOCKS_A_PATCH = 8,
+    MOST_BLOCKS_A_SPLITTING_PATCH = 2,
     // Fewer cross one by one in less time than the kernel takes.
     LEAST_UNPACKED_PATCHES = 24,
 };
 
-bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const char *host) {
+bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const char *host, bool would_split) {
     char *twin = twin_of(pager, frame, address);
     uint32_t blocks = 0;
     for (size_t k = 0, count = 0; k < BLOCKS_A_PAGE; k++) {
         if (memcmp(host + k * BLOCK_BYTES, twin + k * BLOCK_BYTES, BLOCK_BYTES) == 0)
             continue;
-        if (++count > MOST_BLOCKS_A_PATCH)
+        if (++count > (would_split ? MOST_BLOCKS_A_SPLITTING_PATCH : MOST_BLOCKS_A_PATCH))
             return false;
         blocks |= 1U << k;
     }

@@ -144,8 +144,11 @@ static size_t send_patch(const struct move *move, struct channel *channel, const
 static size_t send_patches(const struct move *move, struct channel *channel, const struct span *span,
                            const char *host, size_t at, size_t end) {
     const char *twin = twin_of(move->pager, span->frame, span->address);
+    bool would_split =
+        span->changed & page_of(span->address + at) << 1 &&
+        channel_would_join(channel, buffer_of(move->pager, span), offset_of(move->pager, span) + at);
     if (!span->is_exact && end - at == OFL_PAGE_BYTES && move->pager->spans.count > FEWEST_SPANS_A_TASK &&
-        list_patch(move->pager, span->frame, span->address + at, host + at))
+        list_patch(move->pager, span->frame, span->address + at, host + at, would_split))
         return 0;
     if (!span->is_exact && span->changed & (span->changed - 1))
         return send_patch(move, channel, span, host, at, end - at);

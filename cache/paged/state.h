@@ -461,8 +461,9 @@ void keep_sample(const struct pager *pager, const struct span *span, const char 
 // patches.c
 
 // For a whole page that the host has changed and no lane has; any copying thread may call it. Returns false
-// if the caller must send the page. Otherwise the twin is up to date.
-bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const char *host);
+// if the caller must send the page. Otherwise the twin is up to date. `would_split` is whether the page lies
+// between two that are likely to cross together.
+bool list_patch(struct pager *pager, uint32_t frame, uint64_t address, const char *host, bool would_split);
 // Returns how many bytes that was.
 uint64_t send_listed_patches(struct pager *pager);
 
@@ -487,6 +488,8 @@ void write_back_or_hold(struct pager *pager);
 bool start_holding(struct pager *pager);
 // After this, the frames' `held` and `lost` show all that the host has done so far.
 void await_faults(const struct pager *pager);
+// If so, a fault must never wait for a kernel.
+bool may_hold_pages_of_driver(const struct pager *pager);
 // Offers the holder `to_hold` of these wants' frames, and takes what it then holds out of the wants.
 void hold_pages(struct pager *pager, struct want *wants, size_t count);
 // The same once for each launch, with the pages that may be held whether or not they have changed.

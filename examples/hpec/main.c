@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "examples/hpec/hpec.h"
-#include "examples/support/clock.h"
 #include "examples/support/device.h"
+#include "examples/support/device_clock.h"
 
 enum { LINE = 1 << 15, MOST_ARRAYS = 8, LEAST_RUNS = 2, MOST_RUNS = 100 };
 
@@ -83,7 +83,7 @@ void *new_array(size_t count, size_t size) {
 
 // The first run builds the kernel, so it does not use up the time for a set.
 bool another_run(void) {
-    double seconds = seconds_now() - trial.start;
+    double seconds = seconds_after_kernels() - trial.start;
     if (trial.runs == 0) {
         for (int k = 0; resident && k < trial.array_count; k++)
             ofl_resident_begin(trial.arrays[k], trial.bytes[k]);
@@ -99,7 +99,7 @@ bool another_run(void) {
         return false;
     }
     trial.runs++;
-    trial.start = seconds_now();
+    trial.start = seconds_after_kernels();
     return true;
 }
 

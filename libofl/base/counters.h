@@ -13,6 +13,7 @@ struct run_counters {
     uint64_t misses[OFFLOAD_CACHE_STREAM + 1];
     uint64_t cache_peak_bytes;
     uint64_t host_atomics; // that the host performed for the lanes
+    uint64_t queued_runs;  // that did not wait for their kernels
     // Only for the profile and for trials. The time that the host spends on misses counts as transfers, and
     // not as the kernel's.
     uint64_t kernel_nanoseconds;
@@ -28,6 +29,7 @@ struct totals {
     _Atomic uint64_t misses[OFFLOAD_CACHE_STREAM + 1];
     _Atomic uint64_t cache_peak_bytes;
     _Atomic uint64_t host_atomics;
+    _Atomic uint64_t queued_runs;
     _Atomic uint64_t kernel_nanoseconds;
     _Atomic uint64_t transfer_nanoseconds;
 };

@@ -11,6 +11,7 @@ enum optimisation {
     OPTIMISATION_TRIALS = 1 << 2,
     OPTIMISATION_TRACKING = 1 << 3,
     OPTIMISATION_SHADOWS = 1 << 4,
+    OPTIMISATION_QUEUEING = 1 << 5,
 };
 
 // The settings that running needs.

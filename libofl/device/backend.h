@@ -79,6 +79,8 @@ struct backend {
     void (*prepare_program)(const struct program *program, struct executor_program *made);
     // Runs the slice that `execution->launch` describes to its end, and serves its lanes' requests.
     void (*run_slice)(struct execution *execution);
+    // Returns whether a lookup-free slice may instead be enqueued as it is, and left. May be null.
+    bool (*prepare_to_queue)(struct execution *execution);
 };
 
 // In order of preference, ending with a null. The last matches every device.

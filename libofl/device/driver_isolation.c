@@ -8,6 +8,7 @@
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_heap.h"
+#include "libofl/device/queued_kernels.h"
 
 #include <ofl.h>
 #include <stdlib.h>
@@ -124,6 +125,7 @@ void driver_enter(struct driver_visit *visit) {
 
 static void note_end(void) {
     has_ended = true;
+    await_queued_kernels(NULL);
 }
 
 bool driver_has_ended(void) {

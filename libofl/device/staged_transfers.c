@@ -2,6 +2,7 @@
 
 #include "libofl/device/staged_transfers.h"
 #include "libofl/base/sizes.h"
+#include "libofl/device/queued_kernels.h"
 
 #include <string.h>
 
@@ -50,6 +51,8 @@ static void start_pending(struct channel *channel) {
     channel->pending.bytes = 0;
     if (!transfer.bytes)
         return;
+    await_queued_results();
+    note_status(channel, take_queued_error());
     if (!transfer.buffer->host)
         enqueue(channel, &transfer);
     else if (transfer.is_send)
@@ -93,6 +96,12 @@ void channel_send(struct channel *channel, const struct buffer *to, size_t offse
         char *staged = memcpy(channel_stage(channel, part), (const char *)from + done, part);
         channel_send_staged(channel, to, offset + done, staged, part);
     }
+}
+
+bool channel_would_join(const struct channel *channel, const struct buffer *to, size_t offset) {
+    const struct transfer *pending = &channel->pending;
+    return pending->bytes && pending->is_send && pending->buffer == to &&
+           pending->offset + pending->bytes == offset;
 }
 
 char *channel_receive(struct channel *channel, const struct buffer *from, size_t offset, size_t bytes) {

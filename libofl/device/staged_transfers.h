@@ -1,7 +1,7 @@
 // Transfers to and from a buffer while a kernel may be using it. One thread uses a channel at a time.
 //
 // Bytes pass through the channel's staging memory. Transfers happen in the order in which they were asked
-// for, and neighbours are joined into one.
+// for, and neighbours are joined into one. They come after every kernel of queued_kernels.h.
 #pragma once
 
 #include "libofl/device/buffer.h"
@@ -36,6 +36,8 @@ void channel_send_staged(struct channel *channel, const struct buffer *to, size_
                          size_t bytes);
 void channel_send(struct channel *channel, const struct buffer *to, size_t offset, const void *from,
                   size_t bytes);
+// Whether bytes that are sent there now would go with the last.
+bool channel_would_join(const struct channel *channel, const struct buffer *to, size_t offset);
 // The bytes are at the result from the next channel_finish until the channel_stage after it.
 char *channel_receive(struct channel *channel, const struct buffer *from, size_t offset, size_t bytes);
 

@@ -9,7 +9,9 @@
 #include "cache/paged/warm_up.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_lock.h"
+#include "libofl/device/queued_kernels.h"
 #include "libofl/execute/call_batches.h"
+#include "libofl/execute/queueing.h"
 #include "libofl/execute/reductions.h"
 #include "libofl/execute/sampler.h"
 
@@ -257,11 +259,15 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     const struct ofl_launch *launch = execution->launch;
     describe_slice(execution, begin);
     run->has_started = true;
-    int64_t start = profile_clock(run);
+    if (execution->footprint && begin == run->begin && try_to_queue(execution))
+        return run->end - begin;
+    int64_t start = clock_now();
     serve_slice(execution);
-    run->counters.kernel_nanoseconds += profile_clock(run) - start;
-    execution->resources->has_clear_progress =
-        execution->footprint && execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
+    int64_t nanoseconds = clock_now() - start;
+    run->counters.kernel_nanoseconds += is_run_timed(run) ? nanoseconds : 0;
+    if (execution->is_timed_alone && begin == run->begin)
+        note_run_time(execution, nanoseconds);
+    execution->resources->has_clear_progress = execution->mailbox->ended && execution->stop == OFL_STOP_NONE;
     // After an exception the other lanes have finished their chunks, unless one of them has failed too.
     bool is_sound = check_fault(&run->failure, execution->mailbox);
     if (!is_sound && run->failure.fault != KERNEL_FAULT_EXCEPTION)
@@ -356,6 +362,7 @@ bool executor_warm_up(struct run *run) {
     execution.resources = take_resources(device, &run->failure);
     if (!execution.resources)
         return false;
+    await_queued_kernels(NULL);
     bool has_buffers = reserve_buffers(&execution);
     return_resources(device->executor, execution.resources);
     return has_buffers && pager_warm_up(device, run->settings, &run->failure);
@@ -374,13 +381,14 @@ void executor_run(struct run *run) {
         return;
     bool is_direct = !cache_kind(run->program->cache)->is_paged;
     cache_count_runs(1);
+    await_earlier_runs(&execution);
     if (is_direct)
         pager_step_aside(&execution.request);
     if (reserve_buffers(&execution)) {
         describe_launch(&execution);
         int64_t start = profile_clock(run);
         (run->program->kernel.traits.is_lookup_free ? run_lookup_free : run_with_lookups)(&execution);
-        if (!is_direct)
+        if (!is_direct && !run->counters.queued_runs)
             run->counters.transfer_nanoseconds =
                 profile_clock(run) - start - run->counters.kernel_nanoseconds;
     }

@@ -22,8 +22,9 @@ struct run_resources {
     cl_command_queue queue;
     struct buffer launch;    // a struct ofl_launch and its values
     struct buffer image;     // where the host prepares it, if it cannot reach it
-    bool has_clear_progress; // `launch` is as a lookup-free slice that ended well leaves it
+    bool has_clear_progress; // `launch` is as a slice that ended well leaves it
     struct buffer mailbox;
+    struct buffer unread_mailbox; // for queued kernels
     struct buffer partials;
     struct buffer stacks;
     char *locals;   // where local addresses point, if not at `stacks`; then room for their twins
@@ -43,7 +44,7 @@ struct executor {
     void *backend_state;
 };
 
-enum { SPILL_BUFFER = 6, KERNEL_BUFFERS };
+enum { MAILBOX_BUFFER = 1, SPILL_BUFFER = 6, KERNEL_BUFFERS };
 
 // OFL_KERNEL_PARAMETERS in libofl/kernel/primitives.cl.
 struct kernel_arguments {
@@ -60,7 +61,17 @@ enum allocator_kind {
     ALLOCATOR_GLIBC,  // and lanes can read its headers
 };
 
+// What queueing.c knows of a program's runs. Threads may race for it, since it only guesses.
+struct queueing {
+    _Atomic uint64_t timed_iterations;
+    _Atomic int64_t timed_nanoseconds;
+    _Atomic uint64_t last_kernel;
+    atomic_int runs_left;
+    atomic_int paused_runs;
+};
+
 struct executor_program {
+    struct queueing queueing;
     _Atomic enum allocator_kind allocator;
     pthread_mutex_t lock; // a kernel's arguments belong to one thread until it is enqueued
     cl_kernel kernel;
@@ -81,6 +92,7 @@ struct execution {
     size_t launch_bytes;
     struct ofl_mailbox *mailbox;
     struct calls *calls; // null if the kernel has no host calls
+    bool is_timed_alone; // see queueing.h
     uint32_t call_batches;
     uint64_t answers; // to requests, so far
 
@@ -111,8 +123,12 @@ void return_resources(struct executor *executor, struct run_resources *resources
 bool reserve_buffers(struct execution *execution);
 
 // executor.c
+static inline bool is_run_timed(const struct run *run) {
+    return run->settings->is_profiled || run->is_timed;
+}
+
 static inline int64_t profile_clock(const struct run *run) {
-    return run->settings->is_profiled || run->is_timed ? clock_now() : 0;
+    return is_run_timed(run) ? clock_now() : 0;
 }
 
 uint32_t cell_count(const struct execution *execution);

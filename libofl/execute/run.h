@@ -67,8 +67,9 @@ struct run {
     const atomic_bool *cancelled;
     pid_t home_thread; // see struct cache_request
     enum run_layout layout;
-    bool is_timed;    // its counters need times, even with no profile
-    bool is_blocking; // so only a failure can cancel it
+    bool is_timed;     // its counters need times, even with no profile
+    bool is_contested; // and they must be its own
+    bool is_blocking;  // so only a failure can cancel it
     // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the
     // _Unwind_Exception that the function threw, or null.
     void *(*serve_host_call)(struct run *run, uint32_t call, void *target, void *area,

@@ -144,6 +144,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .cancelled = &launch->is_stopped,
         .layout = tuned.layout,
         .is_timed = tuned.tuning,
+        .is_contested = tuned.contest,
         .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,
         .serve_host_call = serve_host_call,
         .launch = launch,

@@ -6,6 +6,7 @@
 #include "libofl/base/files.h"
 #include "libofl/base/locks.h"
 #include "libofl/build/builds.h"
+#include "libofl/device/queued_kernels.h"
 #include "libofl/link/blocks.h"
 #include "libofl/link/registry.h"
 #include "libofl/report/statistics.h"
@@ -57,6 +58,7 @@ static void add_traffic(struct totals *totals, const struct run_counters *counte
     add(&totals->bytes_to_device, counters->bytes_to_device);
     add(&totals->bytes_to_host, counters->bytes_to_host);
     add(&totals->host_atomics, counters->host_atomics);
+    add(&totals->queued_runs, counters->queued_runs);
     add(&totals->kernel_nanoseconds, counters->kernel_nanoseconds);
     add(&totals->transfer_nanoseconds, counters->transfer_nanoseconds);
     for (enum offload_cache cache = 0; cache <= OFFLOAD_CACHE_STREAM; cache++) {
@@ -197,6 +199,7 @@ int ofl_get_stats(ofl_stats *stats) {
     if (!stats)
         return report_refusal(
             &(struct failure){.code = OFL_ERROR_USAGE, .message = "ofl_get_stats: the pointer is null"});
+    await_queued_results();
     *stats = sum_up();
     return OFL_OK;
 }
@@ -206,6 +209,7 @@ void statistics_write(FILE *file) {
     const struct named_count numbers[] = {
         {"launches", stats.launches},
         {"host_launches", stats.host_launches},
+        {"queued_launches", process.queued_runs},
         {"kernels_built", stats.kernels_built},
         {"kernels_loaded", stats.kernels_loaded},
         {"bytes_to_device", stats.bytes_to_device},

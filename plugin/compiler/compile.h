@@ -290,6 +290,7 @@ struct kernel_traits {
     uint32_t assumptions; // those that it has made
     uint32_t needs_double;
     uint32_t has_unsupported; // a statement that fails the launch if it is reached
+    uint32_t can_fail;        // by a statement of its own; lookups and requests always can
     uint32_t size;            // a kernel_size
     // It has no lookups and asks the host for nothing, so all of its ranges must be preloaded.
     uint32_t is_lookup_free;

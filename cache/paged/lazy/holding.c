@@ -146,6 +146,10 @@ void await_faults(const struct pager *pager) {
         await_holder(pager->holder);
 }
 
+bool may_hold_pages_of_driver(const struct pager *pager) {
+    return pager->holder && pager->holder->holds_heap && pager->memory.host;
+}
+
 void return_held_pages(const struct pager *pager, uint64_t begin, uint64_t end) {
     ask_holder(pager->holder, (struct message){MESSAGE_RETURN, round_down(begin, OFL_PAGE_BYTES),
                                                .end = round_up(end, OFL_PAGE_BYTES)});

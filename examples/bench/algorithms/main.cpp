@@ -64,8 +64,10 @@ void measure(const char *name, const std::vector<T> &items, Call call) {
     uint64_t digest = 0;
     for (int run = 0; run < LEAST_RUNS || (run < MOST_RUNS && total < SECONDS_A_WORKLOAD); run++) {
         algorithms::copy(POLICY, input.begin(), input.end(), output.begin());
+        wait_for_device();
         double start = seconds_now();
         digest = call(input.begin(), input.end(), output.begin());
+        wait_for_device();
         double seconds = seconds_now() - start;
         best = std::min(best, seconds);
         total += run ? seconds : 0;

@@ -43,6 +43,9 @@ inline Temporaries temporaries;
 #define POLICY thrust::cuda::par(temporaries)
 #define CALLBACK __host__ __device__
 
+// Thrust's calls have waited.
+inline void wait_for_device() {}
+
 template <class T>
 class DeviceArray {
 public:
@@ -69,6 +72,12 @@ namespace algorithms = std;
 
 #define POLICY std::execution::par_unseq
 #define CALLBACK
+
+// A loop may have been queued.
+inline void wait_for_device() {
+    ofl_stats stats;
+    ofl_get_stats(&stats);
+}
 
 // Without libofl, its functions do nothing.
 template <class T>

@@ -31,4 +31,8 @@ void download(const Range &range, bool resident) {
         ofl_update_host(range.host, range.bytes);
 }
 
-void wait_for_loop() {}
+// It may have been queued.
+void wait_for_loop() {
+    ofl_stats stats;
+    ofl_get_stats(&stats);
+}

@@ -5,8 +5,13 @@ OFL_INLINE void ofl_end(ofl_context cx) {
     if (get_local_id(0) != 0)
         return;
     volatile __global ulong *counters = (volatile __global ulong *)&cx.lane.group->launch->progress;
-    ofl_fence();
-    uint2 before = as_uint2(atom_add(counters, 1ul << 32));
+    // A full fence would also empty the first-level cache under the groups that are still running.
+    ulong counts;
+    __asm__ volatile("atom.release.gpu.global.add.u64 %0, [%1], %2;"
+                     : "=l"(counts)
+                     : "l"(counters), "l"(1ul << 32)
+                     : "memory");
+    uint2 before = as_uint2(counts);
     if (before.y != cx.launch->groups - 1)
         return;
     *counters = 0;

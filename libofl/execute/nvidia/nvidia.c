@@ -72,6 +72,8 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
         return variant->most_registers;
     if (traits->is_grouped)
         return traits->is_one_group ? LONE_GROUP_REGISTERS : GROUPED_KERNEL_REGISTERS;
+    if (traits->is_brief)
+        return SMALL_KERNEL_REGISTERS;
     if (traits->is_lookup_free)
         return has_counted_loop(variant->kernel) ? COUNTED_LOOP_REGISTERS : DRIVERS_CHOICE;
     if (traits->size == KERNEL_SMALL && variant->cache == OFFLOAD_CACHE_PAGED)
@@ -170,6 +172,15 @@ static void run_slice(struct execution *execution) {
     persistent->ended_at = clock_now();
 }
 
+// A kernel's first start needs more care, and so does a launch that has to be sent.
+static bool prepare_to_queue(struct execution *execution) {
+    const struct nvidia_program *program = execution->run->program->executor->backend_state;
+    if (!program->has_started[0] || !execution->resources->has_clear_progress)
+        return false;
+    persistent_kernel_close(execution->resources->backend_state);
+    return true;
+}
+
 const struct backend nvidia_backend = {
     .name = "nvidia",
     .matches = matches,
@@ -196,4 +207,5 @@ const struct backend nvidia_backend = {
     .resources_state_bytes = sizeof(struct persistent_kernel),
     .prepare_program = prepare_program,
     .run_slice = run_slice,
+    .prepare_to_queue = prepare_to_queue,
 };

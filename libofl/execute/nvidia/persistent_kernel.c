@@ -93,3 +93,12 @@ bool persistent_kernel_offer(struct execution *execution) {
     persistent->opened_at = now;
     return false;
 }
+
+void persistent_kernel_close(struct persistent_kernel *persistent) {
+    persistent->sequence++;
+    if (persistent->is_open)
+        __atomic_store_n(&commands_of(persistent)->command, OFL_CLOSED(persistent->sequence),
+                         __ATOMIC_RELEASE);
+    persistent->is_open = false;
+    persistent->program = NULL;
+}

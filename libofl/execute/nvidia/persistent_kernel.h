@@ -29,3 +29,5 @@ struct persistent_kernel {
 
 // For each slice. Returns whether the slice is running. If not, `is_open` says which kernel to enqueue.
 bool persistent_kernel_offer(struct execution *execution);
+// For a slice that is enqueued in another way.
+void persistent_kernel_close(struct persistent_kernel *persistent);

@@ -62,6 +62,12 @@ static void run_slice(struct execution *execution) {
     persistent_workers_note_slice(execution);
 }
 
+// The next run waits before it touches the buffers that the kernel is reading in place.
+static bool prepare_to_queue(struct execution *execution) {
+    execution->launch->libm = (uintptr_t)libm_functions;
+    return true;
+}
+
 const struct backend pocl_backend = {
     .name = "pocl",
     .matches = matches,
@@ -74,4 +80,5 @@ const struct backend pocl_backend = {
     .device_state_bytes = sizeof(struct persistent_workers),
     .program_state_bytes = sizeof(struct pocl_program),
     .run_slice = run_slice,
+    .prepare_to_queue = prepare_to_queue,
 };

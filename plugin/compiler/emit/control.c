@@ -42,6 +42,7 @@ static void emit_switch(struct emitter *emitter, const struct ir_value *choice) 
 static void emit_stop(struct emitter *emitter, const struct ir_value *end, enum kernel_fault fault,
                       const char *message) {
     const char *detail = end->operand_count ? operand_text(emitter, end->operands[0]) : "0";
+    emitter->module->kernel->traits.can_fail |= fault != KERNEL_FAULT_NONE;
     if (fault != KERNEL_FAULT_NONE)
         emit_line(emitter, "OFL_FAIL(%u, %u, %s);", (unsigned)fault, stopping_site(emitter, end, message),
                   detail);
