@@ -92,87 +92,45 @@ static void PART(unpack)(const ITEM *items, void *keys, void *values, size_t cou
     }
 }
 
-// Sorts each tile in place by the digit. `counts` gets how often each group has each digit, a digit's counts
-// together, and `lower_counts` how often it has a lower one. `distances` gets, for each tile and digit, how
-// far it is from an item's place in the tile to its place among the group's items with that digit.
-//
-// It needs no atomics. A lane counts the half digits of its run in the 16 fields of one register. A scan of
-// those counts, by half digit and then by lane, tells where the run's items go.
-static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts, uint32_t *lower_counts,
-                             size_t groups, size_t tiles_each, uint32_t shift) {
+// `counts` gets how often each group has each digit, a digit's counts together, and `lower_counts` how often
+// it has a lower one. `distances` gets, for each tile and digit, how far it will be from an item's place in
+// the sorted tile to its place among the group's items with that digit.
+static void PART(count_digits)(const ITEM *items, uint32_t *distances, uint32_t *counts,
+                               uint32_t *lower_counts, size_t groups, size_t tiles_each, uint32_t shift) {
     __offload_for (size_t group = 0; group < groups; group++) {
-        ITEM tiles[2 * TILE_ITEMS];
-        uint32_t lane_counts[COUNT_WORDS * (OFL_TILE_LANES + SEGMENTS_A_WORD)];
-        uint32_t segment_counts[SEGMENTS + COUNT_WORDS];
-        uint32_t word_counts[COUNT_WORDS];
-        uint32_t ends[1 + DIGITS];
+        uint32_t found[DIGITS];
+        uint32_t before_digit[DIGITS + OFL_SCAN_ROWS];
+        uint32_t in_row[OFL_SCAN_ROWS];
         uint32_t earlier[DIGITS];
         uint32_t lower[DIGITS];
         const size_t first_tile = group * tiles_each;
+        __offload_for (uint32_t digit = 0; digit < DIGITS; digit++)
+            found[digit] = earlier[digit] = lower[digit] = 0;
         for (size_t step = 0; step < tiles_each; step++) {
-            ITEM *own = items + (first_tile + step) * TILE_ITEMS;
-            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++)
-                for (uint32_t k = 0; k < RUN; k++)
-                    tiles[lane + k * OFL_TILE_LANES] = own[lane + (size_t)k * OFL_TILE_LANES];
-
-            for (uint32_t half = 0; half < 2; half++) {
-                const uint32_t from = half * TILE_ITEMS;
-                const uint32_t half_shift = shift + half * HALF_BITS;
-                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                    uint64_t fields = 0;
-                    for (uint32_t k = 0; k < RUN; k++)
-                        fields += UINT64_C(1) << 4 * HALF_DIGIT_OF(tiles[from + lane * RUN + k], half_shift);
-                    for (uint32_t word = 0; word < COUNT_WORDS; word++)
-                        lane_counts[count_place(word, lane)] =
-                            ((uint32_t)fields >> 4 * word & 15) | ((uint32_t)(fields >> 32) >> 4 * word & 15)
-                                                                      << 16;
-                }
-                __offload_for (uint32_t segment = 0; segment < SEGMENTS; segment++)
-                    segment_counts[segment + segment / SEGMENT] =
-                        ofl_scan_row(lane_counts + segment * (SEGMENT + 1));
-                __offload_for (uint32_t word = 0; word < COUNT_WORDS; word++)
-                    word_counts[word] = ofl_scan_row(segment_counts + word * (SEGMENT + 1));
-                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                    uint32_t before = 0;
-                    for (uint32_t word = 0; word < COUNT_WORDS; word++)
-                        before += word_counts[word];
-                    before <<= 16; // the high half digits follow all the low ones
-                    for (uint32_t word = 0; word < COUNT_WORDS; word++) {
-                        lane_counts[count_place(word, lane)] +=
-                            before + segment_counts[word * (SEGMENT + 1) + lane / SEGMENT];
-                        before += word_counts[word];
-                    }
-                    ITEM run[RUN];
-                    uint32_t places[RUN];
-                    uint64_t fields = 0;
-                    for (uint32_t k = 0; k < RUN; k++) {
-                        run[k] = tiles[from + lane * RUN + k];
-                        uint32_t digit = HALF_DIGIT_OF(run[k], half_shift);
-                        uint32_t starts = lane_counts[count_place(digit % COUNT_WORDS, lane)];
-                        places[k] = (digit < COUNT_WORDS ? starts & UINT16_MAX : starts >> 16) +
-                                    ((uint32_t)(fields >> 4 * digit) & 15);
-                        fields += UINT64_C(1) << 4 * digit;
-                    }
-                    for (uint32_t k = 0; k < RUN; k++)
-                        tiles[TILE_ITEMS - from + places[k]] = run[k];
-                }
-            }
-
+            const ITEM *own = items + (first_tile + step) * TILE_ITEMS;
             __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                uint32_t digits[RUN];
                 for (uint32_t k = 0; k < RUN; k++)
-                    own[lane + (size_t)k * OFL_TILE_LANES] = tiles[lane + k * OFL_TILE_LANES];
-                uint32_t end = 0;
-                for (uint32_t stride = 2048; stride != 0; stride /= 2)
-                    if (end + stride <= TILE_ITEMS && DIGIT_OF(tiles[end + stride - 1], shift) <= lane)
-                        end += stride;
-                ends[1 + lane] = end;
+                    digits[k] = DIGIT_OF(own[lane + (size_t)k * OFL_TILE_LANES], shift);
+                for (uint32_t k = 0; k < RUN; k++)
+                    __atomic_fetch_add(&found[digits[k]], 1, __ATOMIC_RELAXED);
+            }
+            __offload_for (uint32_t row = 0; row < OFL_SCAN_ROWS; row++) {
+                uint32_t sums[OFL_SCAN_ROWS];
+                for (size_t k = 0; k < OFL_SCAN_ROWS; k++)
+                    sums[k] = found[(size_t)row * OFL_SCAN_ROWS + k];
+                in_row[row] = ofl_scan_row(sums);
+                for (size_t k = 0; k < OFL_SCAN_ROWS; k++)
+                    before_digit[ofl_padded_lane(row * OFL_SCAN_ROWS) + k] = sums[k];
             }
             __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
-                uint32_t begin = digit ? ends[digit] : 0;
-                uint32_t distance = (step ? earlier[digit] : 0) - begin;
-                lower[digit] = (step ? lower[digit] : 0) + begin;
-                distances[(first_tile + step) * DIGITS + digit] = distance;
-                earlier[digit] = distance + ends[1 + digit];
+                uint32_t begin = before_digit[ofl_padded_lane(digit)];
+                for (uint32_t row = 0; row < OFL_SCAN_ROWS; row++)
+                    begin += in_row[row] * (row < digit / OFL_SCAN_ROWS);
+                distances[(first_tile + step) * DIGITS + digit] = earlier[digit] - begin;
+                earlier[digit] += found[digit];
+                lower[digit] += begin;
+                found[digit] = 0;
             }
         }
         __offload_for (uint32_t digit = 0; digit < DIGITS; digit++) {
@@ -182,37 +140,90 @@ static void PART(sort_tiles)(ITEM *items, uint32_t *distances, uint32_t *counts,
     }
 }
 
-// Moves the items of sorted tiles to their places, so neighbouring lanes mostly write neighbouring ones.
-// Neighbouring tiles fill the same lines of memory, so each is an iteration and they run together. `starts`
-// is from find_starts.
-static void PART(scatter_tiles)(const ITEM *from, ITEM *to, const uint32_t *distances, const uint32_t *starts,
-                                size_t groups, size_t tiles_each, uint32_t shift) {
+// Sorts each tile by the digit in the scratch-pad, and then moves its items to their places, so neighbouring
+// lanes mostly write neighbouring ones. Neighbouring tiles fill the same lines of memory, so each is an
+// iteration and they run together. `starts` is from find_starts.
+//
+// A lane counts the half digits of its run in the 16 fields of one register. A scan of those counts, by half
+// digit and then by lane, tells where the run's items go.
+static void PART(scatter_tiles)(const ITEM *items, ITEM *to, const uint32_t *distances,
+                                const uint32_t *starts, size_t groups, size_t tiles_each, uint32_t shift) {
     const uint32_t last = (uint32_t)(groups * tiles_each * TILE_ITEMS - 1);
     const uint32_t divisor = (uint32_t)tiles_each;
     __offload_for (size_t tile = 0; tile < groups * tiles_each; tile++) {
-        ITEM items[TILE_ITEMS];
+        ITEM tiles[2 * TILE_ITEMS];
+        uint32_t lane_counts[COUNT_WORDS * (OFL_TILE_LANES + SEGMENTS_A_WORD)];
+        uint32_t segment_counts[SEGMENTS + COUNT_WORDS];
+        uint32_t word_counts[COUNT_WORDS];
         uint32_t moves[DIGITS];
         const size_t group = (uint32_t)tile / (divisor ? divisor : 1);
         __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
             moves[lane] = starts[lane * groups + group] + distances[tile * DIGITS + lane];
             for (uint32_t k = 0; k < RUN; k++)
-                items[lane + k * OFL_TILE_LANES] =
-                    from[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
+                tiles[lane + (size_t)k * OFL_TILE_LANES] =
+                    items[tile * TILE_ITEMS + lane + (size_t)k * OFL_TILE_LANES];
         }
+
+        for (uint32_t half = 0; half < 2; half++) {
+            const uint32_t from = half * TILE_ITEMS;
+            const uint32_t half_shift = shift + half * HALF_BITS;
+            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                const ITEM *own = &tiles[from + lane * RUN];
+                uint64_t fields = 0;
+                for (uint32_t k = 0; k < RUN; k++)
+                    fields += UINT64_C(1) << 4 * HALF_DIGIT_OF(own[k], half_shift);
+                for (uint32_t word = 0; word < COUNT_WORDS; word++)
+                    lane_counts[count_place(word, lane)] = ((uint32_t)fields >> 4 * word & 15) |
+                                                           ((uint32_t)(fields >> 32) >> 4 * word & 15) << 16;
+            }
+            __offload_for (uint32_t segment = 0; segment < SEGMENTS; segment++)
+                segment_counts[segment + segment / SEGMENT] =
+                    ofl_scan_row(lane_counts + segment * (SEGMENT + 1));
+            __offload_for (uint32_t word = 0; word < COUNT_WORDS; word++)
+                word_counts[word] = ofl_scan_row(segment_counts + word * (SEGMENT + 1));
+            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                uint32_t before = 0;
+                for (uint32_t word = 0; word < COUNT_WORDS; word++)
+                    before += word_counts[word];
+                before <<= 16; // the high half digits follow all the low ones
+                for (uint32_t word = 0; word < COUNT_WORDS; word++) {
+                    lane_counts[count_place(word, lane)] +=
+                        before + segment_counts[word * (SEGMENT + 1) + lane / SEGMENT];
+                    before += word_counts[word];
+                }
+                const ITEM *own = &tiles[from + lane * RUN];
+                const uint32_t *own_counts = &lane_counts[count_place(0, lane)];
+                ITEM *sorted = &tiles[TILE_ITEMS - from];
+                ITEM run[RUN];
+                uint32_t places[RUN];
+                uint64_t fields = 0;
+                for (uint32_t k = 0; k < RUN; k++) {
+                    run[k] = own[k];
+                    uint32_t digit = HALF_DIGIT_OF(run[k], half_shift);
+                    uint32_t starts = own_counts[count_place(digit % COUNT_WORDS, 0)];
+                    places[k] = (digit < COUNT_WORDS ? starts & UINT16_MAX : starts >> 16) +
+                                ((uint32_t)(fields >> 4 * digit) & 15);
+                    fields += UINT64_C(1) << 4 * digit;
+                }
+                for (uint32_t k = 0; k < RUN; k++)
+                    sorted[places[k]] = run[k];
+            }
+        }
+
         __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
             for (uint32_t k = 0; k < RUN; k++) {
-                ITEM item = items[lane + k * OFL_TILE_LANES];
+                ITEM item = tiles[lane + (size_t)k * OFL_TILE_LANES];
                 to[ofl_bounded_index(moves[DIGIT_OF(item, shift)] + lane + k * OFL_TILE_LANES, last)] = item;
             }
         }
     }
 }
 
-static void PART(pass_in_groups)(ITEM *from, ITEM *to, uint32_t *counts, struct layout layout,
+static void PART(pass_in_groups)(const ITEM *from, ITEM *to, uint32_t *counts, struct layout layout,
                                  uint32_t shift) {
     uint32_t *lower_counts = counts + layout.parts * DIGITS;
     uint32_t *distances = lower_counts + layout.parts * DIGITS;
-    PART(sort_tiles)(from, distances, counts, lower_counts, layout.parts, layout.tiles_each, shift);
+    PART(count_digits)(from, distances, counts, lower_counts, layout.parts, layout.tiles_each, shift);
     find_starts(counts, lower_counts, (uint32_t)layout.parts);
     PART(scatter_tiles)(from, to, distances, counts, layout.parts, layout.tiles_each, shift);
 }

@@ -67,6 +67,7 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
         OFL_SCAN_VALUE through_row[OFL_SCAN_ROWS];
         const size_t first = group * tiles_each * span;
         const size_t end = ofl_smaller(first + tiles_each * span, count);
+        const uint32_t places = (uint32_t)span;
 
         const uint32_t earlier = pass == OFL_SCAN_TOTALS ? 0 : (uint32_t)group + has_initial;
         const uint32_t row_bits = 32 - (uint32_t)__builtin_clz(earlier / OFL_SCAN_ROWS | 1);
@@ -92,22 +93,33 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
             const uint32_t used_lanes = (filled + ofl_run - 1) / ofl_run;
             const uint32_t used_rows = (used_lanes + OFL_SCAN_ROWS - 1) / OFL_SCAN_ROWS;
             const int has_carry = earlier != 0 || step != 0;
+            const size_t last_round = start + (size_t)(ofl_run - 1) * OFL_TILE_LANES;
 
             __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                OFL_SCAN_VALUE items[ofl_run];
-                for (uint32_t k = 0; k < ofl_run; k++) {
-                    size_t index = start + (size_t)lane + (size_t)k * OFL_TILE_LANES;
-                    if (index < limit)
+                // One test of a lane's last item mostly does for all. The host can bound the others only if
+                // they are counted back from that.
+                const size_t last = last_round + lane;
+                if (last < limit) {
+                    OFL_SCAN_VALUE items[ofl_run];
+                    for (uint32_t k = 0; k < ofl_run; k++) {
+                        size_t back = (size_t)(ofl_run - 1 - k) * OFL_TILE_LANES;
+                        size_t index = last - back;
                         items[k] = OFL_SCAN_READ(job, index);
+                    }
+                    for (uint32_t k = 0; k < ofl_run; k++)
+                        tile[1 + lane + (size_t)k * OFL_TILE_LANES] = items[k];
+                } else {
+                    for (uint32_t place = lane; place < places; place += OFL_TILE_LANES) {
+                        size_t index = start + place;
+                        if (index < limit)
+                            tile[1 + place] = OFL_SCAN_READ(job, index);
+                    }
                 }
                 if (lane == 0 && has_carry && filled) {
                     OFL_SCAN_VALUE carry = tile[0] = through_row[OFL_SCAN_ROWS - 1];
-                    OFL_SCAN_VALUE item = items[0];
-                    items[0] = OFL_SCAN_COMBINE(job, carry, item);
+                    OFL_SCAN_VALUE item = tile[1];
+                    tile[1] = OFL_SCAN_COMBINE(job, carry, item);
                 }
-                for (uint32_t k = 0; k < ofl_run; k++)
-                    if (lane + k * OFL_TILE_LANES < filled)
-                        tile[1 + lane + k * OFL_TILE_LANES] = items[k];
             }
             __offload_for (uint32_t lane = 0; lane < used_lanes; lane++)
                 lanes[ofl_padded_lane(lane)] =
@@ -129,19 +141,30 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
                     OFL_SCAN_VALUE above = through_row[row - 1];
                     before = OFL_SCAN_COMBINE(job, above, before);
                 }
+                OFL_SCAN_VALUE *run = tile + 1 + lane * ofl_run;
                 for (uint32_t k = 0; k < ofl_run; k++) {
                     if (k < filled - lane * ofl_run) {
-                        OFL_SCAN_VALUE own = tile[1 + lane * ofl_run + k];
-                        tile[1 + lane * ofl_run + k] = OFL_SCAN_COMBINE(job, before, own);
+                        OFL_SCAN_VALUE own = run[k];
+                        run[k] = OFL_SCAN_COMBINE(job, before, own);
                     }
                 }
             }
             __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                for (uint32_t k = 0; k < ofl_run; k++) {
-                    size_t index = start + (size_t)lane + (size_t)k * OFL_TILE_LANES;
+                const uint32_t shift = pass == OFL_SCAN_INCLUSIVE;
+                const size_t last = last_round + lane;
+                if (last < limit) {
+                    for (uint32_t k = 0; k < ofl_run; k++) {
+                        size_t back = (size_t)(ofl_run - 1 - k) * OFL_TILE_LANES;
+                        size_t index = last - back;
+                        OFL_SCAN_VALUE result = tile[shift + lane + (size_t)k * OFL_TILE_LANES];
+                        OFL_SCAN_WRITE(job, index, result);
+                    }
+                    continue;
+                }
+                for (uint32_t place = lane; place < places; place += OFL_TILE_LANES) {
+                    size_t index = start + place;
                     if (index < limit) {
-                        OFL_SCAN_VALUE result =
-                            tile[(pass == OFL_SCAN_INCLUSIVE) + lane + k * OFL_TILE_LANES];
+                        OFL_SCAN_VALUE result = tile[shift + place];
                         OFL_SCAN_WRITE(job, index, result);
                     }
                 }

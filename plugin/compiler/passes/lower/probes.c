@@ -4,6 +4,7 @@
 //
 // The site names the function of the source that the code came from. A probe is a store that most lanes skip,
 // so a GPU's kernel always has them, and a profile needs no other build. Needs `link` to have set origins.
+#include "plugin/compiler/analysis/loops.h"
 #include "plugin/compiler/passes/passes.h"
 
 enum {
@@ -51,8 +52,17 @@ static bool starts_anew(const struct ir_block *block, const char *const *origins
     return is_new;
 }
 
+// A driver overlaps the trips of a loop with no branch in its body, but not if it has a probe.
+static bool is_straight(const struct loop *loop) {
+    uint32_t branches = 0;
+    for (uint32_t i = 0; loop && i < loop->blocks.count; i++)
+        branches += loop->blocks.items[i]->last->block_count > 1;
+    return branches == 1;
+}
+
 static void probe_function(struct prober *prober, struct ir_function *function, bool *has_probes) {
     ir_analyse_flow(function);
+    struct loops loops = prober->module->is_large ? (struct loops){0} : find_loops(function);
     const char **origins = ARENA_NEW(function->arena, const char *, function->block_count);
     IR_FOR_BLOCKS (block, function) {
         const char *own = origin_of(block);
@@ -60,7 +70,9 @@ static void probe_function(struct prober *prober, struct ir_function *function, 
         origins[block->id] = origin;
         if (origin && block->last->block_count + (block->last->opcode == IR_RETURN) &&
             starts_anew(block, origins)) {
-            add_probe(prober, ir_at_start(block), origin);
+            const struct loop *loop = loops.innermost ? loops.innermost[block->id] : NULL;
+            add_probe(prober, is_straight(loop) ? ir_before(loop->preheader->last) : ir_at_start(block),
+                      origin);
             has_probes[function->id] = true;
         }
         IR_FOR_INSTRUCTIONS (value, block) {
