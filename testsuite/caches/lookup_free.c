@@ -98,6 +98,31 @@ static void check_tiles(int planes, int rows, int columns) {
     EXPECT(cells[planes * rows * columns] == 0);
 }
 
+// The indexes come from data. With no room between its ends, a clamp gives one of them.
+static void check_clamps(int low, int high) {
+    static int indexes[600];
+    static int got[600];
+    number_cells();
+    for (int k = 0; k < 600; k++)
+        indexes[k] = k % 2 ? 7 * k - 2000 : (k - 300) * 7000000;
+    __offload_for (int k = 0; k < 600; k++) {
+        int index = indexes[k];
+        int above = index > low ? index : low;
+        got[k] = cells[index < low    ? low
+                       : index > high ? high
+                                      : index] +
+                 cells[CELLS / 2 + (above < high ? above : high)];
+    }
+    for (int k = 0; k < 600; k++) {
+        int index = indexes[k];
+        int above = index > low ? index : low;
+        EXPECT(got[k] == (index < low    ? low
+                          : index > high ? high
+                                         : index) +
+                             CELLS / 2 + (above < high ? above : high));
+    }
+}
+
 static void check_table_and_strides(int size) {
     static uint8_t bytes[4000];
     static int sums[4000];
@@ -163,6 +188,8 @@ int main(void) {
                                     {1, 500, 1}, {2, 9, 7},    {1, 1, 999}};
     for (int k = 0; k < 6; k++)
         check_tiles(shapes[k][0], shapes[k][1], shapes[k][2]);
+    check_clamps(1000, 3000);
+    check_clamps(5000, 10);
     check_table_and_strides(1024);
     check_bits_of_reduction();
     check_pairs((struct pair *)(cells + 2));

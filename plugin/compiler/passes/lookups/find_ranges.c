@@ -175,6 +175,26 @@ static bool keep_terms(const struct search *work) {
     return false;
 }
 
+static void describe_accesses(struct search *work, bool reads_clamps) {
+    struct module *module = work->module;
+    struct ir_function *iteration = module->root;
+    module->kernel->accesses.count = work->ranges.count = 0;
+    work->terms = find_terms(iteration, &work->loops, reads_clamps);
+    work->reach = ARENA_NEW(module->arena, uint32_t, iteration->block_count);
+    work->visitors = ARENA_NEW(module->arena, uint32_t, iteration->block_count);
+    IR_FOR_BLOCKS (block, iteration) {
+        if (work->is_doomed[block->id])
+            continue;
+        work->reach[block->id] = reach_of(work, block);
+        IR_FOR_INSTRUCTIONS (value, block) {
+            if (!is_plain_access(value))
+                continue;
+            value->index = 0;
+            describe_access(work, value);
+        }
+    }
+}
+
 void find_ranges(struct module *module) {
     struct ir_function *iteration = module->root;
     if (!module->options->finds_ranges || find_effects(iteration, UINT32_MAX).may_wait)
@@ -183,24 +203,17 @@ void find_ranges(struct module *module) {
     struct search work = {module, .loops = find_loops(iteration)};
     if (work.loops.is_irreducible || iteration->last->order > MOST_BLOCKS)
         return;
-    work.terms = find_terms(iteration, &work.loops);
     work.is_doomed = find_doomed_blocks(iteration);
-    work.reach = ARENA_NEW(module->arena, uint32_t, iteration->block_count);
-    work.visitors = ARENA_NEW(module->arena, uint32_t, iteration->block_count);
-    IR_FOR_BLOCKS (block, iteration) {
-        if (work.is_doomed[block->id])
-            continue;
-        work.reach[block->id] = reach_of(&work, block);
-        IR_FOR_INSTRUCTIONS (value, block)
-            if (is_plain_access(value))
-                describe_access(&work, value);
-    }
     IR_FOR_ALL_INSTRUCTIONS (value, iteration)
         if (value->flags & IR_NEVER_WAITS && split_address(value->operands[0]).root->opcode != IR_SLOT)
             LIST_PUSH(module->arena, work.atomics, value);
-    bool needs_no_lookups = module->options->assumptions & ASSUME_NO_LOOKUPS && can_drop_lookups(module) &&
-                            describe_atomics(&work);
-    if (!keep_terms(&work) || !needs_no_lookups)
+    bool may_drop_lookups = module->options->assumptions & ASSUME_NO_LOOKUPS;
+    describe_accesses(&work, may_drop_lookups);
+    bool drops_lookups = may_drop_lookups && can_drop_lookups(module) && describe_atomics(&work);
+    // Little of a clamped index's range may be used. If it is not preloaded, its loop loses the others too.
+    if (!drops_lookups && work.terms.has_clamps)
+        describe_accesses(&work, false);
+    if (!keep_terms(&work) || !drops_lookups)
         return;
     module->kernel->traits.is_lookup_free = true;
     module->kernel->traits.is_brief =

@@ -72,6 +72,63 @@ static bool bounds_operand(const struct ir_value *value, uint32_t operand) {
     return value->opcode == IR_UREM && operand == 0;
 }
 
+// One end of a clamp: a choice between an unknown value and a known one, by a comparison of two such.
+struct limit {
+    const struct ir_value *choice;
+    const struct ir_value *tested;
+    const struct ir_value *kept;
+    struct kernel_term comparison; // these two lack their unknown operands
+    struct kernel_term selection;
+    bool is_upper;
+};
+
+static bool read_limit(struct terms *terms, const struct ir_value *choice, struct limit *limit) {
+    const struct ir_value *test = choice->opcode == IR_SELECT ? choice->operands[0] : NULL;
+    if (!test || test->opcode != IR_COMPARE || test->index < IR_SLT || test->index > IR_SGE)
+        return false;
+    *limit = (struct limit){choice, .comparison = {IR_COMPARE, 1, test->index},
+                            .selection = {IR_SELECT, ir_type_bits(choice->type)}};
+    uint32_t *compared = limit->comparison.operands;
+    uint32_t *arms = limit->selection.operands + 1;
+    for (uint32_t i = 0; i < 2; i++) {
+        compared[i] = term_of(terms, test->operands[i], choice->block);
+        arms[i] = term_of(terms, choice->operands[1 + i], choice->block);
+    }
+    limit->tested = test->operands[compared[0] != NO_TERM];
+    limit->kept = choice->operands[1 + (arms[0] != NO_TERM)];
+    limit->is_upper = (test->index <= IR_SLE) ^ (compared[0] != NO_TERM) ^ (arms[0] != NO_TERM);
+    return !compared[0] != !compared[1] && !arms[0] != !arms[1];
+}
+
+static uint32_t apply_limit(struct terms *terms, struct limit limit, uint32_t value) {
+    limit.comparison.operands[limit.comparison.operands[0] != NO_TERM] = value;
+    limit.selection.operands[1 + (limit.selection.operands[1] != NO_TERM)] = value;
+    limit.selection.operands[0] = add_term(terms, limit.comparison);
+    return add_term(terms, limit.selection);
+}
+
+// Adds the limit's known value to those of a term.
+static uint32_t admit_end(struct terms *terms, struct limit limit, uint32_t value) {
+    limit.selection.operands[1 + (limit.selection.operands[1] != NO_TERM)] = value;
+    limit.selection.operands[0] = TERM_MAYBE;
+    return add_term(terms, limit.selection);
+}
+
+// For min(max(v, low), high), or v < low ? low : v > high ? high : v. The result passes both tests or is an
+// end.
+static uint32_t clamp_term(struct terms *terms, const struct ir_value *value) {
+    struct limit outer;
+    struct limit inner;
+    if (!terms->reads_clamps || !read_limit(terms, value, &outer) || !read_limit(terms, outer.kept, &inner) ||
+        inner.kept != inner.tested || (outer.tested != inner.tested && outer.tested != inner.choice) ||
+        outer.is_upper == inner.is_upper)
+        return NO_TERM;
+    terms->has_clamps = true;
+    uint32_t unknown = add_leaf(terms, IR_UNDEFINED, ir_type_bits(value->type), 0);
+    uint32_t passed = apply_limit(terms, outer, apply_limit(terms, inner, unknown));
+    return admit_end(terms, outer, admit_end(terms, inner, passed));
+}
+
 static uint32_t instruction_term(struct terms *terms, const struct ir_value *value) {
     if (is_runtime(value, RUNTIME_CHAIN))
         return add_leaf(terms, KERNEL_CHAIN, 64, 0);
@@ -89,7 +146,7 @@ static uint32_t instruction_term(struct terms *terms, const struct ir_value *val
         if (!term.operands[i] && is_integral(operand->type) && bounds_operand(value, i) && !unknowns++)
             term.operands[i] = add_leaf(terms, IR_UNDEFINED, ir_type_bits(operand->type), 0);
         if (!term.operands[i])
-            return NO_TERM;
+            return clamp_term(terms, value);
     }
     bool is_unknown_choice = value->opcode == IR_SELECT && term.operands[0] == TERM_MAYBE;
     return is_unknown_choice && mixes_objects(value) ? NO_TERM : add_term(terms, term);
@@ -226,8 +283,8 @@ static bool count_loop(struct terms *terms, const struct loop *loop) {
     return false;
 }
 
-struct terms find_terms(struct ir_function *function, const struct loops *loops) {
-    struct terms terms = {function->arena, loops, .counter_count = DIMENSIONS};
+struct terms find_terms(struct ir_function *function, const struct loops *loops, bool reads_clamps) {
+    struct terms terms = {function->arena, loops, .counter_count = DIMENSIONS, .reads_clamps = reads_clamps};
     terms.of_value = ARENA_NEW(function->arena, struct value_terms, function->value_count);
     terms.is_counted = ARENA_NEW(function->arena, bool, function->block_count);
     add_leaf(&terms, IR_CONSTANT, 64, 0);
