@@ -66,9 +66,12 @@ struct trial {
     double last_part;    // of the one before
     double step;         // by which it last grew
     double grown_time;   // of that launch
+    double latest_time;
     double warm_time;    // at most, for `last_part` with its data in place
-    double settled_part; // the latest at which it could not grow, or 0
+    double settled_part; // the latest whose warm time was seen, or 0
     double settled_time;
+    bool seeks_balance; // it stops where device and partner end together
+    bool is_proven; // the device has been seen to help
 };
 
 // All zeros is a history with no launch.
@@ -76,7 +79,9 @@ struct history {
     struct way_costs costs[WAY_COUNT];
     double parts[MOST_PROCESSORS]; // when shared
     bool are_parts_new;
+    uint32_t balancings;      // in this trial
     uint32_t uneven_launches; // in a row
+    double uneven_time;       // that they have lost
 
     bool has_chosen;
     uint32_t chosen;
@@ -85,9 +90,12 @@ struct history {
 
     bool is_on_trial;
     struct trial trial;
+    uint32_t opening_launches; // so far; see trials.c
+    double credit;
     uint32_t round;
     uint32_t tried;          // the ways that have had their turn in this round
     uint32_t moves;          // to a memory of its own, in this round
+    uint32_t retries;        // of trials that ran out of credit, likewise
     uint32_t quiet_launches; // since the last trial
     uint32_t wanted;         // processors that it would use or try if they were ready
 };

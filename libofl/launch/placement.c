@@ -31,6 +31,7 @@ enum {
 #define LEAST_ALLOWED (4.0 * MILLISECOND)
 #define ALLOWED_IN_ALL (64.0 * MILLISECOND)
 #define FORGIVING_TIME (250.0 * MILLISECOND)
+#define NOTABLE_MOVE 0.01 // of a loop
 #define FIRST_ROUND (4 * SECOND)
 
 // Rounds are the whole program's, so that blocks which share data are tried in the same place at once.
@@ -221,7 +222,7 @@ static void record_times(struct size_class *class, const struct placing *placing
     charge_late_time(false);
     double held = history->held;
     history_record(history, &placing->situation, &placing->plan, outcome);
-    rounds.moves += history->held != held;
+    rounds.moves += fabs(history->held - held) > NOTABLE_MOVE;
     class->moves_seen = rounds.moves;
     if (rounds.start == 0 && placing->situation.candidates != bit(WAY_HOST))
         rounds.start = clock_now();

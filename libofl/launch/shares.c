@@ -18,6 +18,7 @@ struct member {
     struct job job;
     struct shared_loop *loop;
     uint32_t processor;
+    bool is_last;
     struct share share; // when it has ended, the iterations that it has declined
     uint64_t count;
     int64_t nanoseconds;
@@ -26,9 +27,11 @@ struct member {
 struct shared_loop {
     struct launch *launch;
     struct processors *processors;
-    uint64_t end;
+    uint64_t length;
     uint32_t member_count;
-    _Atomic uint64_t undealt; // the first iteration that nobody has taken
+    _Atomic uint64_t dealt; // how many iterations have been taken
+    _Atomic uint64_t front; // the rest lie between these
+    _Atomic uint64_t back;
     struct member members[];
 };
 
@@ -49,27 +52,27 @@ static bool run_own_share(struct member *self) {
 }
 
 // A member's deals double, since each costs a launch, and shrink towards the end, so that all end together.
-static uint64_t deal_length(const struct member *self, uint64_t next) {
-    const struct shared_loop *loop = self->loop;
-    uint64_t total = loop->end;
-    uint64_t length = total / FIRST_DEAL_DIVISOR + 1;
+static uint64_t deal_length(const struct member *self, uint64_t dealt) {
+    uint64_t left = self->loop->length - dealt;
+    uint64_t length = self->loop->length / FIRST_DEAL_DIVISOR + 1;
     if (self->count > 0)
-        length +=
-            smaller(self->count, (uint64_t)((double)(total - next) / 2 * (double)self->count / (double)next));
-    if (length >= total - next)
-        return total - next;
-    return length > DEAL_ALIGNMENT ? length - (next + length) % DEAL_ALIGNMENT : length;
+        length += smaller(self->count, (uint64_t)((double)left / 2 * (double)self->count / (double)dealt));
+    if (length >= left)
+        return left;
+    return length > DEAL_ALIGNMENT ? round_down(length, DEAL_ALIGNMENT) : length;
 }
 
+// The last member works back from the end, so that each of two has one stretch, whose data it can keep.
 static bool deal(struct member *self) {
     struct shared_loop *loop = self->loop;
-    uint64_t next = loop->undealt;
+    uint64_t dealt = loop->dealt;
     uint64_t length = 0;
     do
-        length = next < loop->end && !loop->launch->is_stopped ? deal_length(self, next) : 0;
-    while (length > 0 && !atomic_compare_exchange_weak(&loop->undealt, &next, next + length));
-    self->share.begin = next;
-    self->share.end = next + length;
+        length = dealt < loop->length && !loop->launch->is_stopped ? deal_length(self, dealt) : 0;
+    while (length > 0 && !atomic_compare_exchange_weak(&loop->dealt, &dealt, dealt + length));
+    self->share.begin = self->is_last ? atomic_fetch_sub(&loop->back, length) - length
+                                      : atomic_fetch_add(&loop->front, length);
+    self->share.end = self->share.begin + length;
     return length > 0;
 }
 
@@ -96,9 +99,16 @@ static void run_members(struct shared_loop *loop) {
             run_share_from(launch, processors, processors->host, member->share);
         cells_merge(launch, launch->results, member->share.cells);
     }
-    if (loop->undealt < loop->end && !launch->is_stopped)
+    if (loop->front < loop->back && !launch->is_stopped)
         run_share_from(launch, processors, processors->host,
-                       (struct share){loop->undealt, loop->end, launch->results});
+                       (struct share){loop->front, loop->back, launch->results});
+}
+
+// The thread that serves a GPU mostly sleeps, so it gets a core of its own only for more work than a core does.
+static bool is_worth_a_core(const struct processors *processors, const struct placing *placing, uint32_t way) {
+    return way != WAY_HOST && !processors->items[way].facts->device.shares_memory &&
+           (placing->plan.kind == PLAN_DEALT ||
+            placing->plan.counts[way] > 2 * ((placing->end - placing->begin) / core_count()));
 }
 
 static void run_together(struct launch *launch, struct processors *processors, const struct placing *placing,
@@ -115,21 +125,23 @@ static void run_together(struct launch *launch, struct processors *processors, c
         return;
     }
     loop->launch = launch;
-    loop->undealt = placing->begin;
-    loop->end = placing->end;
+    loop->front = placing->begin;
+    loop->back = placing->end;
+    loop->length = placing->end - placing->begin;
     loop->processors = processors;
     for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
         if (!(plan->members >> way & 1))
             continue;
         struct member *member = &loop->members[loop->member_count];
-        *member = (struct member){.loop = loop, .processor = processor_of(processors, way)};
+        *member = (struct member){.loop = loop, .processor = processor_of(processors, way), .is_last = plan->members >> way == 1};
         member->share.cells = cells + (size_t)loop->member_count++ * row;
         cells_set_identity(&launch->shape, member->share.cells);
-        launch->spared_cores += way != WAY_HOST && !processors->items[way].facts->device.shares_memory;
+        launch->spared_cores += is_worth_a_core(processors, placing, way);
         if (plan->kind == PLAN_DEALT) {
             deal(member);
         } else {
-            member->share.begin = atomic_fetch_add(&loop->undealt, plan->counts[way]);
+            member->share.begin = atomic_fetch_add(&loop->front, plan->counts[way]);
+            loop->dealt += plan->counts[way];
             member->share.end = member->share.begin + plan->counts[way];
         }
     }
