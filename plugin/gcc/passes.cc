@@ -41,3 +41,8 @@ void add_program_pass(const Options &options, const char *name, pass_positioning
                                           nullptr, 0U, nullptr, nullptr);
     add(options, pass, side, neighbour);
 }
+
+void add_function_pass(const Options &options, const char *name, pass_positioning_ops side,
+                       const char *neighbour, void (*work)()) {
+    add(options, new Pass<gimple_opt_pass>(GIMPLE_PASS, name, work), side, neighbour);
+}

@@ -33,29 +33,6 @@ tree compute(basic_block block, tree_code code, tree type, tree first, tree seco
     return result;
 }
 
-// Puts a loop that runs at least once on the edge. Returns its index, and moves `way` inside it.
-tree add_loop(edge &way, tree count) {
-    basic_block before = split_edge(way);
-    basic_block header = split_edge(single_succ_edge(before));
-    basic_block latch = split_edge(single_succ_edge(header));
-    header->count = latch->count = before->count.apply_scale(guessed_length, 1);
-    tree counter = make_ssa_name(integer_type_node);
-    tree end = compute(before, NOP_EXPR, integer_type_node, count);
-    tree next = compute(latch, PLUS_EXPR, integer_type_node, counter, integer_one_node);
-    append(latch, gimple_build_cond(LT_EXPR, next, end, NULL_TREE, NULL_TREE));
-    edge leaving = single_succ_edge(latch);
-    edge again = make_edge(latch, header, EDGE_TRUE_VALUE);
-    again->probability =
-        profile_probability::guessed_always().apply_scale(guessed_length - 1, guessed_length);
-    leaving->flags = EDGE_FALSE_VALUE;
-    leaving->probability = again->probability.invert();
-    gphi *phi = create_phi_node(counter, header);
-    add_phi_arg(phi, integer_zero_node, single_succ_edge(before), UNKNOWN_LOCATION);
-    add_phi_arg(phi, next, again, UNKNOWN_LOCATION);
-    way = single_succ_edge(header);
-    return compute(header, NOP_EXPR, long_unsigned_type_node, counter);
-}
-
 // An exception from the call goes where one from the launch would.
 void share_handler(gcall *launch, gcall *call) {
     const int landing_pad = lookup_stmt_eh_lp(launch);
@@ -123,6 +100,28 @@ void expand(gcall *launch) {
 }
 
 } // namespace
+
+tree add_loop(edge &way, tree count) {
+    basic_block before = split_edge(way);
+    basic_block header = split_edge(single_succ_edge(before));
+    basic_block latch = split_edge(single_succ_edge(header));
+    header->count = latch->count = before->count.apply_scale(guessed_length, 1);
+    tree counter = make_ssa_name(integer_type_node);
+    tree end = compute(before, NOP_EXPR, integer_type_node, count);
+    tree next = compute(latch, PLUS_EXPR, integer_type_node, counter, integer_one_node);
+    append(latch, gimple_build_cond(LT_EXPR, next, end, NULL_TREE, NULL_TREE));
+    edge leaving = single_succ_edge(latch);
+    edge again = make_edge(latch, header, EDGE_TRUE_VALUE);
+    again->probability =
+        profile_probability::guessed_always().apply_scale(guessed_length - 1, guessed_length);
+    leaving->flags = EDGE_FALSE_VALUE;
+    leaving->probability = again->probability.invert();
+    gphi *phi = create_phi_node(counter, header);
+    add_phi_arg(phi, integer_zero_node, single_succ_edge(before), UNKNOWN_LOCATION);
+    add_phi_arg(phi, next, again, UNKNOWN_LOCATION);
+    way = single_succ_edge(header);
+    return compute(header, NOP_EXPR, long_unsigned_type_node, counter);
+}
 
 bool expand_nested_launches(function *body) {
     std::vector<gcall *> launches;

@@ -18,6 +18,7 @@ namespace {
 
 constexpr unsigned restricted_parameters = 2;
 constexpr unsigned index_parameter = 2;
+constexpr const char *row_name = "__ofl_row";
 
 std::vector<tree> parameters_of(tree function) {
     std::vector<tree> parameters;
@@ -73,7 +74,7 @@ void restrict_parameter(function *entry, tree parameter) {
 
 // Returns its value.
 tree add_row_parameter(function *entry, const std::vector<tree> &parameters) {
-    tree row = build_decl(DECL_SOURCE_LOCATION(entry->decl), PARM_DECL, get_identifier("__ofl_row"),
+    tree row = build_decl(DECL_SOURCE_LOCATION(entry->decl), PARM_DECL, get_identifier(row_name),
                           build_pointer_type(long_unsigned_type_node));
     DECL_ARG_TYPE(row) = TREE_TYPE(row);
     DECL_CONTEXT(row) = entry->decl;
@@ -206,6 +207,11 @@ void make_all_rows() {
 
 } // namespace
 
+tree row_parameter(function *entry) {
+    tree last = tree_last(DECL_ARGUMENTS(entry->decl));
+    return last && DECL_NAME(last) && id_equal(DECL_NAME(last), row_name) ? last : NULL_TREE;
+}
+
 void append(basic_block block, gimple *statement) {
     gimple_stmt_iterator last = gsi_last_bb(block);
     gsi_insert_after(&last, statement, GSI_NEW_STMT);
@@ -222,4 +228,6 @@ void finish_new_loops(function *changed) {
 
 void register_host_rows(const Options &options) {
     add_early_pass(options, "ofl_host_rows", PASS_POS_INSERT_BEFORE, "remove_symbols", make_all_rows);
+    // A C++ loop's body has been inlined by then, and no loop has been reshaped.
+    add_function_pass(options, "ofl_host_sums", PASS_POS_INSERT_BEFORE, "cunrolli", defer_sums);
 }
