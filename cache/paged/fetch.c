@@ -271,6 +271,7 @@ static uint64_t refresh(struct pager *pager, enum scope scope) {
         want = want_of(want, span);
         struct frame *frame = frame_of(pager, want);
         want->readable &= ~span->missing;
+        want->is_changed |= span->changed != 0;
         frame->tracked &= ~span->missing;
     }
     return compared;

@@ -180,7 +180,7 @@ static void want_ahead(struct view *view, const struct line *from, int32_t step,
         struct line *line = line_for(view, address_of(number), view->pager->frame_count);
         if (!line)
             return;
-        if (is_granted(line, for_writes))
+        if (is_granted(line, for_writes) || line->was_withdrawn)
             continue;
         line->guesses |= 1 << for_writes;
         want_pages(view, line, ALL_PAGES, for_writes ? ALL_PAGES : 0);

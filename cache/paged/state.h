@@ -87,6 +87,7 @@ struct line {
     bool is_changed; // its entries have yet to be sent
     uint8_t listing;
     uint8_t writable_runs; // see withdraw_unused_grants
+    bool was_withdrawn;    // see withdraw_hosts_lines
 };
 
 struct index_list {
@@ -108,6 +109,7 @@ struct want {
     page_set writable;
     page_set plain; // see is_plain
     page_set shared;
+    bool is_changed; // by the host
     bool is_rewritten;
     page_set unsure; // they had to be compared
 };
@@ -237,6 +239,10 @@ struct view {
     int64_t next_attendance;
     struct known_word known[OFL_KNOWN_WORDS];
     uint32_t known_count;
+
+    uint64_t last_begin; // of the iterations of its last run
+    uint64_t last_end;
+    bool has_withdrawn; // any line
 
     // See should_forget.
     uint64_t effort;
@@ -526,6 +532,8 @@ void view_unlock(struct view *view);
 void grant_wants(struct view *view);
 // Writes back, and takes all lines out of the view. No lane may be running.
 void empty_view(struct view *view);
+// Makes the kernel's view ahead of its first run, if there is room for one.
+void reserve_view(struct pager *pager, const struct kernel *kernel);
 void destroy_idle_views(struct pager *pager);
 // These two are view_release and view_acquire for a caller that has the lock.
 void release_pages(struct view *view);

@@ -103,9 +103,38 @@ static bool want_granted(struct view *view) {
     return !view->forgotten_pages;
 }
 
-static void acquire_wants(struct view *view) {
-    view->effort += fetch_wants(view->pager, view->has_acquired ? SCOPE_ALL : SCOPE_ORDINARY);
-    apply_wants(view);
+// A line that has been missed again is needed, until the run's share shrinks. One that has not is the host's,
+// until the share grows.
+static void follow_share(struct view *view) {
+    const struct cache_request *request = view->request;
+    bool has_shrunk = request->begin > view->last_begin || request->end < view->last_end;
+    bool has_grown = request->begin < view->last_begin || request->end > view->last_end;
+    view->last_begin = request->begin;
+    view->last_end = request->end;
+    for (uint32_t k = 0; k < view->used.count && view->has_withdrawn && (has_shrunk || has_grown); k++) {
+        struct line *line = find_line(view, view->used.items[k]);
+        if (line && (line->readable ? has_shrunk : has_grown))
+            line->was_withdrawn = false;
+    }
+}
+
+// A run that is only a share of its loop has lines of other shares: from reading ahead, or from before a
+// boundary moved. Those would cross at every launch. So a line that the host has changed loses its access
+// once.
+static void withdraw_hosts_lines(struct view *view) {
+    const struct cache_request *request = view->request;
+    const struct pager *pager = view->pager;
+    if (request->end - request->begin == request->counts[0] * request->counts[1] * request->counts[2])
+        return;
+    for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
+        const struct frame *frame = &pager->frames[want->frame];
+        struct line *line = want->is_changed || want->is_rewritten ? find_line(view, want->number) : NULL;
+        if (!line || line->was_withdrawn || frame->resident | frame->bordering)
+            continue;
+        view->has_withdrawn = line->was_withdrawn = true;
+        want->pages = want->readable = line->stored = 0;
+        set_access(view, line, 0, 0);
+    }
 }
 
 static void want_stored(struct view *view) {
@@ -192,7 +221,8 @@ void acquire_pages(struct view *view) {
             set_access(view, line, 0, 0);
         view->effort = 0;
     }
-    acquire_wants(view);
+    view->effort += fetch_wants(pager, SCOPE_ALL);
+    apply_wants(view);
 }
 
 void view_release(struct view *view, uint32_t calls) {
@@ -285,6 +315,14 @@ static struct view *create_view(struct pager *pager) {
     return view;
 }
 
+void reserve_view(struct pager *pager, const struct kernel *kernel) {
+    struct view **link = &pager->idle;
+    while (*link && (*link)->kernel != kernel)
+        link = &(*link)->next;
+    if (!*link && pager->view_count < MOST_VIEWS && (*link = create_view(pager)))
+        (*link)->kernel = kernel;
+}
+
 // The kernel's own, or a new one, or the one that has been idle for longest.
 static struct view *take_view(struct pager *pager, const struct kernel *kernel) {
     struct view *view = pager->idle;
@@ -317,7 +355,10 @@ struct view *view_open(struct cache_request *request, uint32_t lanes) {
     choose_gate(view);
     if (!want_granted(view))
         drop_lines(view);
-    acquire_wants(view);
+    view->effort += fetch_wants(pager, SCOPE_ORDINARY);
+    follow_share(view);
+    withdraw_hosts_lines(view);
+    apply_wants(view);
     mark_resident_lines(view);
     view->next = pager->running;
     pager->running = view;

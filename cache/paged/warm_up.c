@@ -7,11 +7,12 @@
 
 extern const char embedded_cache_paged_changes_cl[];
 
-bool pager_warm_up(struct device *device, const struct run_settings *settings, struct failure *failure) {
-    if (device->pager)
-        return true;
+bool pager_warm_up(struct device *device, const struct kernel *kernel, const struct run_settings *settings,
+                   struct failure *failure) {
+    bool is_first = !device->pager;
     struct failure ignored = {0};
-    cl_program program = build_own_program(device, embedded_cache_paged_changes_cl, &ignored);
+    cl_program program =
+        is_first ? build_own_program(device, embedded_cache_paged_changes_cl, &ignored) : NULL;
     if (program)
         clReleaseProgram(program);
     // Entering again keeps exit from leaving this thread behind with the lock.
@@ -21,8 +22,10 @@ bool pager_warm_up(struct device *device, const struct run_settings *settings, s
     if (pager) {
         struct run_counters counters = {0};
         pager_lock(pager, failure, &counters);
-        if (!pager_has_runs(pager))
+        if (is_first && !pager_has_runs(pager))
             changes_prepare(&pager->changes, device, &pager->memory);
+        if (!kernel->traits.is_lookup_free)
+            reserve_view(pager, kernel);
         pager_unlock(pager);
     }
     background_leave();

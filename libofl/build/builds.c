@@ -18,7 +18,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WARM_UP_ITERATIONS = 4096 };
+// Enough for the buffers of a whole GPU's lanes. A large kernel's stacks take too much memory for that.
+enum { WARM_UP_ITERATIONS = 1 << 22, LARGE_WARM_UP_ITERATIONS = 1 << 14 };
 
 #define SILENT_BUILD_TIME (2 * SECOND)
 
@@ -116,12 +117,15 @@ static void end(struct build *build, const struct failure *failure, bool is_back
 // A trial must not pay for the device's first use.
 static void warm_up(struct build *build, struct failure *failure) {
     const struct build_request *request = &build->recipe.request;
+    uint64_t count = closure_is_large(request->closure) ? LARGE_WARM_UP_ITERATIONS : WARM_UP_ITERATIONS;
     struct run run = {
         .program = &build->program,
         .settings = &request->settings->run,
         .parameter_bytes = request->shape.parameter_bytes,
-        .counts = {WARM_UP_ITERATIONS, 1, 1},
-        .end = WARM_UP_ITERATIONS,
+        .counts = {count, 1, 1},
+        .end = count,
+        .reductions = request->shape.reductions,
+        .reduction_count = request->shape.reduction_count,
     };
     if (!processors_are_automatic(request->settings) || !background_enter())
         return;

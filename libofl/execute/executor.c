@@ -356,16 +356,18 @@ bool executor_warm_up(struct run *run) {
     struct device *device = run->program->device;
     if (!executor_of(device, &run->failure) || !prepare_program(run->program, &run->failure))
         return false;
-    if (!cache_kind(run->program->cache)->is_paged || device->pager)
+    if (!cache_kind(run->program->cache)->is_paged)
         return true;
+    // One at a time, they all enlarge the set of buffers that the next run will take.
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_at_a_time);
     struct execution execution = {.run = run, .device = device, .plan = plan_run(run)};
     execution.resources = take_resources(device, &run->failure);
-    if (!execution.resources)
-        return false;
-    await_queued_kernels(NULL);
-    bool has_buffers = reserve_buffers(&execution);
-    return_resources(device->executor, execution.resources);
-    return has_buffers && pager_warm_up(device, run->settings, &run->failure);
+    bool has_buffers = execution.resources && reserve_buffers(&execution);
+    if (execution.resources)
+        return_resources(device->executor, execution.resources);
+    pthread_mutex_unlock(&one_at_a_time);
+    return has_buffers && pager_warm_up(device, &run->program->kernel, run->settings, &run->failure);
 }
 
 void executor_run(struct run *run) {

@@ -121,7 +121,7 @@ static bool is_worth_listed_trial(const struct history *history, const struct si
     bool is_known = history->costs[way].count > 0;
     double move = fabs(part_in_own_memory(history, situation, way) - history->held) * history->cold_cost;
     bool is_dominant = way != WAY_SHARED && !is_known && history->parts[way] >= DOMINANT_PART;
-    if (best == WAY_SHARED && !is_dominant && move > fmax(CHEAP_MOVE * best_time, history->credit / 2))
+    if (!is_dominant && move > fmax(CHEAP_MOVE * best_time, history->credit / 2))
         return false;
     if (way == WAY_SHARED)
         return true;

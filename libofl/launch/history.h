@@ -62,16 +62,16 @@ struct trial {
     uint32_t repeats; // at the present part
     double spent;
     double goal;
-    double part;         // for the next launch
-    double last_part;    // of the one before
-    double step;         // by which it last grew
-    double grown_time;   // of that launch
+    double part;       // for the next launch
+    double last_part;  // of the one before
+    double step;       // by which it last grew
+    double grown_time; // of that launch
     double latest_time;
     double warm_time;    // at most, for `last_part` with its data in place
     double settled_part; // the latest whose warm time was seen, or 0
     double settled_time;
     bool seeks_balance; // it stops where device and partner end together
-    bool is_proven; // the device has been seen to help
+    bool is_proven;     // the device has been seen to help
 };
 
 // All zeros is a history with no launch.

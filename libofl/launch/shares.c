@@ -104,8 +104,10 @@ static void run_members(struct shared_loop *loop) {
                        (struct share){loop->front, loop->back, launch->results});
 }
 
-// The thread that serves a GPU mostly sleeps, so it gets a core of its own only for more work than a core does.
-static bool is_worth_a_core(const struct processors *processors, const struct placing *placing, uint32_t way) {
+// The thread that serves a GPU mostly sleeps, so it gets a core of its own only for more work than a core
+// does.
+static bool is_worth_a_core(const struct processors *processors, const struct placing *placing,
+                            uint32_t way) {
     return way != WAY_HOST && !processors->items[way].facts->device.shares_memory &&
            (placing->plan.kind == PLAN_DEALT ||
             placing->plan.counts[way] > 2 * ((placing->end - placing->begin) / core_count()));
@@ -133,7 +135,8 @@ static void run_together(struct launch *launch, struct processors *processors, c
         if (!(plan->members >> way & 1))
             continue;
         struct member *member = &loop->members[loop->member_count];
-        *member = (struct member){.loop = loop, .processor = processor_of(processors, way), .is_last = plan->members >> way == 1};
+        *member = (struct member){
+            .loop = loop, .processor = processor_of(processors, way), .is_last = plan->members >> way == 1};
         member->share.cells = cells + (size_t)loop->member_count++ * row;
         cells_set_identity(&launch->shape, member->share.cells);
         launch->spared_cores += is_worth_a_core(processors, placing, way);

@@ -2,8 +2,9 @@
 // by as much as should leave the launch within its allowance, until it is the whole loop, or the two end
 // together, or the device has lost.
 //
-// The few launches from a history's first trial on are its opening, and have the full allowance. Later ones live on
-// credit, which is a small part of all the time that the block has run, and what the trial itself has saved.
+// The few launches from a history's first trial on are its opening, and have the full allowance. Later ones
+// live on credit, which is a small part of all the time that the block has run, and what the trial itself has
+// saved.
 #include "libofl/launch/history_state.h"
 
 #include <math.h>
@@ -84,7 +85,8 @@ static bool has_saved_for_trial(const struct history *history, const struct situ
 
 bool can_afford_trial(const struct history *history, const struct situation *situation, uint32_t way) {
     uint32_t launches = way == WAY_SHARED || situation->own_memory & bit(way) ? COLD_LAUNCHES + 1 : 2;
-    return history->opening_launches + launches <= OPENING_LAUNCHES || has_saved_for_trial(history, situation);
+    return history->opening_launches + launches <= OPENING_LAUNCHES ||
+           has_saved_for_trial(history, situation);
 }
 
 bool can_afford_repeat(const struct history *history, const struct situation *situation,
@@ -140,7 +142,8 @@ static void learn_times(struct history *history, const struct situation *situati
     bool has_own_memory = situation->own_memory & bit(trial->way);
     if (trial->part > trial->last_part) {
         double scaled = trial->last_part > 0 ? trial->warm_time * trial->part / trial->last_part : time;
-        bool is_flat = !situation->can_share && trial->part - trial->last_part > FLAT_GROWTH * trial->step && time < (1 + USUAL_NOISE) * trial->warm_time;
+        bool is_flat = !situation->can_share && trial->part - trial->last_part > FLAT_GROWTH * trial->step &&
+                       time < (1 + USUAL_NOISE) * trial->warm_time;
         trial->step = trial->part - trial->last_part;
         trial->grown_time = time;
         trial->warm_time = has_own_memory ? fmin(time, scaled) : time;
@@ -251,7 +254,8 @@ static void grow_part(struct history *history, const struct situation *situation
     double usual = launch_time(history, situation, trial->partner);
     double step = safe_step(history, situation, is_in_turn);
     double unit = (double)situation->unit / (double)situation->iteration_count;
-    bool is_clear_winner = trial->settled_part > 0 && trial->goal == 1 && trial->warm_time / trial->part < usual;
+    bool is_clear_winner =
+        trial->settled_part > 0 && trial->goal == 1 && trial->warm_time / trial->part < usual;
     bool is_checked = is_clear_winner || trial->part < CHECKED_GROWTH * trial->settled_part;
     if (is_checked && has_saved_for_trial(history, situation))
         step = fmax(step, unit);
@@ -290,8 +294,7 @@ bool record_alone_trial(struct history *history, const struct situation *situati
                         const struct outcome *outcome) {
     struct trial *trial = &history->trial;
     double cost = outcome->times[trial->way] / (double)outcome->counts[trial->way];
-    learn_times(history, situation,
-                cost * (double)situation->iteration_count * trial->part);
+    learn_times(history, situation, cost * (double)situation->iteration_count * trial->part);
     if (trial->part < 1)
         return record_part(history, situation, plan, outcome);
     add_cost(history, trial->way, cost);

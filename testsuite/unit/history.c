@@ -13,16 +13,16 @@ struct model {
     double host;
     double cpu;
     double gpu;
-    double latency; // the least that the GPU takes
-    double upload;  // of data that it does not hold
-    double second;  // what that data costs in the launch after, as a part of the upload
-    double scene;   // to fetch what every iteration reads
-    double results; // to bring back what it has written, at every launch
-    double refetch; // for the host to get back what was held from it
+    double latency;  // the least that the GPU takes
+    double upload;   // of data that it does not hold
+    double second;   // what that data costs in the launch after, as a part of the upload
+    double scene;    // to fetch what every iteration reads
+    double results;  // to bring back what it has written, at every launch
+    double refetch;  // for the host to get back what was held from it
     double crowding; // the part of an upload's time that the host's threads lose
-    double rivalry; // by which sharing slows everybody, as a part
-    double skew;    // the first iteration costs 1 - skew of the mean, and the last 1 + skew
-    double noise;   // the most that is added to a time, as a part
+    double rivalry;  // by which sharing slows everybody, as a part
+    double skew;     // the first iteration costs 1 - skew of the mean, and the last 1 + skew
+    double noise;    // the most that is added to a time, as a part
     bool has_atomics;
     bool is_listed;
 };
@@ -136,8 +136,8 @@ static double random_time(void) {
     return exp2(random_below(&seed, 1400) / 100.0 - 4);
 }
 
-// The first part of a trial is safe only for a CPU device that is at most 16 times slower. A part that runs in
-// turn may take twice its allowance, where latency hid what its iterations cost.
+// The first part of a trial is safe only for a CPU device that is at most 16 times slower. A part that runs
+// in turn may take twice its allowance, where latency hid what its iterations cost.
 static bool random_models_never_stall(void) {
     for (int i = 0; i < 1000; i++) {
         struct model model = {.host = random_time(), .has_atomics = random_below(&seed, 4) == 0};
@@ -245,10 +245,24 @@ static const struct model particles = {
     .host = 0.6, .cpu = 1.2, .gpu = 0.12, .latency = 0.05, .upload = 32, .second = 0.5, .refetch = 30};
 static const struct model counting = {
     .host = 390, .cpu = 8.5, .gpu = 0.3, .latency = 0.15, .upload = 22, .second = 0.5, .has_atomics = true};
-static const struct model worlds = {.host = 56, .gpu = 19, .latency = 17, .results = 3, .upload = 3400,
-                                    .second = 1, .refetch = 1000, .crowding = 0.2, .noise = 0.05};
-static const struct model scripts = {.host = 13.7, .gpu = 4.5, .latency = 3, .results = 1.8, .upload = 1800,
-                                     .second = 0.25, .refetch = 300, .crowding = 0.2, .noise = 0.05};
+static const struct model worlds = {.host = 56,
+                                    .gpu = 19,
+                                    .latency = 17,
+                                    .results = 3,
+                                    .upload = 3400,
+                                    .second = 1,
+                                    .refetch = 1000,
+                                    .crowding = 0.2,
+                                    .noise = 0.05};
+static const struct model scripts = {.host = 13.7,
+                                     .gpu = 4.5,
+                                     .latency = 3,
+                                     .results = 1.8,
+                                     .upload = 1800,
+                                     .second = 0.25,
+                                     .refetch = 300,
+                                     .crowding = 0.2,
+                                     .noise = 0.05};
 
 static struct model writing_back(struct model model, double results) {
     model.results = results;

@@ -101,7 +101,8 @@ bool can_wait(gcall *call, bool is_only_sum, const class loop *row) {
         edge onward = nullptr;
         edge_iterator edges;
         FOR_EACH_EDGE (onward, edges, block->succs)
-            if (onward->dest != row->header && flow_bb_inside_loop_p(row, onward->dest) && bitmap_set_bit(visited, onward->dest->index))
+            if (onward->dest != row->header && flow_bb_inside_loop_p(row, onward->dest) &&
+                bitmap_set_bit(visited, onward->dest->index))
                 starts.push_back(gsi_start_bb(onward->dest));
     }
     return true;
@@ -232,8 +233,9 @@ basic_block add_branch(basic_block block, tree_code code, tree first, tree secon
 void add_to_table(const Sum &sum) {
     gimple_stmt_iterator previous = gsi_for_stmt(sum.call);
     gsi_prev(&previous);
-    basic_block block = split_edge(gsi_end_p(previous) ? split_block_after_labels(gimple_bb(sum.call))
-                                                       : split_block(gimple_bb(sum.call), gsi_stmt(previous)));
+    basic_block block =
+        split_edge(gsi_end_p(previous) ? split_block_after_labels(gimple_bb(sum.call))
+                                       : split_block(gimple_bb(sum.call), gsi_stmt(previous)));
     tree type = word_type(sum.call);
     tree number = evaluate(block, build2(EXACT_DIV_EXPR, sizetype, sum.offset, TYPE_SIZE_UNIT(type)));
     if (!sum.is_bounded)
