@@ -38,8 +38,10 @@ typedef ulong __attribute__((may_alias, aligned(OFL_LEAST_ALIGNMENT(8)))) ofl_un
 // Atomic operations on resident words.
 #define OFL_LOAD_RESIDENT(space, bits, to, address, site) \
     (to) = ofl_read_shared((__global char *)(address), bits / 8)
+#ifndef OFL_STORE_RESIDENT
 #define OFL_STORE_RESIDENT(space, bits, address, value, site) \
     *(volatile __global ofl_unit_##bits *)(address) = (value)
+#endif
 #define OFL_MAPPED_ATOMIC(update, bits, old, address, value, expected) \
     (old) = ofl_update((__global char *)(address), ofl_update_##update, bits, value, expected)
 

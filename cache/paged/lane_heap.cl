@@ -5,7 +5,10 @@
 // each size class, which outlasts the launch. When that is empty it draws a ticket for a block of a batch,
 // and the lane with a batch's first ticket asks the host for all of it.
 //
-// Each operation's last store is its only lasting one, so a lane that is suspended can start it again.
+// A lane that is suspended starts its call again. So each step's last store is its only lasting one, and the
+// lane counts the steps that it has done.
+
+enum { OFL_HAS_TAKEN = 1, OFL_HAS_COPIED };
 
 #define ofl_heap_word(handle, address, site) ofl_load(handle, address, 8, site)
 #define ofl_list_of(lane, size_class)                       \
@@ -27,7 +30,7 @@ OFL_INLINE uint ofl_usable_bytes(ofl_lane_handle handle, ulong block, uint site)
 }
 
 #if OFL_SUSPENDS
-#define ofl_draw_block(handle, call, size_class, site) 0ul
+OFL_OUTLINE ulong ofl_draw_block(ofl_lane_handle handle, uint call, uint size_class, uint site);
 #else
 // Batch k has 2^k blocks. Returns 0 if the host could not give one.
 OFL_OUTLINE ulong ofl_draw_block(ofl_lane_handle handle, uint call, uint size_class, uint site) {
@@ -111,19 +114,24 @@ OFL_OUTLINE bool ofl_keep_block(ofl_lane_handle handle, ulong block, uint site) 
 }
 
 // Returns false if the host has to be asked. `values` are the call's result and operands.
-OFL_INLINE bool ofl_resize_block(ofl_lane_handle handle, uint call, __global ulong *values, uint site) {
+OFL_INLINE bool ofl_resize_block(ofl_lane_handle handle, uint call, __global ulong *values, uint *steps,
+                                 uint site) {
     ulong old = values[2];
     ulong bytes = values[4];
     uint had = old ? ofl_usable_bytes(handle, old, site) : 0;
     if ((old && (!had || !bytes)) || ofl_is_stopped(ofl_lane_of(handle)))
         return false;
-    values[0] = bytes <= had && had <= 2 * bytes + OFL_CLASS_BYTES(0) && old
-                    ? old
-                    : ofl_take_block(handle, call, bytes, site);
+    if (*steps < OFL_HAS_TAKEN)
+        values[0] = bytes <= had && had <= 2 * bytes + OFL_CLASS_BYTES(0) && old
+                        ? old
+                        : ofl_take_block(handle, call, bytes, site);
     if (!old || !values[0] || values[0] == old)
         return values[0] != 0;
-    ofl_copy(handle, values[0], old, min((ulong)had, bytes), site);
-    if (ofl_is_stopped(ofl_lane_of(handle)) || ofl_keep_block(handle, old, site))
+    if (*steps < OFL_HAS_COPIED) {
+        ofl_copy(handle, values[0], old, min((ulong)had, bytes), site);
+        *steps = ofl_is_stopped(ofl_lane_of(handle)) ? OFL_HAS_TAKEN : OFL_HAS_COPIED;
+    }
+    if (*steps < OFL_HAS_COPIED || ofl_keep_block(handle, old, site) || ofl_is_stopped(ofl_lane_of(handle)))
         return true;
     // The list is full, so the host moves the block after all. The new one's list has just had room for it.
     ofl_keep_block(handle, values[0], site);
@@ -135,6 +143,10 @@ OFL_OUTLINE void ofl_heap_call(ofl_lane_handle handle, uint call_and_role, ulong
     ofl_lane lane = ofl_lane_of(handle);
     __global ulong *values = ofl_values_in(lane, area);
     uint call = call_and_role / OFL_HEAP_ROLES;
+    ofl_take_batch(lane, site);
+    if (ofl_is_stopped(lane))
+        return;
+    uint steps = ofl_steps_done(lane);
     uint role =
         lane.group->launch->heap && !ofl_has_answer(lane) ? call_and_role % OFL_HEAP_ROLES : OFL_HEAP_NONE;
     bool is_done = false;
@@ -142,13 +154,15 @@ OFL_OUTLINE void ofl_heap_call(ofl_lane_handle handle, uint call_and_role, ulong
         is_done = !values[2] || ofl_keep_block(handle, values[2], site);
     } else if (role == OFL_HEAP_ALLOCATE) {
         is_done = (values[0] = ofl_take_block(handle, call, values[2], site)) != 0;
-    } else if (role == OFL_HEAP_RESIZE && !OFL_SUSPENDS) {
-        is_done = ofl_resize_block(handle, call, values, site);
-    } else if (role == OFL_HEAP_CLEAR && !OFL_SUSPENDS && (values[2] | values[4]) >> 32 == 0) {
-        is_done = (values[0] = ofl_take_block(handle, call, values[2] * values[4], site)) != 0;
+    } else if (role == OFL_HEAP_RESIZE) {
+        is_done = ofl_resize_block(handle, call, values, &steps, site);
+    } else if (role == OFL_HEAP_CLEAR && (values[2] | values[4]) >> 32 == 0) {
+        is_done = steps || (values[0] = ofl_take_block(handle, call, values[2] * values[4], site));
+        steps = is_done ? OFL_HAS_TAKEN : 0;
         if (is_done)
             ofl_fill(handle, values[0], 0, values[2] * values[4], site);
     }
+    ofl_keep_steps(lane, ofl_is_stopped(lane) ? steps : 0);
     if (!is_done && !ofl_is_stopped(lane))
         ofl_host_call(handle, call, target, area, top, site);
 }

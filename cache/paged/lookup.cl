@@ -40,7 +40,7 @@ OFL_INLINE __global char *ofl_place_of(ofl_lane lane, uint2 entry, ulong address
 
 // Looks everywhere that the line could be, and past the first-level cache.
 OFL_INLINE uint2 ofl_probe(ofl_lane lane, ulong address, uint is_write, bool *is_first) {
-    volatile __global ulong *table = (volatile __global ulong *)lane.group->table;
+    OFL_HOST_MAY_CHANGE __global ulong *table = (OFL_HOST_MAY_CHANGE __global ulong *)lane.group->table;
     uint number = ofl_line_number(address);
     uint place = number % OFL_TABLE_ENTRIES;
     ulong entry;
@@ -52,20 +52,19 @@ OFL_INLINE uint2 ofl_probe(ofl_lane lane, ulong address, uint is_write, bool *is
 
 // The place for an access within one page, or null if the lane has stopped.
 #if OFL_SUSPENDS
-OFL_NESTED __global char *ofl_miss(ofl_lane lane, ulong address, uint is_write, uint bytes, uint site) {
-    if (address >> OFL_ADDRESS_BITS) {
-        ofl_fail(lane, is_write ? OFL_FAULT_WRITE : OFL_FAULT_READ, site, address);
-        return 0;
+OFL_NESTED __global char *ofl_miss(ofl_lane_handle handle, ulong address, uint is_write, uint bytes,
+                                   uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
+    __global char *place = 0;
+    if (address >> OFL_ADDRESS_BITS == 0) {
+        address += ofl_memo(lane, OFL_KEY_OF_DISTANCE(address));
+        bool is_first;
+        place = ofl_place_of(lane, ofl_probe(lane, address, is_write, &is_first), address);
+        if (!place && !is_write)
+            place = ofl_place_of(lane, as_uint2(ofl_memo(lane, OFL_KEY_OF_ENTRY(address))), address);
     }
-    address += ofl_memo(lane, OFL_KEY_OF_DISTANCE(address));
-    bool is_first;
-    __global char *place = ofl_place_of(lane, ofl_probe(lane, address, is_write, &is_first), address);
-    if (!place && !is_write)
-        place = ofl_place_of(lane, as_uint2(ofl_memo(lane, OFL_KEY_OF_ENTRY(address))), address);
-    if (!place) {
-        ofl_post_miss(lane, is_write ? OFL_REQUEST_WRITE : OFL_REQUEST_READ, address, bytes, site);
-        ofl_suspend(lane, OFL_READY);
-    }
+    if (!place)
+        ofl_suspend_for_miss(lane, address, is_write, bytes, site);
     return place;
 }
 #else
@@ -231,7 +230,7 @@ OFL_INLINE void ofl_move(__global char *to, __global char *from, uint bytes, boo
 OFL_OUTLINE void ofl_copy(ofl_lane_handle handle, ulong to, ulong from, ulong bytes, uint site) {
     ofl_lane lane = ofl_lane_of(handle);
     bool forwards = to - from >= bytes;
-    if (bytes > OFL_LINE_BYTES)
+    if (bytes > OFL_LINE_BYTES && !OFL_SUSPENDS)
         ofl_ask_ahead(ofl_handle_of(lane), from, bytes);
     while (bytes) {
         uint part = forwards
@@ -242,7 +241,8 @@ OFL_OUTLINE void ofl_copy(ofl_lane_handle handle, ulong to, ulong from, ulong by
         __global char *source = ofl_place(lane, from + at, 0, part, site);
         __global char *target = ofl_is_stopped(lane) ? 0 : ofl_place(lane, to + at, 1, part, site);
         // To make room for the second, the host may have evicted the first.
-        bool has_moved = !ofl_is_stopped(lane) && ofl_place(lane, from + at, 0, part, site) != source;
+        bool has_moved =
+            !OFL_SUSPENDS && !ofl_is_stopped(lane) && ofl_place(lane, from + at, 0, part, site) != source;
         if (ofl_is_stopped(lane))
             return;
         if (has_moved)

@@ -4,14 +4,12 @@
 // Before the host takes the words over, it waits until no lane is inside the gate. So a lane asks for nothing
 // while it is there. A load does not enter: it looks at the gate afterwards instead.
 
-#define ofl_gate(lane) \
-    ((volatile __global struct ofl_gate *)((lane).group->table + 2 * OFL_TABLE_ENTRIES + OFL_MISS_CELLS / 2))
+#define ofl_gate(lane)                                                                              \
+    ((OFL_HOST_MAY_CHANGE __global struct ofl_gate *)((lane).group->table + 2 * OFL_TABLE_ENTRIES + \
+                                                      OFL_MISS_CELLS / 2))
 #define ofl_inside(lane) ofl_gate(lane)->inside[ofl_lane_number(lane) / 32 % OFL_GATE_COUNTS]
 // A lane that suspended must take the answer that it has been given before it can miss, whatever has become
 // of the gate.
-#ifndef ofl_has_answer
-#define ofl_has_answer(lane) false
-#endif
 #define ofl_is_open(lane) (!OFL_SHARES_WORDS || (!ofl_gate(lane)->is_closed[0] && !ofl_has_answer(lane)))
 
 // Returns whether it is open. The lane must leave in any case.
@@ -78,7 +76,7 @@ OFL_OUTLINE ulong2 ofl_reach_word(ofl_lane_handle handle, ulong address, uint ac
         if (ofl_enter(lane) || ofl_is_lanes_own(lane, address))
             return (ulong2)((ulong)place, 0);
         ofl_leave(lane);
-        if (ofl_ask_for_word(lane, address, access / 16, bytes, &value, expected, site))
+        if (ofl_ask_for_word(lane, address, access / 16, bytes, &value, expected, site) || OFL_SUSPENDS)
             break;
     }
     return (ulong2)(value, 1);

@@ -144,7 +144,7 @@ struct ofl_burst {
     uint32_t first_ready; // counted only while some lanes are held back
     uint32_t releasers;   // lanes that suspended to release their stores
     uint32_t last_releaser;
-    uint32_t padding;
+    uint32_t has_lost_places; // from the host: the cache has been emptied during the slice
 };
 
 // An answer that the host keeps for lanes that suspend.

@@ -10,6 +10,7 @@
 enum {
     CPU_VECTOR_LANES = 16,
     RUNTIME_SCRATCH_BYTES = 4096,    // for reductions and the like
+    SWAP_SCRATCH_BYTES = 1024,       // more, where lanes suspend
     LARGE_CLOSURE_BYTES = 128 << 10, // of IR
 };
 
@@ -32,9 +33,8 @@ static enum offload_cache choose_cache(const struct build_request *request) {
 // The other caches keep their lines in the scratch-pad.
 static uint32_t scratch_for_variables(const struct device *device, enum offload_cache cache) {
     bool is_free = cache == OFFLOAD_CACHE_DIRECT || cache == OFFLOAD_CACHE_PAGED;
-    if (!is_free || device->scratch_bytes < RUNTIME_SCRATCH_BYTES)
-        return 0;
-    return (uint32_t)(device->scratch_bytes - RUNTIME_SCRATCH_BYTES);
+    uint32_t taken = RUNTIME_SCRATCH_BYTES + (suspends_lanes(device) ? SWAP_SCRATCH_BYTES : 0);
+    return is_free && device->scratch_bytes > taken ? (uint32_t)(device->scratch_bytes - taken) : 0;
 }
 
 static struct recipe choose_options(const struct build_request *request) {
@@ -58,6 +58,7 @@ static struct recipe choose_options(const struct build_request *request) {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
         .suspends = suspends_lanes(device),
         .lacks_double = !request->facts->has_double,
+        .lacks_wide_atomics = !device_can(device, WIDE_ATOMICS),
         .rounds_loosely = !request->facts->rounds_correctly,
         .fills_groups = device_can(device, FULL_GROUPS),
         .has_warps = device->is_gpu,
@@ -68,8 +69,8 @@ static struct recipe choose_options(const struct build_request *request) {
         .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races,
         .has_probes = device_can(device, LIVE_HOST_MEMORY) && (device->is_gpu || settings->profile),
         .finds_ranges = finds_ranges,
-        // A lane that is suspended would lose its table, and the other caches need the scratch-pad.
-        .defers_sums = device_can(device, LIVE_HOST_MEMORY) && !is_checked && !cache_scratch_bytes(cache),
+        // The other caches need the scratch-pad.
+        .defers_sums = !is_checked && !cache_scratch_bytes(cache),
         .assumptions = assumptions & ~request->ruled_out,
         .float_mode = request->float_mode,
         .listed_domain = (flags & OFFLOAD_LISTED_DOMAIN) != 0,

@@ -57,6 +57,7 @@ struct backend {
     bool (*matches)(const struct device_facts *facts);
     uint32_t needs; // the features that its self-test must show
     uint32_t capabilities;
+    uint32_t (*further_capabilities)(const struct device *device); // may be null
     struct backend_tuning tuning;
 
     // Gives `buffer->bytes` of memory. On a failure the caller releases what was made.
@@ -66,6 +67,7 @@ struct backend {
     // OpenCL C, in the order of libofl/kernel/prelude.c. Each may be null.
     void (*write_primitives)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
     const char *requests; // ofl_ask and its kin, unless it has LIVE_HOST_MEMORY
+    const char *sums;     // in place of deferred_sums.cl
     void (*write_entries)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
     // For the driver's compiler, each after a space.
     const char *(*build_options)(struct arena *arena, const struct kernel_variant *variant);
@@ -93,6 +95,13 @@ static inline bool device_can(const struct device *device, enum capability capab
 // Whether a lane that needs the host leaves the kernel, and goes on in the next.
 static inline bool suspends_lanes(const struct device *device) {
     return !device_can(device, LIVE_HOST_MEMORY);
+}
+
+// What such a lane may spend in one kernel, in instructions. A kernel is also short when most lanes are
+// waiting, and all of them may go on in the next. A driver that cuts loops short may count the trips of all
+// loops, and of eight lanes, together.
+static inline uint32_t most_fuel(const struct device *device) {
+    return device->longest_loop ? device->longest_loop / 8 : 1 << 22;
 }
 
 static inline bool runs_native_code(const struct device *device) {

@@ -25,6 +25,7 @@ struct device {
     uint64_t memory_bytes;
     uint64_t largest_buffer_bytes;
     uint64_t scratch_bytes;
+    uint64_t parameter_bytes;   // that a kernel may take
     cl_command_queue transfers; // never waits for a kernel
     // What the layers above keep for the device, each made when it is first needed.
     struct pager *_Atomic pager;

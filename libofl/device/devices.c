@@ -34,6 +34,8 @@ static void choose_backend(struct device_facts *facts, uint32_t features) {
     facts->device.backend = *backend;
     facts->device.capabilities =
         (*backend)->capabilities | (features & FEATURE_WIDE_ATOMICS ? WIDE_ATOMICS : 0);
+    if ((*backend)->further_capabilities)
+        facts->device.capabilities |= (*backend)->further_capabilities(&facts->device);
 }
 
 static const char *why_slower(uint32_t lacking) {
@@ -122,6 +124,7 @@ static uint64_t identify(const struct device_facts *facts) {
     uint64_t hash = ir_hash(0, kind, sizeof kind);
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hash = ir_hash(hash, texts[i], strlen(texts[i]) + 1);
+    hash = ir_hash(hash, &facts->device.parameter_bytes, sizeof facts->device.parameter_bytes);
     char *extensions = list_extensions(facts->device.id);
     hash = extensions ? ir_hash(hash, extensions, strlen(extensions)) : hash;
     free(extensions);
@@ -151,6 +154,7 @@ static void describe(struct device_facts *facts, cl_platform_id platform, cl_dev
     device->memory_bytes = device_number(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     device->largest_buffer_bytes = device_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     device->scratch_bytes = device_number(id, CL_DEVICE_LOCAL_MEM_SIZE);
+    device->parameter_bytes = device_number(id, CL_DEVICE_MAX_PARAMETER_SIZE);
     facts->has_double = device_number(id, CL_DEVICE_DOUBLE_FP_CONFIG);
     facts->rounds_correctly =
         device_number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

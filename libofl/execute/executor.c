@@ -158,8 +158,8 @@ cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
     return status;
 }
 
-static bool is_launch_copied(const struct execution *execution) {
-    return execution->footprint && device_can(execution->device, LAUNCH_AS_ARGUMENT);
+static bool copies_launch(const struct execution *execution) {
+    return is_launch_copied(execution->device, &execution->run->program->kernel);
 }
 
 struct kernel_arguments slice_arguments(const struct execution *execution) {
@@ -170,7 +170,7 @@ struct kernel_arguments slice_arguments(const struct execution *execution) {
     return (struct kernel_arguments){
         .buffers = {resources->launch.memory, resources->mailbox.memory, resources->partials.memory,
                     resources->stacks.memory, cache.table, cache.frames, cache.spill},
-        .copy = is_launch_copied(execution) ? execution->launch : NULL,
+        .copy = copies_launch(execution) ? execution->launch : NULL,
         .copy_bytes = execution->launch_bytes,
     };
 }
@@ -178,7 +178,7 @@ struct kernel_arguments slice_arguments(const struct execution *execution) {
 cl_int enqueue_slice(struct execution *execution, const struct kernel_arguments *arguments, cl_event *event) {
     const struct run_resources *resources = execution->resources;
     cl_int status = CL_SUCCESS;
-    if (!resources->launch.host && !(is_launch_copied(execution) && resources->has_clear_progress))
+    if (!resources->launch.host && !(copies_launch(execution) && resources->has_clear_progress))
         status = clEnqueueWriteBuffer(resources->queue, resources->launch.memory, CL_FALSE, 0,
                                       execution->launch_bytes, execution->launch, 0, NULL, NULL);
     if (status != CL_SUCCESS)

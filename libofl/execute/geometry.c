@@ -85,6 +85,11 @@ static struct plan plan_single_lanes(const struct run *run, uint64_t count) {
     return plan;
 }
 
+// What a lane may spend in one kernel when nothing is known of its speed.
+static uint64_t safe_fuel(const struct device *device) {
+    return smaller(most_fuel(device), 1 << 18);
+}
+
 // A short loop gets small groups, so that its iterations diverge in warps of their own.
 static struct plan plan_groups(const struct run *run, uint64_t count) {
     const struct program *program = run->program;
@@ -135,6 +140,8 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     else
         rounds = clamp(rounds / (run->layout == LAYOUT_SHORT_CHUNKS && !traits->is_brief ? 64 : 8), 1,
                        most_rounds);
+    if (traits->round_cost)
+        rounds = clamp(safe_fuel(program->device) / traits->round_cost, 1, rounds);
     plan.chunk_size = iterations_a_round * (run->settings->cache_bytes ? 1 : rounds);
     return plan;
 }
@@ -194,7 +201,7 @@ uint32_t plan_records(const struct plan *plan) {
 }
 
 uint64_t plan_record_bytes(const struct plan *plan, const struct kernel_traits *traits) {
-    if (!traits->saved_words)
+    if (!traits->held_words)
         return 0;
     return (uint64_t)plan_records(plan) * traits->saved_words * sizeof(uint64_t) +
            (uint64_t)plan->groups * traits->scratch_bytes;

@@ -1,6 +1,7 @@
 // The pool of queues and buffers that runs take, and the sizes that a run needs.
 
 #include "libofl/base/sizes.h"
+#include "libofl/device/backend.h"
 #include "libofl/execute/executor.h"
 
 #include <stdlib.h>
@@ -30,7 +31,9 @@ struct run_resources *take_resources(const struct device *device, struct failure
     if (!resources)
         return NULL;
     resources->backend_state = resources + 1;
-    if (create_queue(device, &resources->queue, failure))
+    // OpenCL 1.2 does not let two queues use a buffer at once.
+    resources->queue = suspends_lanes(device) ? device->transfers : NULL;
+    if (resources->queue || create_queue(device, &resources->queue, failure))
         return resources;
     free(resources);
     return NULL;

@@ -77,11 +77,11 @@ OFL_INLINE ulong ofl_update(__global char *place, enum ofl_update update, uint b
 #define ofl_update_for(cx, place, update, bits, value, expected) \
     ofl_update(place, update, bits, value, expected)
 #else
-#define ofl_update_for(cx, place, update, bits, value, expected)                 \
-    ((bits) == 64 ? ofl_update_locked((cx).lane, place, update, value, expected) \
+#define ofl_update_for(cx, place, update, bits, value, expected)                                \
+    ((bits) == 64 ? ofl_update_locked(ofl_handle_of((cx).lane), place, update, value, expected) \
                   : ofl_update(place, update, bits, value, expected))
-OFL_OUTLINE ulong ofl_update_locked(ofl_lane lane, __global char *place, enum ofl_update update, ulong value,
-                                    ulong expected);
+OFL_OUTLINE ulong ofl_update_locked(ofl_lane_handle handle, __global char *place, enum ofl_update update,
+                                    ulong value, ulong expected);
 #endif
 
 // OFL_UPDATE belongs to the cache.

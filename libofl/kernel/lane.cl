@@ -45,6 +45,7 @@ struct ofl_group {
     uint chunk;
     ulong cells[OFL_MOST_WARPS];
 #endif
+    OFL_GROUP_MEMBERS
 };
 
 struct ofl_lane_state {
@@ -56,6 +57,7 @@ struct ofl_lane_state {
     uint volatile_loads; // in this iteration
     ulong iteration;
 #endif
+    OFL_STATE_MEMBERS
 };
 
 // All that a cold path needs. It is small because it stays in registers throughout the kernel.
@@ -92,15 +94,18 @@ typedef __local struct ofl_group *ofl_lane_handle;
 typedef ofl_lane_handle ofl_context_handle;
 #define ofl_handle_of(lane) (lane).group
 #define ofl_handle_of_context(cx) (cx).lane.group
+#ifndef ofl_iteration
 #define ofl_iteration(lane) (lane).state->iteration
+#endif
 
 OFL_INLINE ofl_lane ofl_lane_of(ofl_lane_handle group) {
     __global char *stack = group->stacks + (uint)get_global_id(0) * group->lane_stack_bytes;
-    return (ofl_lane){group, (__global struct ofl_lane_state *)stack};
+    return (ofl_lane){group, (__global struct ofl_lane_state *)stack, OFL_LANE_MEMBERS_IN(group)};
 }
 
 OFL_INLINE ofl_context ofl_context_of(ofl_context_handle group) {
-    return (ofl_context){ofl_lane_of(group), group->launch, group->locals, group->table, group->frames};
+    return (ofl_context){ofl_lane_of(group), group->launch, group->locals,
+                         group->table,       group->frames, OFL_CONTEXT_MEMBERS_IN(group)};
 }
 #else
 typedef ofl_lane ofl_lane_handle;
@@ -167,8 +172,8 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint sit
     } while (0)
 // For an access that may be part of a wait for another lane, which would never end if that lane had failed.
 // The test comes last, so that its load and the access take their time together. A kernel with no
-// lookups never waits.
-#if OFL_LOOKUP_FREE
+// lookups never waits, and a lane that suspends is not resumed after a failure.
+#if OFL_LOOKUP_FREE || OFL_SUSPENDS
 #define OFL_MAY_WAIT(may_wait, access) access
 #else
 #define OFL_MAY_WAIT(may_wait, access)                               \
@@ -212,9 +217,9 @@ OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer functio
 #define ofl_exception(cx) (OFL_HOST_CALLS ? (cx).lane.state->exception : (ofl_pointer)0)
 #define ofl_set_exception(cx, value) ((cx).lane.state->exception = (value))
 
-#if OFL_LEAN
+#if OFL_LEAN && !OFL_SUSPENDS
 #define OFL_SET_ITERATION(i) (cx.lane.state->iteration = (i), cx.lane.state->volatile_loads = 0)
-#else
+#elif !OFL_LEAN
 #define OFL_SET_ITERATION(i) (cx.lane.iteration = (i))
 #endif
 
@@ -229,7 +234,8 @@ OFL_INLINE uint ofl_domain_find(ofl_context cx, uint domain, ofl_pointer functio
 // race, so where lanes suspend the first alone stores them, and a barrier follows.
 OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPACE struct ofl_group *group,
                           ulong lane) {
-    if (!OFL_SUSPENDS || get_local_id(0) == 0) {
+    bool fills_group = !OFL_SUSPENDS || get_local_id(0) == 0;
+    if (fills_group) {
         group->launch = ofl_in_launch;
         group->mailbox = ofl_in_mailbox;
         group->partials = ofl_in_partials;
@@ -242,7 +248,7 @@ OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPAC
     cx->lane.group = group;
     cx->lane.state = (__global struct ofl_lane_state *)(ofl_in_stacks + lane * cx->launch->lane_stack_bytes);
 #if OFL_HOST_CALLS || OFL_STOPS_BY_MARK
-    if (!ofl_is_resumed(ofl_in_launch))
+    if (!ofl_is_resumed(cx->launch))
         *cx->lane.state = (struct ofl_lane_state){.number = lane};
 #endif
     ofl_iteration(cx->lane) = 0;
@@ -260,10 +266,12 @@ OFL_INLINE void ofl_begin(ofl_context *cx, OFL_KERNEL_PARAMETERS, OFL_GROUP_SPAC
     group->probe = cx->launch->is_sampled && lane < OFL_PROBES ? &ofl_in_mailbox->probes[lane] : 0;
 #endif
 #if OFL_LEAN
-    group->locals = cx->locals;
-    group->lane_stack_bytes = cx->launch->lane_stack_bytes;
-    group->first_local_line = cx->launch->locals >> OFL_LINE_BITS;
-    group->local_lines = (cx->launch->locals_bytes + OFL_LINE_BYTES - 1) >> OFL_LINE_BITS;
+    if (fills_group) {
+        group->locals = cx->locals;
+        group->lane_stack_bytes = cx->launch->lane_stack_bytes;
+        group->first_local_line = cx->launch->locals >> OFL_LINE_BITS;
+        group->local_lines = (cx->launch->locals_bytes + OFL_LINE_BYTES - 1) >> OFL_LINE_BITS;
+    }
 #endif
 #if OFL_INLINE_LOOKUPS || OFL_LOOKUP_FREE
     cx->table = ofl_in_table;

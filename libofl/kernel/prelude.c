@@ -20,6 +20,7 @@ extern const char embedded_cache_paged_lane_heap_cl[];
 
 // Above this many outer accesses, inline lookups cost a CPU device more in build time than they save.
 enum { MOST_INLINE_LOOKUPS = 400 };
+enum { LEAN_SCRATCH_BYTES = 12 << 10 };
 
 static uint64_t table_entries(const struct device *device, enum offload_cache cache,
                               const struct run_settings *settings) {
@@ -38,8 +39,22 @@ void prelude_define(struct arena *arena, struct text *to, const char *name, uint
 // See ofl_lane_handle in lane.cl.
 static bool is_lean(const struct kernel_variant *variant) {
     const struct kernel_traits *traits = &variant->kernel->traits;
-    return device_can(variant->device, LEAN_CALLS) && variant->cache == OFFLOAD_CACHE_PAGED &&
-           !traits->is_lookup_free && traits->size != KERNEL_SMALL;
+    const struct device *device = variant->device;
+    // Lanes that suspend have more to pass, and keep it in the scratch-pad.
+    bool is_worthwhile = suspends_lanes(device)
+                             ? traits->scratch_bytes + LEAN_SCRATCH_BYTES <= device->scratch_bytes
+                             : traits->size != KERNEL_SMALL;
+    return device_can(device, LEAN_CALLS) && variant->cache == OFFLOAD_CACHE_PAGED &&
+           !traits->is_lookup_free && is_worthwhile;
+}
+
+// The kernel's other parameters take less than 16 words.
+bool is_launch_copied(const struct device *device, const struct kernel *kernel) {
+    const struct kernel_traits *traits = &kernel->traits;
+    uint64_t bytes =
+        sizeof(struct ofl_launch) + (kernel->slots.count + traits->argument_words + 16) * sizeof(uint64_t);
+    return traits->is_lookup_free && device_can(device, LAUNCH_AS_ARGUMENT) &&
+           (!suspends_lanes(device) || bytes <= device->parameter_bytes);
 }
 
 static void write_switches(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -56,7 +71,7 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         {"DIRECT", !kind->is_paged},
         {"LOOKUP_FREE", traits->is_lookup_free},
         {"GPU", device->is_gpu},
-        {"LAUNCH_IS_COPIED", traits->is_lookup_free && device_can(device, LAUNCH_AS_ARGUMENT)},
+        {"LAUNCH_IS_COPIED", is_launch_copied(device, kernel)},
         {"SUSPENDS", suspends_lanes(device)},
         {"WIDE_ATOMICS", device_can(device, WIDE_ATOMICS)},
         {"NATIVE", runs_native_code(device)},
@@ -122,7 +137,8 @@ const char *prelude_text(struct arena *arena, const struct kernel_variant *varia
         text_format(arena, &text, "%s", backend->requests);
     write_cache(arena, &text, variant);
     if (variant->kernel->traits.deferred_sums)
-        text_format(arena, &text, "%s", embedded_libofl_kernel_deferred_sums_cl);
+        text_format(arena, &text, "%s",
+                    backend->sums ? backend->sums : embedded_libofl_kernel_deferred_sums_cl);
     if (backend->write_entries)
         backend->write_entries(arena, &text, variant);
     return text.bytes;

@@ -24,3 +24,10 @@ uint64_t prelude_key(const struct device *device, enum offload_cache cache,
 void prelude_define(struct arena *arena, struct text *to, const char *name, uint64_t value);
 // Whether it calls the allocator.
 bool uses_heap(const struct kernel *kernel);
+// Whether it takes a struct ofl_copied_launch as its last parameter.
+bool is_launch_copied(const struct device *device, const struct kernel *kernel);
+
+// Of a kernel for lanes that suspend: whether none of its own can do that, or fail.
+static inline bool always_ends(const struct kernel *kernel) {
+    return !kernel->traits.held_words && !kernel->traits.can_fail && kernel->traits.is_lookup_free;
+}

@@ -44,12 +44,20 @@
 
 // What a lane that suspends needs besides: see libofl/execute/generic/primitives.cl.
 #if !OFL_SUSPENDS
+#define OFL_GROUP_MEMBERS
+#define OFL_STATE_MEMBERS
 #define OFL_LANE_MEMBERS
+#define OFL_LANE_MEMBERS_IN(group)
 #define OFL_CONTEXT_MEMBERS
+#define OFL_CONTEXT_MEMBERS_IN(group)
 #define OFL_EXIT stop
+#define OFL_HOST_MAY_CHANGE volatile
 #define ofl_is_resumed(launch) 0
 #define ofl_has_answer(lane) 0
 #define ofl_post_cell(lane, cell) (void)0
+#define ofl_steps_done(lane) 0
+#define ofl_keep_steps(lane, steps) (void)0
+#define ofl_take_batch(lane, site) (void)0
 #endif
 
 // Reads an aligned word of 1 to 8 bytes that other lanes may be updating.

@@ -62,6 +62,7 @@ struct compile_options {
     uint32_t shares_memory;      // the `direct` cache: every address is a device address
     uint32_t suspends;           // a lane cannot wait: see passes/suspend/suspension.h
     uint32_t lacks_double;
+    uint32_t lacks_wide_atomics;    // so a lane takes a lock for those
     uint32_t rounds_loosely;        // its division and square root of floats may differ from the host's
     uint32_t has_warps;             // its lanes run in step, as on a GPU
     uint32_t has_persistent_kernel; // a lookup-free kernel is written in a second form
@@ -302,10 +303,14 @@ struct kernel_traits {
     uint32_t puts_objects_of_each_lane;
     uint32_t lane_object_bytes;
     uint32_t objects_in_place;
-    uint32_t saved_words;    // in the record of a lane that suspends
-    uint32_t held_words;     // the last of them, which the kernel's own function uses
-    uint32_t is_tiled;       // it uses ofl_cell_of: fewer than 2^32 iterations, and 2^30 in a row
-    uint32_t argument_words; // if it is lookup-free: the copied parameters and the host loads
+    uint32_t saved_words; // in the record of a lane that suspends
+    uint32_t held_words;  // the last of them, which the kernel's own function uses; 0 if no lane suspends
+    uint32_t round_cost;  // in that case: the fuel that an iteration would take
+    uint32_t has_prompt_atomics; // which are not deferred
+    uint32_t swaps;              // the lanes of a group swap values at some of its barriers
+    uint32_t releases;           // a lane may have to suspend for its stores to be seen
+    uint32_t is_tiled;           // it uses ofl_cell_of: fewer than 2^32 iterations, and 2^30 in a row
+    uint32_t argument_words;     // if it is lookup-free: the copied parameters and the host loads
 };
 
 struct kernel {

@@ -26,7 +26,8 @@ sub runs_on_device {
 
 # The verdict on a device that had more to offer must not be taken for this one's.
 run(['build/ofl-info', '--no-test'], env => {%strict, STRICT_HAS_EXTENSIONS => 1});
-runs_on_device($_) for qw(misses searches calls locks groups long rounding);
+runs_on_device($_) for qw(misses searches calls locks groups long rounding heap sums straight);
+runs_on_device($_, STRICT_RUNS_LANES => 1) for qw(misses groups sums straight);
 runs_on_device('misses', OFL_CACHE => 'assoc');
 runs_on_device('crowded', OFL_CACHE_SIZE => '4M', OFL_RANGES => 'off');
 

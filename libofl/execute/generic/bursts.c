@@ -22,7 +22,7 @@
 #define SPIN_FOR_CALLS (300 * MICROSECOND)
 
 enum {
-    // These come with every burst's report, which mostly saves a second transfer.
+    // After a burst with misses these come with the report, which mostly saves a second transfer.
     EARLY_MISSES = 64,
     CELLS_A_TRANSFER = CHANNEL_BYTES / sizeof(struct ofl_request),
     // Sending so many cells in vain costs less than a second transfer.
@@ -39,8 +39,9 @@ struct bursts {
     struct failure *failure;
     struct throttle throttle;
     struct solo solo;
-    bool is_halting;   // a lane has failed, so the others need not finish
-    uint32_t *callers; // the lanes whose calls have no answer yet
+    uint32_t early_misses; // cells that came with the last report
+    bool is_halting;       // a lane has failed, so the others need not finish
+    uint32_t *callers;     // the lanes whose calls have no answer yet
     size_t caller_count;
     size_t caller_capacity;
 };
@@ -65,18 +66,21 @@ static cl_int start_burst(struct execution *execution, cl_event *event) {
     cl_command_queue queue = execution->device->transfers;
     size_t offset = launch->burst.is_resumed ? REPORT_OFFSET : 0;
     size_t bytes = launch->burst.is_resumed ? REPORT_BYTES : execution->launch_bytes;
-    cl_int status = clEnqueueWriteBuffer(queue, execution->resources->launch.memory, CL_FALSE, offset, bytes,
-                                         (const char *)launch + offset, 0, NULL, NULL);
     struct kernel_arguments arguments = slice_arguments(execution);
+    cl_int status = CL_SUCCESS;
+    if (!arguments.copy || !always_ends(&execution->run->program->kernel))
+        status = clEnqueueWriteBuffer(queue, execution->resources->launch.memory, CL_FALSE, offset, bytes,
+                                      (const char *)launch + offset, 0, NULL, NULL);
     if (status == CL_SUCCESS)
         status = enqueue_kernel(execution->run->program, queue, &arguments, launch->groups,
                                 execution->plan.group_size, event);
     return status;
 }
 
-// Whether a kernel that has ended did so well. OpenCL does not say that the commands behind it fail with it.
+// Whether a kernel has ended well. OpenCL does not say that the commands behind it fail with it.
 static cl_int status_of_kernel(cl_event event) {
     cl_int state = CL_COMPLETE;
+    clWaitForEvents(1, &event);
     cl_int status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     clReleaseEvent(event);
     return status == CL_SUCCESS && state < CL_COMPLETE ? state : status;
@@ -98,9 +102,12 @@ static bool run_burst(struct bursts *bursts) {
     cl_event event = NULL;
     if (!check_status(bursts->failure, start_burst(execution, &event), "run the kernel"))
         return false;
-    size_t early_bytes = execution->view ? EARLY_MISSES * sizeof(struct ofl_request) : 0;
+    bool has_report = !always_ends(&execution->run->program->kernel);
+    bursts->early_misses = program_of(execution)->has_missed ? EARLY_MISSES : 0;
+    size_t early_bytes = bursts->early_misses * sizeof(struct ofl_request);
+    size_t report_bytes = has_report ? REPORT_BYTES : 0;
     size_t partials = are_partials_early(execution) ? partial_bytes(execution) : 0;
-    const char *report = channel_receive(bursts->channel, &resources->launch, REPORT_OFFSET, REPORT_BYTES);
+    const char *report = channel_receive(bursts->channel, &resources->launch, REPORT_OFFSET, report_bytes);
     const char *misses =
         channel_receive(bursts->channel, &resources->mailbox, offset_of_cell(0), early_bytes);
     const char *results = channel_receive(bursts->channel, &resources->partials, 0, partials);
@@ -108,11 +115,12 @@ static bool run_burst(struct bursts *bursts) {
     bool has_run = check_status(bursts->failure, status_of_kernel(event), "run the kernel");
     if (!channel_check(bursts->channel, bursts->failure) || !has_run)
         return false;
-    memcpy((char *)execution->launch + REPORT_OFFSET, report, REPORT_BYTES);
+    memcpy((char *)execution->launch + REPORT_OFFSET, report, report_bytes);
     memcpy(cells_of(execution), misses, early_bytes);
     memcpy(resources->partials.mirror, results, partials);
 
-    uint32_t outcome = execution->launch->burst.outcome;
+    program_of(execution)->has_missed = execution->launch->burst.misses;
+    uint32_t outcome = has_report ? execution->launch->burst.outcome : OFL_BURST_HAS_RUN;
     if (outcome & OFL_BURST_FOUND_BUFFERS_MOVED)
         return fail(bursts->failure, OFL_ERROR_DEVICE,
                     "the driver moved a buffer while a launch was using it");
@@ -148,7 +156,7 @@ static int compare_addresses(const void *a, const void *b) {
 static void serve_misses(struct bursts *bursts) {
     struct execution *execution = bursts->execution;
     uint32_t posted = smaller(execution->launch->burst.misses, OFL_MISS_CELLS);
-    if (posted > EARLY_MISSES)
+    if (posted > bursts->early_misses)
         read_part(bursts, &execution->resources->mailbox, offset_of_cell(0),
                   posted * sizeof(struct ofl_request));
     struct ofl_request *misses[OFL_MISS_CELLS];
@@ -303,6 +311,7 @@ static void describe_burst(struct bursts *bursts, uint32_t fuel, bool is_resumed
         .memo_count = is_resumed && execution->answers == own->answers ? last.memo_count : 0,
         .addresses = last.addresses,
         .first_caller = UINT32_MAX,
+        .has_lost_places = bursts->throttle.lanes != 0,
     };
     throttle_next_burst(&bursts->throttle, &last, burst);
     if (is_resumed && !bursts->throttle.lanes)

@@ -3,10 +3,11 @@
 
 #include "libofl/execute/executor.h"
 
-// The back end's state for a program: the fuel with which a burst of so many lanes is known to be short.
+// The back end's state for a program.
 struct generic_program {
-    atomic_uint fuel;
+    atomic_uint fuel; // with which a burst of so many lanes is known to be short
     atomic_uint lanes;
+    atomic_bool has_missed; // in its last burst
 };
 
 // Its state for a run_resources.
@@ -14,5 +15,9 @@ struct generic_resources {
     uint32_t bursts;  // so far
     uint64_t answers; // that the run had given by the last
 };
+
+static inline struct generic_program *program_of(const struct execution *execution) {
+    return execution->run->program->executor->backend_state;
+}
 
 void run_bursts(struct execution *execution);

@@ -8,7 +8,8 @@ OFL_INLINE bool ofl_pay_for_bytes(ofl_lane lane, uint bytes) {
     return !ofl_is_stopped(lane);
 }
 
-OFL_OUTLINE void ofl_copy_by_pages(ofl_lane lane, ulong to, ulong from, ulong bytes, uint site) {
+OFL_OUTLINE void ofl_copy_by_pages(ofl_lane_handle handle, ulong to, ulong from, ulong bytes, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     bool forwards = to - from >= bytes;
     for (ulong left; (left = bytes - lane.own->carried);) {
         ulong edge = forwards ? bytes - left : left - 1;
@@ -28,11 +29,12 @@ OFL_OUTLINE void ofl_copy_by_pages(ofl_lane lane, ulong to, ulong from, ulong by
     lane.own->carried = 0;
 }
 
-OFL_OUTLINE void ofl_fill_by_pages(ofl_lane lane, ulong to, uchar byte, ulong bytes, uint site) {
+OFL_OUTLINE void ofl_fill_by_pages(ofl_lane_handle handle, ulong to, uchar byte, ulong bytes, uint site) {
+    ofl_lane lane = ofl_lane_of(handle);
     for (ulong done; (done = lane.own->carried) < bytes;) {
         uint part = min((ulong)ofl_page_left(to + done), bytes - done);
         if (ofl_pay_for_bytes(lane, part))
-            ofl_fill(lane, to + done, byte, part, site);
+            ofl_fill(handle, to + done, byte, part, site);
         if (ofl_is_stopped(lane))
             return;
         lane.own->carried += part;
@@ -42,5 +44,7 @@ OFL_OUTLINE void ofl_fill_by_pages(ofl_lane lane, ulong to, uchar byte, ulong by
 
 #undef OFL_COPY
 #undef OFL_FILL
-#define OFL_COPY(to, from, bytes, site) OFL_BYPASS(ofl_copy_by_pages(cx.lane, to, from, bytes, site))
-#define OFL_FILL(to, byte, bytes, site) OFL_BYPASS(ofl_fill_by_pages(cx.lane, to, byte, bytes, site))
+#define OFL_COPY(to, from, bytes, site) \
+    OFL_BYPASS(ofl_copy_by_pages(ofl_handle_of(cx.lane), to, from, bytes, site))
+#define OFL_FILL(to, byte, bytes, site) \
+    OFL_BYPASS(ofl_fill_by_pages(ofl_handle_of(cx.lane), to, byte, bytes, site))

@@ -1,14 +1,21 @@
 // The back end that needs only what OpenCL 1.2 promises: buffers that move between kernels and not during
 // them, and lanes that never wait for the host or for each other. docs/internals/backends.md describes it.
+#include "libofl/base/sizes.h"
+#include "libofl/device/devices.h"
 #include "libofl/execute/backends.h"
 #include "libofl/execute/generic/bursts.h"
 #include "libofl/execute/generic/memos.h"
+#include "libofl/kernel/group_size.h"
 
 extern const char embedded_libofl_execute_generic_primitives_cl[];
 extern const char embedded_libofl_execute_generic_requests_cl[];
 extern const char embedded_libofl_execute_generic_copies_cl[];
 extern const char embedded_libofl_execute_generic_shared_words_cl[];
+extern const char embedded_libofl_execute_generic_sums_cl[];
+extern const char embedded_libofl_execute_generic_heap_tickets_cl[];
 extern const char embedded_libofl_execute_generic_burst_cl[];
+
+enum { MOST_REGISTERS = 64 };
 
 static bool matches(const struct device_facts *facts) {
     (void)facts;
@@ -37,9 +44,26 @@ static bool are_lanes_loops(const struct device *device) {
     return type != CL_LOCAL;
 }
 
+static uint32_t further_capabilities(const struct device *device) {
+    return device->is_gpu && !are_lanes_loops(device) ? LEAN_CALLS : 0;
+}
+
+// A kernel's arrays in the scratch-pad have a place for so many lanes.
+static uint32_t most_lanes_a_group(const struct device *device, enum offload_cache cache,
+                                   const struct kernel_traits *traits) {
+    uint32_t most = largest_group(device, cache_kind(cache), traits);
+    bool is_uneven = !traits->is_grouped && traits->size == KERNEL_LARGE;
+    return is_uneven ? smaller(most, generic_backend.tuning.uneven_group) : most;
+}
+
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     const struct kernel_traits *traits = &variant->kernel->traits;
     prelude_define(arena, to, "LANES_ARE_LOOPS", are_lanes_loops(variant->device));
+    prelude_define(arena, to, "MOST_LANES", most_lanes_a_group(variant->device, variant->cache, traits));
+    prelude_define(arena, to, "ALWAYS_ENDS", always_ends(variant->kernel));
+    prelude_define(arena, to, "RELEASES", traits->releases);
+    prelude_define(arena, to, "PROMPT_ATOMICS", traits->has_prompt_atomics);
+    prelude_define(arena, to, "SWAPS", traits->swaps);
     prelude_define(arena, to, "SAVED_WORDS", traits->saved_words);
     prelude_define(arena, to, "HELD_WORDS", traits->held_words);
     prelude_define(arena, to, "ARRAY_WORDS", traits->scratch_bytes / sizeof(uint64_t));
@@ -50,7 +74,19 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
     if (!variant->kernel->traits.is_lookup_free)
         text_format(arena, to, "%s%s", embedded_libofl_execute_generic_copies_cl,
                     embedded_libofl_execute_generic_shared_words_cl);
+    if (uses_heap(variant->kernel))
+        text_format(arena, to, "%s", embedded_libofl_execute_generic_heap_tickets_cl);
     text_format(arena, to, "%s", embedded_libofl_execute_generic_burst_cl);
+}
+
+// Left to itself, a compiler may give a kernel as many registers as its rarest paths want, and few lanes fit.
+static const char *build_options(struct arena *arena, const struct kernel_variant *variant) {
+    const struct kernel_traits *traits = &variant->kernel->traits;
+    bool can_limit = !(variant->settings->disabled & OPTIMISATION_REGISTER_CAPS) &&
+                     device_has_extension(variant->device, "cl_nv_compiler_options");
+    if (!can_limit || (traits->is_lookup_free && !traits->is_grouped) || traits->is_one_group)
+        return "";
+    return arena_format(arena, " -cl-nv-maxrregcount=%u", MOST_REGISTERS);
 }
 
 // A kernel that needs many registers may have to have smaller groups than the device allows.
@@ -58,14 +94,23 @@ static void prepare_program(const struct program *program, struct executor_progr
     size_t largest = 0;
     clGetKernelWorkGroupInfo(made->kernel, program->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
                              &largest, NULL);
-    made->largest_group = largest;
+    made->largest_group =
+        smaller(largest ? largest : SIZE_MAX,
+                most_lanes_a_group(program->device, program->cache, &program->kernel.traits));
+}
+
+// Such a kernel needs nothing more of the host.
+static bool prepare_to_queue(struct execution *execution) {
+    const struct kernel *kernel = &execution->run->program->kernel;
+    return always_ends(kernel) && is_launch_copied(execution->device, kernel);
 }
 
 const struct backend generic_backend = {
     .name = "generic",
     .matches = matches,
     .needs = FEATURE_OPENCL_1_2,
-    .capabilities = FULL_GROUPS | PINS_SHARED_BUFFERS,
+    .capabilities = FULL_GROUPS | PINS_SHARED_BUFFERS | LAUNCH_AS_ARGUMENT,
+    .further_capabilities = further_capabilities,
     // OpenCL 1.2 tells none of these. They fit the largest compute units, and smaller ones take turns.
     .tuning = {.usual_group = 256,
                .lone_group = 256,
@@ -77,10 +122,13 @@ const struct backend generic_backend = {
     .create_buffer = create_buffer,
     .write_primitives = write_primitives,
     .requests = embedded_libofl_execute_generic_requests_cl,
+    .sums = embedded_libofl_execute_generic_sums_cl,
     .write_entries = write_entries,
+    .build_options = build_options,
     .program_state_bytes = sizeof(struct generic_program),
     .resources_state_bytes = sizeof(struct generic_resources),
     .mailbox_bytes = MOST_MEMOS * sizeof(struct ofl_memo),
     .prepare_program = prepare_program,
     .run_slice = run_bursts,
+    .prepare_to_queue = prepare_to_queue,
 };

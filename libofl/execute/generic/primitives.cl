@@ -7,9 +7,10 @@ enum ofl_status {
     OFL_READY,      // to go on in the next burst
     OFL_CALLING,    // once the host has answered its call
     OFL_AT_BARRIER, // once its group has come there
+    OFL_MISSING,    // ready, once its miss has been posted
 };
 
-// Why a function is entered to go on from a point, in cx.resumes.
+// Why a function is entered to go on from a point.
 enum { OFL_AFTER_BURST = 1, OFL_AFTER_BARRIER };
 
 // The first words of a lane's record. The reductions' partial results follow.
@@ -18,60 +19,135 @@ enum { OFL_STATUS_WORD, OFL_CARRIED_WORD, OFL_PARTIAL_WORD };
 // Trips round loops that only look at one word, before a lane gives the others their turn.
 enum { OFL_POLLS_A_BURST = 32, OFL_POLLS_A_SOLO_BURST = 2048 };
 
-// What a lane has for the length of a burst.
-struct ofl_own {
-    uint status;
+// What a lane has for the length of a burst. A lean kernel keeps it in the scratch-pad, where an odd number
+// of words puts neighbouring lanes in different banks.
+struct __attribute__((packed, aligned(4))) ofl_own {
+#if OFL_LEAN
+    ulong iteration;
+#else
+    __global ulong *record;
     uint number;
+#endif
+    uchar status;
+    uchar resumes; // for the function that it is about to call
+    short polls;   // that are left
     int fuel;
-    int polls; // that are left
     bool is_releasing;
     bool has_stored; // something that other work-groups may not see until the burst has ended
     bool has_answer; // to the call that it is about to make again
-    uint swap_level;
-    ulong carried; // what it offers or gets in a swap, or how many bytes of a copy are done
-    __global ulong *record;
+    bool is_gate_open;
+    ulong carried; // how many bytes of a copy are done, or steps of a call of the allocator
 };
 
-#define OFL_LANE_MEMBERS __private struct ofl_own *own;
+// What burst.cl and the kernel's own function pass each other, in registers.
+struct ofl_held {
+    uint resumes;
+    int fuel;
+    bool has_arrived; // at a barrier
+    uint swap_level;
+    ulong swapped; // what it offers or gets there
+#if OFL_GROUPED || !OFL_HELD_WORDS
+    ulong words[OFL_HELD_WORDS ? OFL_HELD_WORDS : OFL_SAVED_WORDS];
+#endif
+#if OFL_SUMS_OF_32 || OFL_SUMS_OF_64
+    __local struct ofl_sums *sums;
+#endif
+};
+
+enum { OFL_RECENT_MISSES = 16 };
+
+// What a group has told the host in this burst, so that its other lanes need not.
+struct ofl_told {
+    uint outcome;
+    uint misses[OFL_RECENT_MISSES];
+};
+
+// The records of neighbouring lanes are interleaved, so that they save their values in few transactions.
+#define ofl_record_at(records, number)                                               \
+    ((__global ulong *)(records) +                                                   \
+     (ulong)((number) / OFL_RECORDS_A_ROW) * (OFL_RECORDS_A_ROW * OFL_SAVED_WORDS) + \
+     (number) % OFL_RECORDS_A_ROW)
+
+struct ofl_lane_miss {
+    ulong address;
+    ulong iteration;
+    uint site;
+    ushort bytes;
+    ushort is_write;
+};
+
+// The ticket and the batch are for heap_tickets.cl.
+#define OFL_STATE_MEMBERS      \
+    struct ofl_lane_miss miss; \
+    uint ticket;               \
+    ulong batch;
+
+#if OFL_LEAN
+#define OFL_OWN_SPACE __local
+#define OFL_GROUP_MEMBERS   \
+    struct ofl_told told;   \
+    __global char *records; \
+    __local char *arrays;   \
+    struct ofl_own owns[OFL_MOST_LANES];
+#define OFL_LANE_MEMBERS_IN(group) &(group)->owns[get_local_id(0)]
+#define OFL_CONTEXT_MEMBERS __local char *arrays;
+#define OFL_CONTEXT_MEMBERS_IN(group) (group)->arrays
+#define ofl_iteration(lane) (lane).own->iteration
+#define OFL_SET_ITERATION(i) (ofl_iteration(cx.lane) = (i))
+#define ofl_lane_number(lane) ((uint)get_global_id(0))
+#define ofl_record(lane) ofl_record_at((lane).group->records, ofl_lane_number(lane))
+#else
+#define OFL_OWN_SPACE __private
+#define OFL_GROUP_MEMBERS struct ofl_told told;
 #define OFL_CONTEXT_MEMBERS \
-    uint resumes;           \
     uint group_lane;        \
     uint group_size;        \
     uint group_number;      \
     __local char *arrays;
+#define OFL_OWN_LANE get_global_id(0)
+#define ofl_first_chunk(cx) ((ulong)(cx).group_number)
+#define ofl_group_lane(cx) ((ulong)(cx).group_lane)
+#define ofl_group_size(cx) ((ulong)(cx).group_size)
+#define ofl_lane_number(lane) ((lane).own->number)
+#define ofl_record(lane) ((lane).own->record)
+#endif
+#define OFL_LANE_MEMBERS OFL_OWN_SPACE struct ofl_own *own;
 
 #define ofl_suspend(lane, why) ((lane).own->status = (why))
 #define ofl_stop(lane) ofl_suspend(lane, OFL_ENDED)
 #define ofl_is_stopped(lane) OFL_UNLIKELY((lane).own->status)
-#define ofl_lane_number(lane) ((lane).own->number)
 #define ofl_is_resumed(launch) ((launch)->burst.is_resumed)
+#define OFL_CALLEE_RESUMES cx.lane.own->resumes
+#define OFL_HAS_LOST_PLACES cx.launch->burst.has_lost_places
 #define OFL_EXIT stop
 
-// A group has one chunk in each slice, so its lanes never wait for each other to take the next.
-#define OFL_OWN_LANE get_global_id(0)
-#define ofl_first_chunk(cx) ((ulong)(cx).group_number)
-#define ofl_next_chunk(cx, chunk) OFL_NO_CHUNK
-#define ofl_group_lane(cx) ((ulong)(cx).group_lane)
-#define ofl_group_size(cx) ((ulong)(cx).group_size)
+// The host changes nothing while a kernel runs.
+#define OFL_HOST_MAY_CHANGE
 
-// The records of neighbouring lanes are interleaved, so that they save their values in few transactions.
-#define ofl_word_of(record, word) (record)[(word)*OFL_RECORDS_A_ROW]
-#define OFL_SAVED(word) ofl_word_of(cx.lane.own->record, word)
+// A group has one chunk in each slice.
+#define ofl_next_chunk(cx, chunk) OFL_NO_CHUNK
+
+// A kernel in which no lane can suspend has no records.
+#if OFL_HELD_WORDS
+#define OFL_SAVED(word) ofl_record(cx.lane)[(word)*OFL_RECORDS_A_ROW]
+#else
+#define OFL_SAVED(word) ofl_held->words[word]
+#endif
 #define OFL_FIRST_HELD_WORD (OFL_SAVED_WORDS - OFL_HELD_WORDS)
 // A barrier suspends a lane too. Its values then go no further than an array that can stay in registers.
 #if OFL_GROUPED
-#define OFL_HELD(word) ofl_held[word]
+#define OFL_HELD(word) ofl_held->words[word]
 #else
 #define OFL_HELD(word) OFL_SAVED(OFL_FIRST_HELD_WORD + (word))
 #endif
 
 // No private array is in use at a barrier: the variables of the code around inner loops are the group's.
-#define OFL_SAVE_ARRAYS(word)                            \
-    if (cx.lane.own->status != OFL_AT_BARRIER)           \
+#define OFL_SAVE_ARRAYS(word, has_arrived)               \
+    if (!(has_arrived))                                  \
         for (uint k = 0; k < sizeof ofl_arrays / 8; k++) \
     OFL_SAVED((word) + k) = ((ofl_any_ulong *)ofl_arrays)[k]
-#define OFL_RESTORE_ARRAYS(word)                         \
-    if (cx.resumes != OFL_AFTER_BARRIER)                 \
+#define OFL_RESTORE_ARRAYS(word, resumes)                \
+    if ((resumes) != OFL_AFTER_BARRIER)                  \
         for (uint k = 0; k < sizeof ofl_arrays / 8; k++) \
     ((ofl_any_ulong *)ofl_arrays)[k] = OFL_SAVED((word) + k)
 
@@ -94,23 +170,20 @@ struct ofl_own {
         goto OFL_EXIT;                                                                   \
     }
 
-#define OFL_ARRIVE(save)                      \
-    do {                                      \
-        OFL_FUEL = ofl_fuel;                  \
-        ofl_suspend(cx.lane, OFL_AT_BARRIER); \
-        goto save;                            \
+#define OFL_ARRIVE(save)              \
+    do {                              \
+        ofl_held->fuel = ofl_fuel;    \
+        ofl_held->has_arrived = true; \
+        goto save;                    \
     } while (0)
 
 // Lanes swap at a barrier, so any 32 can be a warp.
-#define ofl_warp_bits(cx) ((ulong)min(31 - clz((cx).group_size), 5u))
-#define OFL_OFFER(value, level, bits) (cx.lane.own->carried = (value), cx.lane.own->swap_level = (level) + 1)
-#define OFL_SWAPPED ofl_take_carried(cx.lane.own)
+#define ofl_warp_bits(cx) ((ulong)min(31 - clz((uint)ofl_group_size(cx)), 5u))
+#define OFL_OFFER(value, level, bits) (ofl_held->swapped = (value), ofl_held->swap_level = (level) + 1)
+#define OFL_SWAPPED ofl_held->swapped
 
-OFL_INLINE ulong ofl_take_carried(__private struct ofl_own *own) {
-    ulong carried = own->carried;
-    own->carried = own->swap_level = 0;
-    return carried;
-}
+#define ofl_steps_done(lane) (lane).own->carried
+#define ofl_keep_steps(lane, steps) ((lane).own->carried = (steps))
 
 #define OFL_PUT_PARTIAL(operator, type, chunk, k, value) \
     (OFL_SAVED(OFL_PARTIAL_WORD + (k)) = ofl_bits_of(type, value))
@@ -125,6 +198,10 @@ OFL_INLINE ulong ofl_take_carried(__private struct ofl_own *own) {
 // nothing.
 #define ofl_read_shared ofl_read_atomically
 #define ofl_peek(word) ofl_read_atomically((__global char *)(word), sizeof *(word))
+
+// And a store is an exchange: any other could be lost in the middle of another work-group's update.
+#define OFL_STORE_RESIDENT(space, bits, address, value, site) \
+    ofl_update((__global char *)(address), ofl_update_exchange, bits, value, 0)
 
 OFL_INLINE ulong ofl_read_atomically(__global char *place, uint bytes) {
 #if OFL_WIDE_ATOMICS
@@ -152,12 +229,12 @@ OFL_INLINE void ofl_add_in_halves(volatile __global uint *halves, ulong amount) 
 
 // The kernel's text is a function, which ofl_kernel in burst.cl calls. Where a driver makes loops of a
 // work-group's lanes, it builds one that is not inlined much sooner.
-#if OFL_GROUPED || !OFL_LANES_ARE_LOOPS
-#define OFL_KERNEL OFL_INLINE void ofl_run_lane(ofl_context cx, __private ulong *ofl_held)
+#if OFL_GROUPED || !OFL_LANES_ARE_LOOPS || OFL_LAUNCH_IS_COPIED
+#define OFL_KERNEL OFL_INLINE void ofl_run_lane(ofl_context cx, __private struct ofl_held *ofl_held)
 #else
-#define OFL_KERNEL OFL_OUTLINE void ofl_run_lane(ofl_context cx, __private ulong *ofl_held)
+#define OFL_KERNEL OFL_OUTLINE void ofl_run_lane(ofl_context cx, __private struct ofl_held *ofl_held)
 #endif
-#define OFL_KERNEL_BEGIN() (void)0
+#define OFL_KERNEL_BEGIN() OFL_BEGIN_SUMS()
 #define OFL_KERNEL_END() (void)0
 
 // Has the host read the lane's own cell after this burst.
@@ -169,3 +246,5 @@ OFL_INLINE void ofl_add_in_halves(volatile __global uint *halves, ulong amount) 
         atomic_max(&ofl_posted_in->end_of_callers, ofl_lane_number(lane) + 1);   \
     } while (0)
 #define ofl_has_answer(lane) ((lane).own->has_answer)
+// Whether it may make an atomic access by itself.
+#define ofl_may_update(lane) (!OFL_SHARES_WORDS || ((lane).own->is_gate_open & !ofl_has_answer(lane)))

@@ -148,6 +148,9 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
     else if (is_array(atomic->operands[0]))
         emit_line(emitter, "OFL_SCRATCH_COMPARE_EXCHANGE(%s, %s, %s, %s);", old, address, value,
                   bits_of(emitter, atomic->operands[2]));
+    else if (counter_of(emitter, atomic) >= 0)
+        emit_line(emitter, "OFL_COUNT(%d, %s, %d, %u, %s, %s, %s, %u);", counter_of(emitter, atomic),
+                  updates[atomic->index], may_wait, bits, old, address, value, site);
     else if (atomic->opcode == IR_ATOMIC_UPDATE)
         emit_line(emitter, "OFL_ATOMIC(%s, %d, %u, %s, %s, %s, %u);", updates[atomic->index], may_wait, bits,
                   old, address, value, site);

@@ -6,6 +6,8 @@
 
 #include "plugin/compiler/utilities/module.h"
 
+enum { MOST_COUNTERS = 2 }; // each holds an address in registers
+
 struct emitter {
     struct module *module;
     struct arena *arena;
@@ -20,9 +22,11 @@ struct emitter {
     ir_string_list intrinsics;
     bool has_vectors;
     struct ir_function *function;
-    const bool *is_used;             // by the id of a value
-    struct ir_location location;     // of the last line comment
-    const struct resume_point *exit; // what OFL_EXIT stands for
+    const bool *is_used;                            // by the id of a value
+    struct ir_location location;                    // of the last line comment
+    const struct resume_point *exit;                // what OFL_EXIT stands for
+    const struct ir_value *counters[MOST_COUNTERS]; // an addition to each
+    uint32_t counter_count;
 };
 
 // Adds an indented line to the body.
@@ -72,3 +76,8 @@ const char *vector_type_name(enum ir_type type);
 // Whether it gives a vector or takes one.
 bool is_vector_instruction(const struct ir_value *instruction);
 void emit_vector_instruction(struct emitter *emitter, const struct ir_value *instruction);
+
+// counters.c
+void find_counters(struct emitter *emitter, const struct ir_value *first_effect);
+// The number of the counter that it adds to, or -1.
+int32_t counter_of(const struct emitter *emitter, const struct ir_value *atomic);

@@ -68,6 +68,12 @@ static void save_values(struct emitter *emitter, ir_value_list values, uint32_t 
     }
 }
 
+// Whether it is true if a lookup has failed. One that succeeded holds only until the cache is emptied.
+static bool tests_lookup(const struct ir_value *value) {
+    return value->type == IR_I1 && value->operand_count == 2 && value->opcode != IR_PHI &&
+           is_runtime(value->operands[0], RUNTIME_MAP_BYTES);
+}
+
 // `suffix` is "_in" for the phis of a block that the lane has yet to enter.
 static void restore_values(struct emitter *emitter, ir_value_list values, uint32_t word, const char *suffix) {
     for (uint32_t i = 0; i < values.count; word += saved_words_of(values.items[i++])) {
@@ -81,6 +87,8 @@ static void restore_values(struct emitter *emitter, ir_value_list values, uint32
         else if (ir_is_float(value->type))
             emit_line(emitter, value->type == IR_F32 ? "%s = as_float((uint)%s);" : "%s = as_double(%s);", to,
                       from);
+        else if (tests_lookup(value))
+            emit_line(emitter, "%s = %s || OFL_HAS_LOST_PLACES;", to, from);
         else
             emit_line(emitter, "%s = (%s)%s;", to, type_name_of(emitter, value), from);
     }
@@ -103,14 +111,21 @@ bool write_resumable_slots(struct emitter *emitter) {
     return true;
 }
 
+// Why the function is entered to go on from a point, or 0.
+static const char *resumption_text(const struct emitter *emitter) {
+    return is_root(emitter) ? "ofl_held->resumes" : "OFL_CALLEE_RESUMES";
+}
+
 static void begin_function(struct emitter *emitter, const struct suspension *plan) {
     emitter->can_stop[emitter->function->id] |= plan->may_suspend;
     if (plan->spends_fuel)
-        emit_line(emitter, "int ofl_fuel = OFL_FUEL;");
+        emit_line(emitter, "int ofl_fuel = %s;", is_root(emitter) ? "ofl_held->fuel" : "OFL_FUEL");
     if (!has_resume_points(plan))
         return;
+    if (is_root(emitter))
+        find_counters(emitter, plan->first_effect);
     emit_line(emitter, "uint ofl_point = 0;");
-    emit_line(emitter, "if (OFL_UNLIKELY(cx.resumes)) goto enter0;");
+    emit_line(emitter, "if (OFL_UNLIKELY(%s)) goto enter0;", resumption_text(emitter));
     emit_label(emitter, "point", 0);
 }
 
@@ -158,7 +173,7 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
         emit_line(emitter, "OFL_RELEASE();");
     if (effects & EFFECT_SPENDS_FUEL || (instruction->opcode == IR_RETURN && plan->spends_fuel))
         emit_line(emitter, "OFL_FUEL = ofl_fuel;");
-    if (instruction == block->last && plan->is_polling[block->id])
+    if (instruction == block->last && plan->is_polling[block->id] && plan->spends_fuel)
         emit_line(emitter, "OFL_POLL();");
     return false;
 }
@@ -172,11 +187,9 @@ void emit_suspension_after(struct emitter *emitter, const struct ir_value *instr
     if (!plan_of(emitter))
         return;
     uint32_t effects = suspension_effects(emitter->module, instruction);
-    if (calls_resumable(emitter, instruction))
-        emit_line(emitter, "cx.resumes = 0;");
     if (effects & EFFECT_SPENDS_FUEL)
         emit_line(emitter, "ofl_fuel = OFL_FUEL;");
-    if (effects & EFFECT_PUBLISHES && emitter->module->has_releases)
+    if (effects & EFFECT_PUBLISHES && plan_of(emitter)->releases)
         emit_line(emitter, "OFL_NOTE_STORE();");
 }
 
@@ -184,7 +197,7 @@ static void enter_point(struct emitter *emitter, const struct resume_point *poin
     emit_line(emitter, "case %u:", point->number);
     restore_values(emitter, point->saved, point->scope->end_word, "");
     if (point->place == RESUME_BEFORE && calls_resumable(emitter, point->instruction))
-        emit_line(emitter, "cx.resumes = OFL_AFTER_BURST;");
+        emit_line(emitter, "OFL_CALLEE_RESUMES = OFL_AFTER_BURST;");
     emit_line(emitter, "ofl_point = 0; goto point%u;", point->number);
 }
 
@@ -203,10 +216,12 @@ static void emit_ways_in(struct emitter *emitter, const struct resume_scope *sco
     emit_label(emitter, "enter", scope_number(scope));
     if (!scope->loop) {
         if (plan->array_bytes)
-            emit_line(emitter, "OFL_RESTORE_ARRAYS(%u);", plan->first_array_word);
+            emit_line(emitter, "OFL_RESTORE_ARRAYS(%u, %s);", plan->first_array_word,
+                      resumption_text(emitter));
         if (is_root(emitter))
             emit_line(emitter, "OFL_SET_ITERATION(%s);", word_text(emitter, ITERATION_WORD));
-        emit_line(emitter, "ofl_point = %s; cx.resumes = 0;", word_text(emitter, POINT_WORD));
+        emit_line(emitter, "ofl_point = %s; %s = 0;", word_text(emitter, POINT_WORD),
+                  resumption_text(emitter));
     }
     emit_line(emitter, "switch (ofl_point) {");
     for (uint32_t i = 0; i < scope->points.count; i++)
@@ -237,9 +252,10 @@ static void emit_ways_out(struct emitter *emitter, const struct suspension *plan
     emit_label(emitter, "leave", 0);
     emit_line(emitter, "%s = ofl_point;", word_text(emitter, POINT_WORD));
     if (is_root(emitter))
-        emit_line(emitter, "%s = cx.lane.iteration;", word_text(emitter, ITERATION_WORD));
+        emit_line(emitter, "%s = ofl_iteration(cx.lane);", word_text(emitter, ITERATION_WORD));
     if (plan->array_bytes)
-        emit_line(emitter, "OFL_SAVE_ARRAYS(%u);", plan->first_array_word);
+        emit_line(emitter, "OFL_SAVE_ARRAYS(%u, %s);", plan->first_array_word,
+                  is_root(emitter) ? "ofl_held->has_arrived" : "false");
 }
 
 void emit_suspension_at_end(struct emitter *emitter) {

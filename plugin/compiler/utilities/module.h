@@ -33,7 +33,6 @@ struct module {
     uint32_t broken_assumptions; // the kernel must be compiled again without these
     // Null unless lanes suspend: each function's plan for that, by id; and whether any has an ordered store.
     struct suspension *suspensions;
-    bool has_releases;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `function` is a name being declared

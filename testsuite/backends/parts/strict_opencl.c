@@ -3,6 +3,7 @@
 // one holds rubbish. It has no 64-bit atomics and no double, and its square root is inexact.
 //
 //   STRICT_HAS_EXTENSIONS it has 64-bit atomics after all, under the same name
+//   STRICT_RUNS_LANES     it claims a real scratch-pad, as a GPU does that makes no loops of its lanes
 //   STRICT_POSES_AS_CPU   it claims to be a CPU that shares the host's memory
 //   STRICT_SKIPS_KERNELS  it reports kernels as done without running them
 //   STRICT_LARGEST_BUFFER a larger one cannot be made, whatever the device said
@@ -18,7 +19,13 @@
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
-enum { LARGEST_GROUP = 64, SCRATCH_BYTES = 32768, MEMORY_BYTES = 1 << 30, MOST_RUBBISH = 16 << 20 };
+enum {
+    LARGEST_GROUP = 64,
+    SCRATCH_BYTES = 32768,
+    PARAMETER_BYTES = 2048,
+    MEMORY_BYTES = 1 << 30,
+    MOST_RUBBISH = 16 << 20
+};
 
 atomic_long strict_kernels;
 // The device is lost when this comes down to 0, and works again once it is negative.
@@ -56,6 +63,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(size_t *)param_value = LARGEST_GROUP;
     else if (param_name == CL_DEVICE_LOCAL_MEM_SIZE)
         *(cl_ulong *)param_value = SCRATCH_BYTES;
+    else if (param_name == CL_DEVICE_LOCAL_MEM_TYPE && getenv("STRICT_RUNS_LANES"))
+        *(cl_device_local_mem_type *)param_value = CL_LOCAL;
+    else if (param_name == CL_DEVICE_MAX_PARAMETER_SIZE && getenv("STRICT_RUNS_LANES"))
+        *(size_t *)param_value = PARAMETER_BYTES;
     else if (param_name == CL_DEVICE_GLOBAL_MEM_SIZE)
         *(cl_ulong *)param_value = MEMORY_BYTES;
     else if (param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)

@@ -1,5 +1,6 @@
 // All the reasons for which a lane suspends, and loops that a GPU reshapes, each against the same code on the
 // host. The argument chooses one.
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstdint>
@@ -207,6 +208,88 @@ void locks() {
     EXPECT(under_mutex == 9500);
 }
 
+// Each kind of block from the allocator, in lanes whose lists start empty and whose copies miss.
+unsigned grow_and_sum(unsigned i) {
+    unsigned *words = static_cast<unsigned *>(calloc(5, sizeof *words));
+    unsigned sum = words[i % 5];
+    unsigned count = 0;
+    for (unsigned room = 7; room < 6000; room = room * 3 + i % 4) {
+        words = static_cast<unsigned *>(realloc(words, room * sizeof *words));
+        for (; count < room; count++)
+            words[count] = count * i + 1;
+    }
+    for (unsigned k = 0; k < count; k++)
+        sum = sum * 31 + words[k];
+    free(words);
+    return sum;
+}
+
+void heap() {
+    constexpr unsigned count = 300;
+    std::vector<unsigned> sums(count);
+    for (unsigned frame = 0; frame < 2; frame++) {
+        __offload_for (unsigned i = 0; i < count; i++)
+            sums[i] = grow_and_sum(i + frame);
+        for (unsigned i = 0; i < count; i++)
+            EXPECT(sums[i] == grow_and_sum(i + frame));
+    }
+}
+
+struct tallies {
+    std::vector<unsigned> bins = std::vector<unsigned>(3000);
+    std::vector<uint64_t> wide = std::vector<uint64_t>(700);
+    std::vector<unsigned> own = std::vector<unsigned>(20000, 5);
+    std::vector<unsigned> seen = std::vector<unsigned>(20000);
+};
+
+// The bins outrun the group's window and its rows, the wide sums carry, and a lane reads back a word of its
+// own.
+inline void tally(unsigned *bins, uint64_t *wide, unsigned *own, unsigned *seen, unsigned i) {
+    __atomic_fetch_add(&bins[i * i % 3000], i, __ATOMIC_RELAXED);
+    __atomic_fetch_sub(&wide[i % 700], 0x7fffffffU * uint64_t{i}, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&own[i], 2, __ATOMIC_RELAXED);
+    seen[i] = own[i];
+}
+
+void sums() {
+    tallies device;
+    tallies host;
+    for (int frame = 0; frame < 2; frame++) {
+        unsigned *bins = device.bins.data();
+        uint64_t *wide = device.wide.data();
+        unsigned *own = device.own.data();
+        unsigned *seen = device.seen.data();
+        __offload_for (unsigned i = 0; i < 20000; i++)
+            tally(bins, wide, own, seen, i);
+        for (unsigned i = 0; i < 20000; i++)
+            tally(host.bins.data(), host.wide.data(), host.own.data(), host.seen.data(), i);
+        EXPECT(device.bins == host.bins && device.wide == host.wide);
+        EXPECT(device.own == host.own && device.seen == host.seen);
+    }
+    std::vector<unsigned> kept(20000);
+    unsigned count = 0;
+    __offload_for (unsigned i = 0; i < 20000; i++)
+        if (i % 3 == 0)
+            kept[__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED)] = i;
+    std::sort(kept.begin(), kept.begin() + count);
+    EXPECT(count == 6667);
+    for (unsigned k = 0; k < count; k++)
+        EXPECT(kept[k] == 3 * k);
+}
+
+// No lane of this can suspend.
+void straight() {
+    constexpr unsigned count = 100000;
+    std::vector<unsigned> numbers(count);
+    unsigned *data = numbers.data();
+    unsigned total = 0;
+    __offload_for (unsigned i = 0; i < count; i++)
+        __reduce(+ : total) total += data[i] = i * i;
+    for (unsigned i = 0; i < count; i++)
+        total -= numbers[i] == i * i ? i * i : 1;
+    EXPECT(total == 0);
+}
+
 // Between them the lanes touch far more than the cache holds, and each needs eight lines at once.
 void crowded() {
     constexpr size_t lines = 4096;
@@ -327,9 +410,10 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses},      {"rounding", rounding}, {"crowded", crowded},         {"calls", calls},
-        {"locks", locks},        {"groups", groups},     {"long", long_loop},          {"loss", loss},
-        {"double", uses_double}, {"searches", searches}, {"bad_address", bad_address},
+        {"misses", misses},      {"rounding", rounding},       {"crowded", crowded},   {"calls", calls},
+        {"locks", locks},        {"groups", groups},           {"long", long_loop},    {"loss", loss},
+        {"double", uses_double}, {"bad_address", bad_address}, {"searches", searches}, {"heap", heap},
+        {"sums", sums},          {"straight", straight},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();

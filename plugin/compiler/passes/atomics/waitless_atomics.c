@@ -20,16 +20,16 @@ static bool is_repeated_boundedly(const struct loops *loops, const bool *is_doom
     return true;
 }
 
-static bool is_atomic_word(const struct ir_value *value) {
+static bool is_atomic_word(const struct ir_value *value, uint32_t widest) {
     if (!(value->flags & IR_ATOMIC) || value->flags & IR_VOLATILE || value->opcode == IR_FENCE)
         return false;
     uint32_t bytes = ir_type_size(accessed_type(value));
-    return bytes <= 8 && value->alignment >= bytes;
+    return bytes <= widest && value->alignment >= bytes;
 }
 
 void flag_waitless_atomics(struct module *module) {
     const struct compile_options *options = module->options;
-    if (!options->maps_ranges || options->suspends || !options->is_loop || module->is_large)
+    if (!options->maps_ranges || !options->is_loop || module->is_large)
         return;
     struct loops loops = find_loops(module->root);
     if (loops.is_irreducible)
@@ -37,7 +37,7 @@ void flag_waitless_atomics(struct module *module) {
     const bool *is_doomed = find_doomed_blocks(module->root);
     const bool *is_used = find_used_values(module->root);
     IR_FOR_ALL_INSTRUCTIONS (value, module->root) {
-        if (is_atomic_word(value) &&
+        if (is_atomic_word(value, options->lacks_wide_atomics ? 4 : 8) &&
             ((value->opcode == IR_ATOMIC_UPDATE && !is_used[value->id]) ||
              (value->flags & IR_RELAXED && is_repeated_boundedly(&loops, is_doomed, value))))
             value->flags |= IR_NEVER_WAITS;

@@ -267,8 +267,7 @@ static void adapt_copy(const struct versioning *versioning, const struct loop *l
 
 void index_resident_arrays(struct module *module) {
     const struct compile_options *options = module->options;
-    if (!options->maps_ranges || options->suspends || !options->is_loop ||
-        module->kernel->traits.is_lookup_free)
+    if (!options->maps_ranges || !options->is_loop || module->kernel->traits.is_lookup_free)
         return;
     struct plan plan = {begin_versioning(module->root), .module = module};
     plan.loop = choose_loop(&plan.versioning.loops);

@@ -177,7 +177,10 @@ void build_kernel_loops(struct module *module) {
     for (uint32_t i = 0; i < 2; i++)
         nest.counts[i] = ask(&at, RUNTIME_COUNT, ir_constant(kernel, IR_I32, i));
     struct ir_value *no_chunk = ask(&at, RUNTIME_NO_CHUNK, NULL);
-    struct while_loop chunks = begin_while(&at, ask(&at, RUNTIME_FIRST_CHUNK, NULL), IR_NE, no_chunk);
+    // Lanes that suspend cannot meet to draw a further chunk.
+    struct while_loop chunks = {.variable = ask(&at, RUNTIME_FIRST_CHUNK, NULL)};
+    if (!options->suspends)
+        chunks = begin_while(&at, chunks.variable, IR_NE, no_chunk);
     struct accumulators accumulators = {.module = module, .addresses = nest.arguments + 3};
     start_accumulators(&accumulators, &at);
     bool may_throw = module->request->reduction_count && find_throws(nest.iteration).count;
@@ -197,10 +200,12 @@ void build_kernel_loops(struct module *module) {
     struct ir_block *finish = at.block;
     put_partials(&accumulators, &at, chunks.variable);
     const struct ir_block *failed = thrown ? fail_if_thrown(&at, thrown) : NULL;
-    struct ir_value *next = ask(&at, RUNTIME_NEXT_CHUNK, chunks.variable);
-    if (module->kernel->traits.deferred_sums)
-        ask(&at, RUNTIME_END_CHUNK, next)->location = module->first_deferred_sum;
-    end_while(&at, chunks, next);
+    if (chunks.exit) {
+        struct ir_value *next = ask(&at, RUNTIME_NEXT_CHUNK, chunks.variable);
+        if (module->kernel->traits.deferred_sums)
+            ask(&at, RUNTIME_END_CHUNK, next)->location = module->first_deferred_sum;
+        end_while(&at, chunks, next);
+    }
     ir_return(&at, NULL);
 
     inline_call(nest.call);

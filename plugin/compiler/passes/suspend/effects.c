@@ -9,6 +9,13 @@ static uint32_t ordering_effects(const struct ir_value *write) {
     return is_atomic && !(write->flags & IR_RELAXED) ? EFFECT_RELEASES : EFFECT_PUBLISHES;
 }
 
+// That of a resident word cannot miss, but it may have to wait until the lane's stores can be seen.
+static uint32_t update_effects(const struct ir_value *update) {
+    // No other lane looks at a deferred sum, and the host does only between bursts.
+    uint32_t effects = EFFECT_UPDATES | (update->flags & IR_DEFERRED ? 0 : ordering_effects(update));
+    return effects | (update->flags & IR_MAPPED && !(effects & EFFECT_RELEASES) ? 0 : EFFECT_RESUMES);
+}
+
 static uint32_t access_effects(const struct ir_value *access) {
     bool is_store = access->opcode == IR_STORE;
     uint32_t effects = is_store ? EFFECT_WRITES : EFFECT_READS;
@@ -16,6 +23,8 @@ static uint32_t access_effects(const struct ir_value *access) {
     bool is_shared = access->flags & (IR_VOLATILE | IR_ATOMIC);
     if (space == IR_PRIVATE || space == IR_SCRATCH || (space == IR_LOCAL && !is_shared))
         return effects;
+    if (is_store && is_shared)
+        return update_effects(access);
     if (is_store)
         effects |= ordering_effects(access);
     if (access->flags & IR_MAPPED)
@@ -29,6 +38,8 @@ static uint32_t call_effects(const struct suspension *callee) {
     uint32_t effects = callee->writes ? EFFECT_UPDATES : EFFECT_READS;
     if (callee->may_suspend)
         effects |= callee->writes || has_resume_points(callee) ? EFFECT_RESUMES : EFFECT_MISSES;
+    if (callee->publishes && !callee->releases)
+        effects |= EFFECT_PUBLISHES;
     return effects | (callee->spends_fuel ? EFFECT_SPENDS_FUEL : 0);
 }
 
@@ -45,7 +56,6 @@ static uint32_t runtime_effects(const struct ir_value *call) {
     case RUNTIME_STAGING:
     case RUNTIME_STAGED:
     case RUNTIME_FIRST_CHUNK:
-    case RUNTIME_NEXT_CHUNK:
     case RUNTIME_CHUNK_BEGIN:
     case RUNTIME_CHUNK_END:
     case RUNTIME_SET_ITERATION:
@@ -53,6 +63,8 @@ static uint32_t runtime_effects(const struct ir_value *call) {
     case RUNTIME_MAP_RANGE:
     case RUNTIME_MAP_BYTES:
     case RUNTIME_ENTRY_FOR:
+    case RUNTIME_SETTLE:
+    case RUNTIME_SETTLE_ALL:
         return 0;
     default:
         if (runtime_rows[call->index].effect == RUNTIME_IS_PURE)
@@ -72,9 +84,7 @@ uint32_t suspension_effects(const struct module *module, const struct ir_value *
                (instruction->operands[0]->space == IR_LOCAL ? 0 : EFFECT_PUBLISHES);
     case IR_ATOMIC_UPDATE:
     case IR_COMPARE_EXCHANGE:
-        if (instruction->operands[0]->space == IR_SCRATCH)
-            return EFFECT_UPDATES;
-        return EFFECT_UPDATES | EFFECT_RESUMES | ordering_effects(instruction);
+        return instruction->operands[0]->space == IR_SCRATCH ? EFFECT_UPDATES : update_effects(instruction);
     case IR_FENCE:
         return EFFECT_UPDATES | EFFECT_RESUMES | ordering_effects(instruction);
     case IR_INVOKE:

@@ -1,6 +1,9 @@
 // Gives each loop of a function a cost, about its count of instructions, which a lane pays from its fuel at
 // each trip. A lane with none left suspends, so no kernel runs for long. A brief loop, whose few trips are
 // known, is paid for by the code around it, and the driver can still unroll it.
+//
+// If nothing else in a kernel could suspend a lane, its loop over iterations is free. The host gives each
+// lane few enough.
 #include "plugin/compiler/analysis/induction.h"
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
@@ -89,6 +92,38 @@ static bool polls(const struct module *module, const struct loops *loops, const 
     return looks;
 }
 
+// Whether it is one of the kernel's own loops, and none of the program's.
+static bool begins_iterations(const struct loop *loop) {
+    for (uint32_t i = 0; i < loop->blocks.count; i++)
+        IR_FOR_INSTRUCTIONS (value, loop->blocks.items[i])
+            if (is_runtime(value, RUNTIME_SET_ITERATION))
+                return true;
+    return false;
+}
+
+// `costs` are those of trips.
+static void try_to_waive_fuel(const struct module *module, struct suspension *plan, const uint64_t *costs) {
+    struct kernel_traits *traits = &module->kernel->traits;
+    // The size of a chunk follows from that of its reduced objects.
+    if (traits->is_grouped || traits->object_words || traits->lane_object_bytes)
+        return;
+    IR_FOR_ALL_INSTRUCTIONS (value, module->root)
+        if (suspension_effects(module, value) & EFFECT_SUSPENDS)
+            return;
+    uint64_t cost = 1;
+    for (uint32_t i = 0; i < plan->loops.all.count; i++) {
+        const struct loop *loop = plan->loops.all.items[i];
+        if (!plan->trip_costs[loop->header->id])
+            continue;
+        cost += costs[loop->header->id];
+        if (!begins_iterations(loop) || cost > LARGEST_BRIEF_LOOP)
+            return;
+    }
+    for (uint32_t i = 0; i < plan->loops.all.count; i++)
+        plan->trip_costs[plan->loops.all.items[i]->header->id] = 0;
+    traits->round_cost = (uint32_t)cost;
+}
+
 void price_loops(const struct module *module, struct ir_function *function) {
     struct suspension *plan = &module->suspensions[function->id];
     const struct loops *loops = &plan->loops;
@@ -112,4 +147,6 @@ void price_loops(const struct module *module, struct ir_function *function) {
         plan->is_polling[loop->latch->id] = polls(module, loops, loop);
     }
     plan->cost = limited(costs[function->first->id], KERNEL_DEAREST_TRIP);
+    if (function == module->root)
+        try_to_waive_fuel(module, plan, costs);
 }

@@ -93,7 +93,14 @@ static struct replay pass_over(struct planner *planner, struct replay replay, st
     plan->may_suspend |= (effects & EFFECT_SUSPENDS) != 0;
     plan->writes |= (effects & EFFECT_WRITES) != 0;
     plan->spends_fuel |= (effects & EFFECT_SPENDS_FUEL) != 0;
-    planner->module->has_releases |= (effects & EFFECT_RELEASES) != 0;
+    struct kernel_traits *traits = &planner->module->kernel->traits;
+    traits->swaps |= is_runtime(instruction, RUNTIME_SWAP);
+    traits->has_prompt_atomics |=
+        instruction->flags & (IR_ATOMIC | IR_VOLATILE) && !(instruction->flags & IR_DEFERRED);
+    plan->publishes |= (effects & EFFECT_PUBLISHES) != 0;
+    plan->releases |=
+        effects & EFFECT_RELEASES ||
+        (instruction->opcode == IR_INVOKE && planner->module->suspensions[instruction->callee->id].releases);
     if (effects & (EFFECT_MEETS | EFFECT_RESUMES)) {
         struct resume_point *point =
             add_point(planner, effects & EFFECT_MEETS ? RESUME_AFTER : RESUME_BEFORE, instruction);
@@ -109,9 +116,15 @@ static struct replay pass_over(struct planner *planner, struct replay replay, st
     return effects & EFFECT_WRITES && replay.has_read ? (struct replay){0} : replay;
 }
 
+// These give the same in every burst.
+static bool is_fixed_for_slice(const struct ir_value *value) {
+    return is_runtime(value, RUNTIME_FIRST_CHUNK) || is_runtime(value, RUNTIME_CHUNK_BEGIN) ||
+           is_runtime(value, RUNTIME_CHUNK_END) || is_runtime(value, RUNTIME_MAP_RANGE);
+}
+
 static struct ir_value *find_first_effect(const struct ir_function *function) {
     struct ir_value *value = function->first->first;
-    while ((ir_is_pure(value) && value->opcode != IR_LOAD) || is_runtime(value, RUNTIME_FIRST_CHUNK))
+    while ((ir_is_pure(value) && value->opcode != IR_LOAD) || is_fixed_for_slice(value))
         value = value->next;
     return value;
 }
@@ -133,6 +146,9 @@ static void plan_function(struct module *module, struct ir_function *function) {
             replay = pass_over(&planner, replay, value);
         planner.at_ends[block->id] = replay;
     }
+    // The kernel needs a record even if a lane could only go back to its very start.
+    if (function == module->root && plan->may_suspend && !has_resume_points(plan))
+        plan->points_of[plan->first_effect->id] = add_point(&planner, RESUME_BEFORE, plan->first_effect);
     choose_saved_values(module, function);
 }
 

@@ -68,7 +68,9 @@ static uint32_t lay_out_arrays(struct suspension *plan, const struct ir_function
         const struct ir_value *slot = function->slots.items[i];
         if (slot->space != space)
             continue;
-        bytes = round_up(bytes, alignment_at(slot->alignment, 64));
+        // The driver can then load several elements as one.
+        bytes = round_up(bytes,
+                         slot->size >= 64 && slot->alignment < 16 ? 16 : alignment_at(slot->alignment, 64));
         plan->slot_offsets[slot->id] = (uint32_t)bytes;
         bytes += slot->size ? slot->size : 1;
     }
@@ -82,6 +84,11 @@ void choose_saved_values(struct module *module, struct ir_function *function) {
         if (value->opcode == IR_INVOKE &&
             module->suspensions[value->callee->id].end_word > plan->first_array_word)
             plan->first_array_word = module->suspensions[value->callee->id].end_word;
+    struct kernel_traits *traits = &module->kernel->traits;
+    if (function == module->root) {
+        traits->saved_words = plan->first_array_word;
+        traits->releases = plan->releases;
+    }
     if (!has_resume_points(plan))
         return;
     plan->slot_offsets = ARENA_NEW(module->arena, uint32_t, function->value_count);
@@ -90,7 +97,6 @@ void choose_saved_values(struct module *module, struct ir_function *function) {
     plan->end_word = plan->first_word + choose_values(module, function);
     if (function != module->root)
         return;
-    struct kernel_traits *traits = &module->kernel->traits;
     traits->scratch_bytes = lay_out_arrays(plan, function, IR_SCRATCH);
     traits->saved_words = plan->end_word;
     traits->held_words = plan->end_word - plan->first_word;

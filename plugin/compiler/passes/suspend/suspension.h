@@ -48,6 +48,8 @@ struct suspension {
     // What its callers need to know.
     bool may_suspend;
     bool writes;
+    bool publishes;
+    bool releases; // so it has to note the stores that it publishes
     bool spends_fuel;
     uint32_t cost; // in instructions, apart from the loops that pay for themselves
 
