@@ -63,6 +63,15 @@ void copy_threads_run(struct copy_threads *threads, copy_task *task, void *conte
             sleep_on_word(&threads->working, working, 50 * MICROSECOND);
 }
 
+void copy_threads_rouse(struct copy_threads *threads, uint64_t bytes) {
+    if (threads->spin && bytes >= (uint64_t)LEAST_SHARED_BYTES * threads->size)
+        event_signal(&threads->event);
+}
+
+bool copy_threads_are_awake(const struct copy_threads *threads) {
+    return threads->started && !threads->event.sleepers;
+}
+
 bool copy_threads_check(struct copy_threads *threads, struct failure *failure) {
     bool is_well = true;
     for (uint32_t k = 0; k <= threads->started; k++)

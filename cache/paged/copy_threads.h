@@ -7,6 +7,9 @@
 // NVIDIA's driver moves a few large transfers much faster than many small ones.
 enum { MOST_COPY_THREADS = 14, COPY_CHANNEL_BYTES = 4 << 20 };
 
+// Less is copied before another thread could start.
+enum { LEAST_SHARED_BYTES = 256 << 10 };
+
 typedef void copy_task(void *context, struct channel *channel, size_t index);
 
 struct copy_threads {
@@ -30,5 +33,9 @@ bool copy_threads_open(struct copy_threads *threads, const struct device *device
 // Runs the task for each index below `count`, and finishes the transfers that it starts. Those of a single
 // task are left in the caller's channel.
 void copy_threads_run(struct copy_threads *threads, copy_task *task, void *context, size_t count);
+// Lets them wake while the device is still working on what they are to copy.
+void copy_threads_rouse(struct copy_threads *threads, uint64_t bytes);
+// Whether they are still watching for work.
+bool copy_threads_are_awake(const struct copy_threads *threads);
 // Finishes, and reports any error of any channel.
 bool copy_threads_check(struct copy_threads *threads, struct failure *failure);

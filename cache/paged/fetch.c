@@ -50,6 +50,7 @@ static void sort_wants(struct want_list *wants) {
         last->blank = (last->blank & ~want->pages) | (want->blank & ~last->pages);
         last->pages |= want->pages;
         last->to_write |= want->to_write;
+        last->checked &= want->checked;
         last->spares_twin &= want->spares_twin;
     }
     wants->count = last + 1 - wants->items;
@@ -100,7 +101,7 @@ static uint64_t find_unsure(struct pager *pager, enum scope scope) {
         frame->used_at = pager->clock;
         want->blank &= ~held;
         frame->tracked &= ~(want->pages & ~(want->plain & want->readable));
-        want->unsure = want->readable & frame->present & ~want->blank & ~frame->blank & ~held;
+        want->unsure = want->readable & frame->present & ~(want->blank | want->checked | frame->blank | held);
         if (scope == SCOPE_ORDINARY)
             want->unsure &= ~frame->resident;
         tracked += count_pages(want->unsure & frame->tracked);

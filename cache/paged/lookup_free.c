@@ -165,11 +165,14 @@ static bool send_pieces(struct footprint *footprint) {
         if ((want->pages & ~want->readable) | (want->to_write & ~want->writable))
             return false;
     shadow_wants(pager);
+    uint64_t written_pages = 0;
     for (const struct want *want = pager->wants.items; want < end; want++) {
         struct frame *frame = &pager->frames[want->frame];
         frame->blank |= want->blank | (want->spares_twin ? want->to_write & ~frame->present : 0);
         frame->dirty |= want->to_write & (frame->resident | frame->bordering);
+        written_pages += count_pages(want->to_write);
     }
+    copy_threads_rouse(&pager->threads, written_pages * OFL_PAGE_BYTES);
     return true;
 }
 

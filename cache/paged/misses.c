@@ -18,7 +18,8 @@ static void want_pages(struct view *view, struct line *line, page_set pages, pag
     to_write &= ~line->writable;
     pages = (pages & ~line->readable) | to_write;
     if (pages)
-        add_want(view->pager, (struct want){line->number, line->frame, pages, .to_write = to_write});
+        add_want(view->pager, (struct want){line->number, line->frame, pages, .to_write = to_write,
+                                            .checked = line->readable});
     else
         line->guesses = 0;
 }

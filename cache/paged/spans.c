@@ -9,7 +9,6 @@
 // A task is some spans in a row. Two of the largest fit in a channel, so one is copied while the other
 // crosses.
 enum { FEWEST_SPANS_A_TASK = 8, MOST_BYTES_A_TASK = COPY_CHANNEL_BYTES / 2, MOST_SPANS_A_TASK = 256 };
-#define LEAST_SHARED_BYTES (256 * KIB)
 // More than this would only push other data out of the processor's caches.
 #define MOST_CACHED_BYTES (8 * MIB)
 
@@ -67,11 +66,10 @@ static size_t offset_of(const struct pager *pager, const struct span *span) {
     return frame * OFL_LINE_BYTES + span->address % OFL_LINE_BYTES;
 }
 
-// How many of the spans follow each other in host memory, and fit in so many bytes.
-static size_t row_length(const struct span *spans, size_t count, size_t most_bytes) {
+// How many of the spans follow each other in host memory.
+static size_t row_length(const struct span *spans, size_t count) {
     size_t length = 1;
-    while (length < count && spans[length].address == spans[length - 1].address + spans[length - 1].bytes &&
-           spans[length].address + spans[length].bytes - spans->address <= most_bytes)
+    while (length < count && spans[length].address == spans[length - 1].address + spans[length - 1].bytes)
         length++;
     return length;
 }
@@ -163,14 +161,33 @@ static size_t send_patches(const struct move *move, struct channel *channel, con
     return sent;
 }
 
-static size_t refresh_row(const struct move *move, struct channel *channel, struct span *spans,
-                          size_t count) {
+// Reads as many of the spans as fit in the scratch memory, one after the other, and returns their number.
+// That takes one system call unless there is a hole.
+static size_t read_spans(char *scratch, struct span *spans, size_t count) {
+    struct iovec rows[MOST_SPANS_A_TASK];
+    rows[0] = (struct iovec){(void *)spans->address, spans->bytes};
+    size_t row_count = 1;
+    size_t taken = 1;
+    for (size_t bytes = spans->bytes; taken < count && (bytes += spans[taken].bytes) <= SCRATCH_BYTES;
+         taken++) {
+        if (spans[taken].address != spans[taken - 1].address + spans[taken - 1].bytes)
+            rows[row_count++] = (struct iovec){(void *)spans[taken].address, 0};
+        rows[row_count - 1].iov_len += spans[taken].bytes;
+    }
+    const char *stop = scratch + read_host_pieces(scratch, rows, row_count);
+    for (size_t k = 0; k < taken; scratch += spans[k++].bytes)
+        if (scratch + spans[k].bytes > stop)
+            read_row(scratch, &spans[k], 1);
+    return taken;
+}
+
+// They have been read into the scratch memory.
+static size_t refresh_spans(const struct move *move, struct channel *channel, struct span *spans,
+                            size_t count) {
     const struct pager *pager = move->pager;
-    char *row = scratch_of(pager, channel);
+    const char *host = scratch_of(pager, channel);
     size_t sent = 0;
-    read_row(row, spans, count);
-    for (struct span *span = spans; span < spans + count; span++) {
-        const char *host = row + (span->address - spans->address);
+    for (struct span *span = spans; span < spans + count; host += span++->bytes) {
         const char *twin = twin_of(pager, span->frame, span->address);
         for (size_t at = 0, bytes = 0; next_piece(span, &at, &bytes);)
             if (memcmp(host + at, twin + at, bytes) != 0)
@@ -298,8 +315,9 @@ static void move_some(void *context, struct channel *channel, size_t index) {
     size_t bytes = move->motion == MOTION_WRITE_BACK ? write_back(move, channel, spans, count) : 0;
     for (size_t first = 0, length; first < count && move->motion != MOTION_WRITE_BACK; first += length) {
         bool is_fetch = move->motion == MOTION_FETCH;
-        length = row_length(spans + first, count - first, is_fetch ? MOST_BYTES_A_TASK : SCRATCH_BYTES);
-        bytes += (is_fetch ? fetch_row : refresh_row)(move, channel, spans + first, length);
+        length = is_fetch ? row_length(spans + first, count - first)
+                          : read_spans(scratch_of(pager, channel), spans + first, count - first);
+        bytes += (is_fetch ? fetch_row : refresh_spans)(move, channel, spans + first, length);
     }
     move->bytes += bytes;
 }

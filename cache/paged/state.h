@@ -102,6 +102,7 @@ struct want {
     page_set pages;
     page_set to_write;
     page_set blank;   // only their permissions are wanted
+    page_set checked; // the run has been brought them already, and they need not be compared again
     bool spares_twin; // the run only reads the line, or overwrites all of it, and never compares it
 
     // Results of a fetch.
@@ -125,7 +126,8 @@ enum {
     // Scanning so many lines in vain costs about as much as another system call.
     LONGEST_SCANNED_GAP = 16,
     STRETCH_WORD_BITS = 64,
-    STRETCH_WORDS = LINES_A_TASK / STRETCH_WORD_BITS,
+    STRETCH_WORDS = 2, // few, so that threads get even shares
+    STRETCH_LINES = STRETCH_WORDS * STRETCH_WORD_BITS,
 };
 
 // Tracked lines that lie close together. The sets have a bit for each line from the first on.
@@ -444,7 +446,7 @@ static inline bool add_to_stretch(struct pager *pager, const struct frame *frame
     struct stretch_list *list = &pager->stretches;
     struct stretch *stretch = list->count ? &list->items[list->count - 1] : NULL;
     uint32_t number = frame->number;
-    if ((!stretch || number - stretch->first >= LINES_A_TASK ||
+    if ((!stretch || number - stretch->first >= STRETCH_LINES ||
          number - stretch->end > LONGEST_SCANNED_GAP) &&
         !(stretch = start_stretch(pager, number)))
         return false;

@@ -4,8 +4,8 @@
 #include "cache/paged/state.h"
 #include "libofl/base/trace.h"
 
-// Fewer are scanned before other threads could wake.
-enum { LEAST_SHARED_LINES = 2 * LINES_A_TASK };
+// Fewer are scanned before other threads could wake, or could even start if they are awake.
+enum { LINES_WORTH_WAKING = 1024, LINES_WORTH_SHARING = 192 };
 
 struct stretch *start_stretch(struct pager *pager, uint32_t number) {
     struct stretch_list *list = &pager->stretches;
@@ -68,10 +68,12 @@ uint64_t check_stretches(struct pager *pager) {
         find_allowed(pager, &list->items[k], &mapping);
         lines += list->items[k].end - list->items[k].first;
     }
-    if (lines >= LEAST_SHARED_LINES)
+    bool is_shared =
+        lines >= (copy_threads_are_awake(&pager->threads) ? LINES_WORTH_SHARING : LINES_WORTH_WAKING);
+    if (is_shared)
         copy_threads_run(&pager->threads, scan_stretch, pager, list->count);
     for (size_t k = 0; k < list->count; k++) {
-        if (lines < LEAST_SHARED_LINES)
+        if (!is_shared)
             scan_stretch(pager, NULL, k);
         want_remaining(pager, &list->items[k]);
     }

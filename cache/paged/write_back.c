@@ -150,6 +150,7 @@ static void write_back_changes(struct pager *pager, bool holds) {
         if (!count)
             continue;
         uint64_t bytes = (uint64_t)count * OFL_PAGE_BYTES;
+        copy_threads_rouse(&pager->threads, bytes);
         changes_compare(&pager->changes, channel, &pager->memory, count, true);
         if (holds && channel->status == CL_SUCCESS)
             hold_changed_pages(pager, first, next, count);

@@ -38,6 +38,23 @@ static void *visit_twice(void *sum) {
     return NULL;
 }
 
+// Rewritten arrays are sent with no comparison, which must stop when the rewriting does.
+static void rewrite_and_stop(void) {
+    enum { COUNT = 1 << 17 };
+    long *values = malloc(COUNT * sizeof *values);
+    for (long round = 0; round < 7; round++) {
+        for (int k = 0; k < COUNT && round < 4; k++)
+            values[k] = k + round;
+        long sum = 0;
+        take_counts();
+        __offload_for (int k = 0; k < COUNT; k++)
+            __reduce(+ : sum) sum += values[k] - k;
+        take_counts();
+        EXPECT(sum == (round < 4 ? round : 3) * COUNT && (round < 5 || bytes_sent < COUNT));
+    }
+    free(values);
+}
+
 int main(void) {
     restrict_linux();
     for (int k = 0; k < NODES; k++)
@@ -77,4 +94,5 @@ int main(void) {
         take_counts();
         EXPECT(nodes[0]->visits == 9 + round && (round == 0 || bytes_returned < scene_bytes / 16));
     }
+    rewrite_and_stop();
 }

@@ -1,6 +1,7 @@
 // Resident ranges that share lines and pages with each other and with ordinary data, under a mix of caches.
 // test-run: -O2 OFL_CACHE=paged
 // test-run: -O2 OFL_CACHE=direct
+// test-run: -O2 OFL_CACHE=paged OFL_BACKEND=generic
 #include "expect.h"
 
 #include <ofl.h>
