@@ -8,6 +8,7 @@
 #include "plugin/compiler/ir/forms.h"
 #include "plugin/gcc/attributes.h"
 #include "plugin/gcc/export/addresses.h"
+#include "plugin/gcc/export/contraction.h"
 #include "plugin/gcc/export/lto/carry.h"
 #include "plugin/gcc/export/lto/front_end_data.h"
 #include "plugin/gcc/export/reach.h"
@@ -146,6 +147,7 @@ void export_functions(Export &state) {
     // ofl_on_device() as yet.
     if (optimize)
         ipa_discover_variable_flags();
+    contract_products();
     TakenAddresses taken = find_taken_addresses();
     translate_functions(state.options, taken, state.unit);
     keep_addresses(state);

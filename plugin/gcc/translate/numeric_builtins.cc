@@ -116,7 +116,7 @@ const char *rounding_of(combined_fn function) {
 
 // Null unless the call is of an internal function that <math.h> has too.
 ir_value *call_internal_math(Body &body, gcall *call, tree type) {
-    static const std::set<std::string> names = {"ceil",      "floor", "fma",   "fmax", "fmin",
+    static const std::set<std::string> names = {"ceil",      "floor", "fmax", "fmin",
                                                 "nearbyint", "rint",  "round", "sqrt", "trunc"};
     std::string name = internal_fn_name(gimple_call_internal_fn(call));
     std::transform(name.begin(), name.end(), name.begin(), [](char letter) { return TOLOWER(letter); });
@@ -176,6 +176,21 @@ Values unchecked_arithmetic(Body &body, gcall *call, tree_code code, tree type) 
     return results;
 }
 
+Values fused_products(Body &body, gcall *call) {
+    Values results = values_of(body, gimple_call_arg(call, 0));
+    const Values factors = values_of(body, gimple_call_arg(call, 1));
+    const Values addends = values_of(body, gimple_call_arg(call, 2));
+    for (size_t i = 0; i < results.size(); i++) {
+        const ir_type type = results[i]->type;
+        if (type != IR_F32 && type != IR_F64)
+            return {};
+        ir_value *operands[] = {results[i], factors[i], addends[i]};
+        results[i] = ir_intrinsic(&body.at, type == IR_F32 ? "fma_f32" : "fma_f64", type, 3, operands);
+        results[i]->flags = body.float_flags & IR_FAST_MATH;
+    }
+    return results;
+}
+
 // Empty if the function is not one of these.
 Values compute_several(Body &body, gcall *call, combined_fn function) {
     tree first = gimple_call_arg(call, 0);
@@ -193,6 +208,8 @@ Values compute_several(Body &body, gcall *call, combined_fn function) {
         return unchecked_arithmetic(body, call, MINUS_EXPR, type);
     case CFN_UBSAN_CHECK_MUL:
         return unchecked_arithmetic(body, call, MULT_EXPR, type);
+    case CFN_FMA:
+        return fused_products(body, call);
     case CFN_VEC_CONVERT:
         return convert_values(body, values_of(body, first), TREE_TYPE(first), type);
         CASE_FLOAT(CEXPI)
