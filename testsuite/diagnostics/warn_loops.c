@@ -27,6 +27,8 @@ static void note(int value) {
     static __thread struct totals own;
     own.count = value;
     own.count++;
+    static __thread int calls;
+    calls++;
 }
 
 static void add_to(long *total, int value) {

@@ -53,6 +53,11 @@ prints_answer($plain, $_, $_) for qw(-std=c99 -std=c17 -ftrack-macro-expansion=0
 my $program = prints_answer($plain, 'link-time optimisation', qw(-O2 -flto));
 like(run([qw(readelf -lW), $program])->{stdout}, qr/GNU_STACK.* RW /, 'the stack is not executable');
 
+for my $suffix (qw(c cpp)) {
+    my $source = write_sources("system $suffix", $suffix, sub { $_[0] =~ s/^(?=static inline)/#pragma GCC system_header\n#include <ofl.h>\n/r =~ s/__offload_for/OFL_FOR/r });
+    prints_answer($source, "$suffix with OFL_FOR in a system header", '-Wshadow');
+}
+
 my $as_windows_saves = sub { "\xef\xbb\xbf" . $_[0] =~ s/\n/\r\n/gr =~ s/    /\t/gr };
 for my $suffix (qw(c cpp)) {
     prints_answer(write_sources("mein Spiel für $suffix", $suffix, $as_windows_saves),

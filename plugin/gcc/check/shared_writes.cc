@@ -9,6 +9,8 @@
 
 namespace {
 
+constexpr unsigned deepest_expression = 8;
+
 // Code that takes a lock, or builds one, may write what it likes.
 bool synchronises(const gimple *statement) {
     tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
@@ -186,17 +188,26 @@ private:
 
     static bool is_thread_local(tree variable) { return VAR_P(variable) && DECL_THREAD_LOCAL_P(variable); }
 
-    // Each lane has its own of a thread-local variable that only callees use. That is right unless an
-    // iteration reads what an earlier one has left.
-    bool is_scratch(const Reached &reached, tree target, const gimple *store) const {
+    // Whether `value` is made from what `target` held, by more than adding to it.
+    static bool scrambles(tree value, tree target, bool has_scrambled, unsigned depth) {
+        const auto *step = value && TREE_CODE(value) == SSA_NAME ? dyn_cast<gassign *>(SSA_NAME_DEF_STMT(value)) : nullptr;
+        if (!step || depth == 0)
+            return false;
+        if (gimple_assign_load_p(step))
+            return has_scrambled && operand_equal_p(gimple_assign_rhs1(step), target);
+        const tree_code code = gimple_assign_rhs_code(step);
+        has_scrambled |= gimple_assign_rhs_class(step) == GIMPLE_BINARY_RHS && code != PLUS_EXPR && code != MINUS_EXPR &&
+                         code != POINTER_PLUS_EXPR;
+        return scrambles(gimple_assign_rhs1(step), target, has_scrambled, depth - 1) ||
+               scrambles(gimple_assign_rhs2(step), target, has_scrambled, depth - 1);
+    }
+
+    // Each lane has its own of a thread-local variable that only callees use. That suits a buffer, a depth or
+    // a count for each thread, but not a generator that goes on from where an earlier iteration left it.
+    static bool is_scratch(const Reached &reached, tree target, const gimple *store) {
         if (!is_thread_local(get_base_address(target)) || is_block_text(reached.body().declaration()))
             return false;
-        const std::vector<gimple *> &statements = reached.body().statements();
-        return std::none_of(statements.begin(), std::find(statements.begin(), statements.end(), store),
-                            [&](const gimple *other) {
-                                return gimple_assign_load_p(other) &&
-                                       operand_equal_p(gimple_assign_rhs1(other), target);
-                            });
+        return !is_gimple_assign(store) || !scrambles(gimple_assign_rhs1(store), target, false, deepest_expression);
     }
 
     // The operator, if `store` is `x = x op y`.

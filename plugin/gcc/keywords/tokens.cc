@@ -207,8 +207,9 @@ void replace(Tokens &tokens, size_t begin, size_t count, const Tokens &with) {
 location_t quiet_location(location_t location) {
     constexpr unsigned usual_columns = 127;
     const expanded_location place = expand_location(location);
+    // A macro's token counts as being where the macro is defined.
     if (!place.file || place.sysp)
-        return location;
+        return linemap_resolve_location(line_table, location, LRK_MACRO_EXPANSION_POINT, nullptr);
     const line_map_ordinary lexer = *LINEMAPS_LAST_ORDINARY_MAP(line_table);
     const linenum_type lexer_line = SOURCE_LINE(&lexer, line_table->highest_line);
     start_line(place.file, place.line, std::max<unsigned>(place.column + 1, usual_columns), 1);
