@@ -74,6 +74,8 @@ static int divide(float dividend, float divisor, int is_guarded) {
         float own = i == 50 ? divisor : 1;
         if (!is_guarded || own != 0)
             quotients[i] = dividend / own;
+        if (is_guarded ? isless(own, -1) || own == -1 : own < -1)
+            quotients[i] = 0;
     }
     fedisableexcept(FE_ALL_EXCEPT);
     EXPECT(quotients[0] == dividend);
@@ -88,4 +90,5 @@ int main(void) {
     EXPECT(divide(1, 0, 1) == 0 && divide(INFINITY, 0, 0) == 0);
     EXPECT(divide(1, 0, 0) == FPE_FLTDIV && divide(0, 0, 0) == FPE_FLTINV);
     EXPECT(divide(FLT_MAX, 0.5f, 0) == FPE_FLTOVF);
+    EXPECT(divide(1, NAN, 1) == 0 && divide(1, NAN, 0) == FPE_FLTINV);
 }

@@ -170,6 +170,7 @@ enum ir_flag {
     IR_NO_THROW = 1 << 6, // of a call
     // A load or store of a scalar in the frame of C's nested functions, whose address is never taken.
     IR_CAPTURED = 1 << 7,
+    IR_SIGNALS = 1 << 8, // a comparison for which any NaN is an invalid operand
     // Made by passes.
     IR_PURE = 1 << 12,     // a load that has one value throughout the launch
     IR_DEFERRED = 1 << 13, // an atomic addition that may wait in a table of sums

@@ -13,8 +13,12 @@ Values joined(Values first, const Values &second) {
 Values compare_elements(Body &body, tree_code code, tree left, tree right) {
     Values results = values_of(body, left);
     Values others = values_of(body, right);
-    for (size_t i = 0; i < results.size(); i++)
+    const bool signals = FLOAT_TYPE_P(TREE_TYPE(left)) && flag_trapping_math &&
+                         (code == LT_EXPR || code == LE_EXPR || code == GT_EXPR || code == GE_EXPR);
+    for (size_t i = 0; i < results.size(); i++) {
         results[i] = compare_scalars(body, code, element_type(TREE_TYPE(left)), results[i], others[i]);
+        results[i]->flags |= signals && results[i]->opcode == IR_COMPARE ? IR_SIGNALS : 0;
+    }
     return results;
 }
 

@@ -1,4 +1,6 @@
 // Decides whether an iteration can be a work-group, and who runs each of its blocks.
+#include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/analysis/escape.h"
 #include "plugin/compiler/analysis/loops.h"
 #include "plugin/compiler/passes/groups/groups.h"
 
@@ -124,6 +126,33 @@ static const char *check_instruction(const struct group *group, const struct ir_
     return is_carried || total->opcode == IR_CONSTANT ? NULL : "an inner reduction is kept in memory";
 }
 
+static bool has_host_call(const struct module *module) {
+    IR_FOR_FUNCTIONS (function, module) {
+        ir_analyse_flow(function);
+        const bool *is_doomed = find_doomed_blocks(function);
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            if (value->opcode == IR_HOST_CALL && !is_doomed[value->block->id])
+                return true;
+    }
+    return false;
+}
+
+// A software cache brings a work-group's variables together with the host's copy of them only at host calls.
+static bool may_share_atomic_with_host(const struct group *group) {
+    if (group->module->options->shares_memory)
+        return false;
+    struct ir_value **unshared = find_unshared_pointers(group->function);
+    bool has_atomic = false;
+    IR_FOR_ALL_INSTRUCTIONS (value, group->function) {
+        if (value->opcode != IR_ATOMIC_UPDATE && value->opcode != IR_COMPARE_EXCHANGE &&
+            !((value->opcode == IR_LOAD || value->opcode == IR_STORE) && value->flags & IR_ATOMIC))
+            continue;
+        const struct ir_value *root = split_address(value->operands[0]).root;
+        has_atomic |= root->opcode == IR_SLOT && !unshared[root->id];
+    }
+    return has_atomic && has_host_call(group->module);
+}
+
 const char *plan_group(struct group *group) {
     struct ir_function *function = group->function;
     group->roles = ARENA_NEW(function->arena, uint8_t, function->block_count);
@@ -144,5 +173,7 @@ const char *plan_group(struct group *group) {
         if (obstacle && group->counters.count)
             return obstacle;
     }
+    if (group->counters.count && may_share_atomic_with_host(group))
+        return "a host thread may use an atomic variable of it";
     return cleans_up_after_exception(group) ? "an exception from an inner loop would run destructors" : NULL;
 }

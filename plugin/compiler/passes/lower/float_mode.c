@@ -157,6 +157,18 @@ static struct ir_value *raised_by_conversion(const struct ir_builder *at, const 
     return trap_if(at, ir_binary_constant(at, IR_XOR, fits, 1), FLOAT_TRAPS_INVALID);
 }
 
+static struct ir_value *raised_by_comparison(const struct ir_builder *at, const struct ir_value *comparison) {
+    struct ir_value *const *sides = comparison->operands;
+    struct ir_value *is_invalid = comparison->flags & IR_SIGNALS
+        ? ir_compare(at, IR_UNORDERED, sides[0], sides[1])
+        : ir_binary(at, IR_OR, is_signalling(at, sides[0]), is_signalling(at, sides[1]));
+    return trap_if(at, is_invalid, FLOAT_TRAPS_INVALID);
+}
+
+static bool compares_floats(const struct ir_value *value) {
+    return value->opcode == IR_COMPARE && ir_is_float(value->operands[0]->type);
+}
+
 static bool converts_to_integer(const struct ir_value *value) {
     return (value->opcode == IR_FTOSI || value->opcode == IR_FTOUI) && value->type != IR_I128;
 }
@@ -164,13 +176,13 @@ static bool converts_to_integer(const struct ir_value *value) {
 static void test_for_traps(struct ir_function *function, uint32_t mode) {
     ir_value_list operations = {0};
     IR_FOR_ALL_INSTRUCTIONS (value, function)
-        if ((computes(value) && ir_is_float(value->type)) || converts_to_integer(value))
+        if ((computes(value) && ir_is_float(value->type)) || converts_to_integer(value) || (compares_floats(value) && mode & FLOAT_TRAPS_INVALID))
             LIST_PUSH(function->arena, operations, value);
     for (uint32_t i = 0; i < operations.count; i++) {
         struct ir_value *operation = operations.items[i];
         struct ir_builder at = ir_after(operation);
         struct ir_value *raised =
-            converts_to_integer(operation) ? raised_by_conversion(&at, operation) : raised_by(&at, operation);
+            converts_to_integer(operation) ? raised_by_conversion(&at, operation) : compares_floats(operation) ? raised_by_comparison(&at, operation) : raised_by(&at, operation);
         struct ir_value *trapped = ir_binary_constant(&at, IR_AND, raised, mode & FLOAT_TRAPS);
         struct ir_builder failed =
             branch_off_if(&at, ir_compare(&at, IR_NE, trapped, ir_constant(function, IR_I32, 0)));
@@ -190,6 +202,8 @@ void follow_float_mode(struct module *module) {
     IR_FOR_FUNCTIONS (function, module) {
         if (mode & FLOAT_TRAPS)
             test_for_traps(function, mode);
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            value->flags &= ~(uint32_t)IR_SIGNALS;
         if (mode & FLUSHING && !module->options->runs_host_code && !has_fast_math(function)) {
             flush_denormals(function, mode);
             ir_apply_replacements(function);
