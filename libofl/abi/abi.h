@@ -127,7 +127,7 @@ int __offload_uses_variables(void);
 
 enum offload_route_fact {
     OFFLOAD_ROUTE_ALIAS_CLASSES = 0xff,      // a bit for each ir_alias of the variable's parts
-    OFFLOAD_ROUTE_BY_POINTERS_ONLY = 1 << 8, // __offload_private has dealt with its name
+    OFFLOAD_ROUTE_BY_POINTERS_ONLY = 1 << 8, // it has no name, or __offload_private has dealt with that
     OFFLOAD_ROUTE_CLAUSE_SHIFT = 16,         // the number of its clause
 };
 

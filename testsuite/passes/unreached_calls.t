@@ -51,4 +51,12 @@ is_deeply([map { [sort { $a <=> $b } /^OFL_OUTLINE.* inner(\d+)_f\d+\(/mg] } @ke
 my $second = run_program([$program], env => {OFL_PROGRAM_CACHE => $cache});
 succeeded($second, 'a later run');
 is($second->{stdout}, '0 0 0 0 ', 'knows the calls from the start');
+
+# A host call would add to the original, and race with the others.
+my $counting = read_file($source) =~ s/^(?=__attribute__.* inner0\()/unsigned total;\n/mr =~ s/return (inner\d+)/return total++, $1/gr
+    =~ s/(__offload_for .*)/$1 __reduce(+: total)/r =~ s/^    }\n}$/    }\n    return total != 4 * 100 - 2;\n}/mr;
+my $reducing = build([write_file('counting.c', $counting)], flags => ['-O0']) or BAIL_OUT('it does not build');
+my $whole = run_program([$reducing]);
+succeeded($whole, 'callees reach a reduced variable');
+is($whole->{stdout}, '0 0 0 0 ', 'so none of them is left to the host');
 done_testing;

@@ -3,11 +3,32 @@
 
 #include "plugin/gcc/keywords/builtins.h"
 #include "plugin/gcc/keywords/copy_code.h"
+#include "plugin/gcc/keywords/syntax.h"
 #include "plugin/gcc/streams/names.h"
 
 namespace {
 
 unsigned variable_count = 0;
+
+// A member's name is about to mean a local, which a lambda that lists `this` has to capture too.
+void capture_locals_with_this(Tokens &body, const Tokens &name) {
+    for (size_t close = 1; close + 1 < body.size(); close++) {
+        const size_t open = body[close].type == CPP_CLOSE_SQUARE ? start_of_group(body, close) : no_end;
+        const std::vector<Tokens> captures = open == no_end ? std::vector<Tokens>() : split(slice(body, open + 1, close), CPP_COMMA);
+        const auto is_this = [](const Tokens &capture) { return capture.size() == 1 && is_name(capture[0], "this"); };
+        if (std::none_of(captures.begin(), captures.end(), is_this) || captures[0].empty() || captures[0][0].type == CPP_EQ ||
+            (captures[0].size() == 1 && captures[0][0].type == CPP_AND) ||
+            (body[close + 1].type != CPP_OPEN_PAREN && body[close + 1].type != CPP_OPEN_BRACE) ||
+            find_use(slice(body, close), name[0]) == no_end)
+            continue;
+        Tokens list = quote(body[open].src_loc, "&");
+        for (const Tokens &capture : captures)
+            if (capture.size() != 2 || capture[0].type != CPP_AND)
+                list += quote(body[open].src_loc, ", $0", {capture});
+        replace(body, open + 1, close - open - 1, list);
+        close = open + 1 + list.size();
+    }
+}
 
 // outline.cc makes the copy of an automatic variable or a member, and libofl that of a static one. Where the
 // host lets an iteration use the variable itself, the copy serves to put its value back.
@@ -121,6 +142,7 @@ void CopyWriter::bind(const Tokens &name) {
                     {quietly(name), body, type});
         return;
     }
+    capture_locals_with_this(body, name);
     // The name is a reference now, which `decltype` must not show.
     const Tokens asked = code("decltype($0)", {name});
     for (size_t index = 0;

@@ -135,6 +135,18 @@ private:
                     {as_string(variable_[0])});
     }
 
+    // The program may have kept a pointer to a vector's elements.
+    Tokens route_elements(const Tokens &copy) const {
+        if (!lang_GNU_CXX())
+            return {};
+        return code(R"(
+            if ($0)
+                __offload_route_reduction(__ofl_reducer#::first($1), __ofl_reducer#::first(__ofl_original#),
+                                          __ofl_reducer#::bytes(__ofl_original#),
+                                          __builtin_offload_route_facts((__ofl_element# *)0, $2) | $3);)",
+                    {is(COPY_IS_VECTOR), copy, literal(clause_), literal(OFFLOAD_ROUTE_BY_POINTERS_ONLY)});
+    }
+
     // In C++ the cell is written after an exception too.
     void take_from_cell(const Tokens &name) {
         const Tokens own = quietly(name);
@@ -148,7 +160,7 @@ private:
                  {pick(COPY_IS_SCALAR, code("(__ofl_whole# *)0"), code("(char *)0")), own,
                   pick(COPY_IS_SCALAR, code("(__ofl_scalar# *)$0", {cell}), code("(char *)$0", {cell}))});
         bind(name);
-        iteration_.body = code("$0 $1", {route("reduction", copy), iteration_.body});
+        iteration_.body = code("$0 $1 $2", {route_elements(copy), route("reduction", copy), iteration_.body});
         // With the type that it was read as, the host's loop can keep the cell in a register.
         const char *const put_back = "if ($0) *(__ofl_scalar# *)$1 = *(__ofl_scalar# *)$2;";
         if (!lang_GNU_CXX()) {
@@ -289,11 +301,13 @@ private:
                     char &operator[](unsigned long) { return *(char *)this; }
                 };
                 typedef __typeof__(*$1) __ofl_vector;
+                static unsigned long bytes(void *__ofl_from) { return $4.size() * sizeof $4[0]; }
+                static void *first(void *__ofl_from) { return $4.size() ? __builtin_addressof($4[0]) : nullptr; }
                 static void apply($2) { $3 }
             };)",
                     {pick(COPY_IS_BOXED, code("(__ofl_whole# *)0"), code("(char *)0")),
                      pick(COPY_IS_VECTOR, code("(__ofl_whole# *)0"), code("(__ofl_no_vector *)0")),
-                     parameters, reducer_body()});
+                     parameters, reducer_body(), vector_at("__ofl_from")});
     }
 
     const offload_operator operation_;

@@ -160,6 +160,9 @@ bool is_exposed(tree variable, cgraph_node &launcher) {
 // Returns whether the call has changed.
 bool settle(const Launch &launch, gcall *call) {
     const unsigned facts = tree_to_uhwi(gimple_call_arg(call, facts_at));
+    // That of a vector's elements, which any pointer of their type may lead to.
+    if (facts & OFFLOAD_ROUTE_BY_POINTERS_ONLY)
+        return false;
     const unsigned clause = facts >> OFFLOAD_ROUTE_CLAUSE_SHIFT;
     tree address = origin_of(launch.address_in_clause(clause));
     tree variable = TREE_CODE(address) == ADDR_EXPR ? get_base_address(TREE_OPERAND(address, 0)) : NULL_TREE;

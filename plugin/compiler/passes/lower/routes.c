@@ -163,6 +163,24 @@ static bool has_other_type(const struct route *route, const struct ir_value *use
            (user->alias != IR_ALIAS_ANY && !(route->facts >> user->alias & 1));
 }
 
+static bool is_source_of_copy(const struct ir_value *user, uint32_t operand) {
+    return user->opcode == IR_COPY && operand == 1;
+}
+
+// A copy may be of a whole object that has the variable in it.
+static enum aim aim_at_offset(const struct route *route, const struct ir_value *user, uint32_t operand, int64_t offset) {
+    bool starts_inside = (uint64_t)offset < route->bytes;
+    if (!is_source_of_copy(user, operand))
+        return starts_inside ? AIM_AT_VARIABLE : AIM_ELSEWHERE;
+    const struct ir_value *length = user->operands[2];
+    if (length->opcode != IR_CONSTANT)
+        return starts_inside || offset < 0 ? AIM_UNKNOWN : AIM_ELSEWHERE;
+    int64_t end = offset + ir_signed_value(length);
+    if (offset >= (int64_t)route->bytes || end <= 0)
+        return AIM_ELSEWHERE;
+    return starts_inside && end <= (int64_t)route->bytes ? AIM_AT_VARIABLE : AIM_UNKNOWN;
+}
+
 // `is_inside` if the user belongs to the marker's own instance of its function, whose values it can be
 // compared with.
 static enum aim aim_of(const struct route *route, const struct ir_value *user, uint32_t operand,
@@ -174,8 +192,7 @@ static enum aim aim_of(const struct route *route, const struct ir_value *user, u
         return AIM_ELSEWHERE;
     bool is_related = (is_inside || root == IR_RELOCATION) && has_same_root(&address, &route->variable);
     if (is_related && route->bytes && differ_by_constant(&address, &route->variable))
-        return (uint64_t)(address.constant - route->variable.constant) < route->bytes ? AIM_AT_VARIABLE
-                                                                                      : AIM_ELSEWHERE;
+        return aim_at_offset(route, user, operand, address.constant - route->variable.constant);
     bool is_object = own_root == IR_RELOCATION || is_local_object(route, route->variable.root, route->marker);
     if (!is_related && root == IR_RELOCATION && (is_object || route->facts & OFFLOAD_ROUTE_BY_POINTERS_ONLY))
         return AIM_ELSEWHERE;
@@ -286,6 +303,28 @@ static void choose_value(struct ir_value *access, struct ir_value *const *known)
     ir_branch(&at, is_variable, rest, other.block);
 }
 
+static struct ir_value *pick(const struct ir_builder *at, enum ir_predicate first_if, struct ir_value *first, struct ir_value *second) {
+    return ir_select(at, ir_compare(at, first_if, first, second), first, second);
+}
+
+// After the copy, another puts the iteration's own bytes where the variable's have gone.
+static void mend_copy(struct ir_value *copy, struct ir_value *const *known) {
+    struct ir_builder at = ir_after(copy);
+    struct ir_value *source = ir_reinterpret(&at, copy->operands[1], IR_I64);
+    struct ir_value *variable = ir_reinterpret(&at, known[VARIABLE], IR_I64);
+    struct ir_value *begin = pick(&at, IR_UGT, source, variable);
+    struct ir_value *end = pick(&at, IR_ULT, ir_binary(&at, IR_ADD, source, copy->operands[2]), ir_binary(&at, IR_ADD, variable, known[BYTES]));
+    struct ir_value *overlaps = ir_compare(&at, IR_ULT, begin, end);
+    struct ir_block *rest = ir_split_block(overlaps->next);
+    struct ir_builder inside = ir_at_end(ir_add_block(rest->function), copy->location);
+    at = ir_at_end(overlaps->block, copy->location);
+    ir_branch(&at, overlaps, inside.block, rest);
+    struct ir_value *to = ir_binary(&inside, IR_OFFSET, copy->operands[0], ir_binary(&inside, IR_SUB, begin, source));
+    struct ir_value *from = ir_binary(&inside, IR_OFFSET, known[COPY], ir_binary(&inside, IR_SUB, begin, variable));
+    ir_emit(&inside, IR_COPY, IR_VOID, 3, (struct ir_value *[]){to, from, ir_binary(&inside, IR_SUB, end, begin)})->alignment = 1;
+    ir_jump(&inside, rest);
+}
+
 static void redirect(const struct route *route, struct ir_value *user, uint32_t operand,
                      struct ir_value *const *known, bool is_inside) {
     enum aim aim = aim_of(route, user, operand, is_inside);
@@ -294,6 +333,8 @@ static void redirect(const struct route *route, struct ir_value *user, uint32_t 
     if (aim == AIM_AT_VARIABLE && is_inside) {
         user->operands[operand] =
             ir_offset(&at, known[COPY], split_address(address).constant - route->variable.constant);
+    } else if (aim != AIM_ELSEWHERE && is_source_of_copy(user, operand)) {
+        mend_copy(user, known);
     } else if (aim == AIM_UNKNOWN && is_inside && is_plain_access(user) &&
                route->bytes == ir_type_size(accessed_type(user))) {
         choose_value(user, known);
