@@ -28,6 +28,22 @@ enum offload_stage_flag {
 void *__offload_stream_open(const char *file, uint32_t line, size_t item_bytes, size_t item_alignment,
                             void *destroy, int64_t batch_size, uint32_t stage_count, ...);
 
+enum offload_use_flag {
+    OFFLOAD_USE_READS = 0,
+    OFFLOAD_USE_WRITES = 1 << 0,
+    OFFLOAD_USE_CALLS = 1 << 1,         // a function whose text the plugin has not seen
+    OFFLOAD_USE_IS_REPLICATED = 1 << 2, // its part has several items at once
+    OFFLOAD_USE_IS_LOCKED = 1 << 3,     // its part takes a lock
+    OFFLOAD_USE_PART_SHIFT = 8,         // the source is 0
+};
+
+// These stand for addresses that the C library keeps to itself.
+enum offload_library_state { OFFLOAD_STATE_OF_OUTPUT = 1, OFFLOAD_STATE_OF_INPUT, OFFLOAD_STATE_OF_RANDOM };
+
+// Before the stream opens: whether those functions make its parts share a global that one of them writes. Each
+// use is two more arguments: `uint32_t flags, const void *variable_or_function`.
+int __offload_stream_shares_globals(const char *file, uint32_t line, uint32_t use_count, ...);
+
 // Has `retire`, a `void (*)(void *item)`, called for each item after `destroy`: in order, on the loop's
 // thread. The stream may be null.
 void __offload_stream_retire_with(void *handle, void *retire);

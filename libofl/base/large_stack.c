@@ -27,6 +27,7 @@ struct call {
 
 static pthread_key_t spare_stack;
 static size_t stack_bytes;
+static _Thread_local char *last_stack;
 
 // The frame pointer leads unwinders back to the caller's stack. Debuggers follow it only from a signal's
 // frame.
@@ -96,6 +97,7 @@ void call_on_large_stack(void (*function)(void *argument), void *argument) {
         function(argument);
         return;
     }
+    last_stack = stack;
     void *saved = NULL;
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(&saved, stack + GUARD_BYTES, stack_bytes);
@@ -104,4 +106,9 @@ void call_on_large_stack(void (*function)(void *argument), void *argument) {
         __sanitizer_finish_switch_fiber(saved, NULL, NULL);
     if (pthread_getspecific(spare_stack) || pthread_setspecific(spare_stack, stack) != 0)
         release_stack(stack);
+}
+
+size_t room_on_large_stack(const void *frame) {
+    size_t room = (uintptr_t)frame - (uintptr_t)last_stack - GUARD_BYTES;
+    return last_stack && room < stack_bytes ? room : 0;
 }

@@ -98,3 +98,37 @@ bool object_exports(const struct dl_phdr_info *object, const char *name) {
     }
     return false;
 }
+
+// The undefined symbols come before those of the hash table.
+bool object_imports(const struct dl_phdr_info *object, const char *name) {
+    const ElfW(Dyn) *section = dynamic_section(object);
+    const struct gnu_hash *table = (const void *)dynamic_entry(section, DT_GNU_HASH);
+    const ElfW(Sym) *symbols = (const void *)dynamic_entry(section, DT_SYMTAB);
+    const char *names = (const char *)dynamic_entry(section, DT_STRTAB);
+    if (!symbols || !names || (uintptr_t)table <= object->dlpi_addr)
+        return false;
+    for (uint32_t number = 1; number < table->first_symbol; number++)
+        if (strcmp(names + symbols[number].st_name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
+static int exports_from_system(struct dl_phdr_info *object, size_t size, void *name) {
+    (void)size;
+    static const char *const libraries[] = {"libc.so",      "libm.so",      "libpthread.so", "libdl.so",
+                                            "libstdc++.so", "libatomic.so", "libgcc_s.so",   NULL};
+    const char *slash = strrchr(object->dlpi_name, '/');
+    return slash && starts_with_any(slash + 1, libraries) && object_exports(object, name);
+}
+
+// The prefixes cover what is linked statically.
+bool is_system_symbol(const char *name) {
+    static const char *const prefixes[] = {"__", "ofl_", "_ZSt", "_ZNSt", "_ZNKSt", "atexit", NULL};
+    return starts_with_any(name, prefixes) || dl_iterate_phdr(exports_from_system, (void *)name);
+}

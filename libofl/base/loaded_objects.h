@@ -13,6 +13,11 @@ bool object_at(const void *address, struct dl_phdr_info *object);
 // Whether the object defines `name` for dlsym to find.
 bool object_exports(const struct dl_phdr_info *object, const char *name);
 
+// Whether the object calls a function `name` of another.
+bool object_imports(const struct dl_phdr_info *object, const char *name);
+// Whether `name` belongs to libofl or to the libraries of C, C++ and the compiler, and not to the program.
+bool is_system_symbol(const char *name);
+
 // The bytes that a new thread's variable starts with, given this thread's. Those after the first
 // `*image_bytes` are zero.
 const void *thread_local_image(const void *variable, uint64_t size, uint64_t *image_bytes);

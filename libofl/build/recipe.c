@@ -73,7 +73,8 @@ static struct recipe choose_options(const struct build_request *request) {
         .defers_sums = !is_checked && !cache_scratch_bytes(cache),
         .assumptions = assumptions & ~request->ruled_out,
         .float_mode = request->float_mode,
-        .listed_domain = (flags & OFFLOAD_LISTED_DOMAIN) != 0,
+        // A call that the host has been making must not fail once the block has moved.
+        .listed_domain = flags & OFFLOAD_LISTED_DOMAIN && !processors_are_automatic(settings),
         .is_loop = (flags & OFFLOAD_LOOP) != 0,
         .dimensions = dimensions ? dimensions : 1,
         .check_dma = settings->check_dma,

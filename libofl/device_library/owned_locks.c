@@ -14,17 +14,7 @@
 #include <ofl/portable.h>
 #include <pthread.h>
 #include <stdint.h>
-#include <threads.h>
 #include <unistd.h>
-
-// glibc's kind of a mutex. Its next bits say that it is robust, inherits or has a ceiling.
-enum { MUTEX_TYPE_MASK = 3, MUTEX_PROTOCOL_MASK = 0x70 };
-
-static bool has_owner(const pthread_mutex_t *mutex) {
-    int type = mutex->__data.__kind & MUTEX_TYPE_MASK;
-    return type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK ||
-           mutex->__data.__kind & MUTEX_PROTOCOL_MASK;
-}
 
 OFL_OUTER_CALL static int use_owned_mutex(pthread_mutex_t *mutex, enum mutex_operation operation, int clock,
                                           const struct timespec *deadline) {
@@ -61,7 +51,7 @@ static int lane_id(void) {
 #define MUTEX_FUNCTION(name, parameters, second, third, operation, clock, deadline)  \
     ON_HOST(name);                                                                   \
     static int name parameters {                                                     \
-        return has_owner(mutex) ? use_owned_mutex(mutex, operation, clock, deadline) \
+        return mutex_has_owner(mutex) ? use_owned_mutex(mutex, operation, clock, deadline) \
                                 : host_##name(mutex, second, third);                 \
     }
 
@@ -78,13 +68,6 @@ MUTEX_FUNCTION(mutex_timedlock, (pthread_mutex_t * mutex, void *time), (uintptr_
 MUTEX_FUNCTION(mutex_clocklock, (pthread_mutex_t * mutex, int clock, void *time), clock, (uintptr_t)time,
                MUTEX_LOCK, clock, time)
 MUTEX_FUNCTION(mutex_unlock, (pthread_mutex_t * mutex), 0, 0, MUTEX_UNLOCK, CLOCK_REALTIME, NULL)
-
-// glibc's mtx_t is a pthread_mutex_t.
-static int as_c11_result(int error) {
-    if (error == EBUSY || error == ETIMEDOUT)
-        return error == EBUSY ? thrd_busy : thrd_timedout;
-    return error ? thrd_error : thrd_success;
-}
 
 static int c11_lock(pthread_mutex_t *mutex) {
     return as_c11_result(mutex_lock(mutex));

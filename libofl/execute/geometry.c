@@ -43,7 +43,9 @@ static uint64_t lane_stack_bytes(const struct run *run, uint64_t lanes) {
         bytes = larger(bytes, smaller(run->settings->stack_bytes, UINT64_C(1) << 46));
     } else if (traits->stack_is_unbounded) {
         uint64_t share = smaller(stack_budget(device) / 2, device->is_gpu ? 256 * MIB : UINT64_MAX) / lanes;
-        bytes += clamp(share, LEAST_STACK, GENEROUS_STACK);
+        // A device's frames may be larger than the host's. Those of a fixed size are counted already.
+        uint64_t seen = run->host_stack_bytes > 4 * bytes ? 2 * run->host_stack_bytes : 0;
+        bytes += larger(clamp(share, LEAST_STACK, GENEROUS_STACK), seen);
     }
     // A host call's first two operands are read whether or not it has them. Stacks of an odd number of cache
     // lines do not all fall in one set of the processor's cache.

@@ -40,6 +40,7 @@ struct host_call_state {
     uint32_t uncaught_exceptions;
     uint64_t caught_exceptions;
     uint32_t mutex_claims; // see lane_mutexes.c
+    void *kept_mutexes[4]; // and host_mutexes.c
 };
 
 // How a device with work-groups deals a run out.
@@ -70,6 +71,7 @@ struct run {
     bool is_timed;     // its counters need times, even with no profile
     bool is_contested; // and they must be its own
     bool is_blocking;  // so only a failure can cancel it
+    uint64_t host_stack_bytes; // at least what an iteration has needed on the host; 0 if that is little
     // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the
     // _Unwind_Exception that the function threw, or null.
     void *(*serve_host_call)(struct run *run, uint32_t call, void *target, void *area,

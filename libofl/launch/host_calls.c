@@ -7,6 +7,7 @@
 #include "libofl/base/symbols.h"
 #include "libofl/base/trace.h"
 #include "libofl/launch/home_thread.h"
+#include "libofl/launch/host_mutexes.h"
 #include "libofl/launch/reached_calls.h"
 #include "libofl/link/thread_needs.h"
 #include "libofl/report/statistics.h"
@@ -147,7 +148,9 @@ static void make_call(void *argument) {
     if (call->uses_thread)
         take_thread_state(launch, &own);
     swap_exceptions(call->state);
+    bool is_outermost = enter_host_code(launch, call->state);
     call_with_errno(call);
+    leave_host_code(is_outermost);
     swap_exceptions(call->state);
     if (call->uses_thread)
         return_thread_state(launch, &own);

@@ -9,40 +9,28 @@
 
 #include <errno.h>
 #include <stdlib.h>
-
-// The home thread waits no longer at a time, since the mutex's holder may be waiting for another of its
-// calls.
-#define LONGEST_WAIT_AT_HOME MILLISECOND
+#include <unistd.h>
 
 struct mutex_claim {
     pthread_mutex_t *mutex;
     struct host_call_state *lane;
     uint32_t depth;
+    unsigned loans;
     struct mutex_claim *next;
-};
-
-struct request {
-    struct launch *launch;
-    struct host_call_state *lane;
-    pthread_mutex_t *mutex;
-    enum mutex_operation operation;
-    clockid_t clock;
-    const struct timespec *deadline;
-    int result;
 };
 
 static pthread_mutex_t claims_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t claim_ended = PTHREAD_COND_INITIALIZER;
 
 // The link that holds the mutex's claim, or the null one at the end of the list.
-static struct mutex_claim **find_claim(const struct request *request) {
+static struct mutex_claim **find_claim(const struct mutex_request *request) {
     struct mutex_claim **link = &request->launch->mutex_claims;
     while (*link && (*link)->mutex != request->mutex)
         link = &(*link)->next;
     return link;
 }
 
-static int await_claim(const struct request *request) {
+static int await_claim(const struct mutex_request *request) {
     if (request->operation != MUTEX_LOCK)
         return request->operation == MUTEX_TRY ? EBUSY : EPERM;
     return request->deadline
@@ -50,14 +38,14 @@ static int await_claim(const struct request *request) {
                : pthread_cond_wait(&claim_ended, &claims_lock);
 }
 
-static int claim(const struct request *request) {
+int claim_mutex(const struct mutex_request *request) {
     pthread_mutex_lock(&claims_lock);
     struct mutex_claim **link;
     int error = 0;
     while (*(link = find_claim(request)) && (*link)->lane != request->lane && !error)
         error = await_claim(request);
     if (!error && !*link && (*link = malloc(sizeof **link)))
-        **link = (struct mutex_claim){request->mutex, request->lane, 0, NULL};
+        **link = (struct mutex_claim){request->mutex, request->lane, 0, 0, NULL};
     if (!error && *link) {
         (*link)->depth++;
         request->lane->mutex_claims++;
@@ -68,7 +56,7 @@ static int claim(const struct request *request) {
     return error;
 }
 
-static void release(const struct request *request, uint32_t count) {
+void release_mutex_claim(const struct mutex_request *request, unsigned count) {
     pthread_mutex_lock(&claims_lock);
     struct mutex_claim **link = find_claim(request);
     struct mutex_claim *held = *link;
@@ -83,22 +71,38 @@ static void release(const struct request *request, uint32_t count) {
     pthread_mutex_unlock(&claims_lock);
 }
 
+unsigned *loans_of_mutex(const struct mutex_request *request) {
+    if (!request->lane->mutex_claims)
+        return NULL;
+    pthread_mutex_lock(&claims_lock);
+    struct mutex_claim *held = *find_claim(request);
+    unsigned *loans = held && held->lane == request->lane ? &held->loans : NULL;
+    pthread_mutex_unlock(&claims_lock);
+    return loans;
+}
+
+struct timespec near_deadline(void) {
+    struct timespec soon;
+    clock_gettime(CLOCK_REALTIME, &soon);
+    soon.tv_nsec += MILLISECOND;
+    soon.tv_sec += soon.tv_nsec / SECOND;
+    soon.tv_nsec %= SECOND;
+    return soon;
+}
+
 static void operate(void *argument) {
-    struct request *request = argument;
+    struct mutex_request *request = argument;
     if (request->operation != MUTEX_LOCK) {
         request->result = request->operation == MUTEX_TRY ? pthread_mutex_trylock(request->mutex)
                                                           : pthread_mutex_unlock(request->mutex);
         return;
     }
-    struct timespec soon;
-    clock_gettime(CLOCK_REALTIME, &soon);
-    soon.tv_nsec += LONGEST_WAIT_AT_HOME;
-    soon.tv_sec += soon.tv_nsec / SECOND;
-    soon.tv_nsec %= SECOND;
+    // The mutex's holder may be waiting for another call of the home thread.
+    struct timespec soon = near_deadline();
     request->result = pthread_mutex_timedlock(request->mutex, &soon);
 }
 
-static bool has_time_left(const struct request *request) {
+bool has_time_left(const struct mutex_request *request) {
     const struct timespec *deadline = request->deadline;
     struct timespec now;
     clock_gettime(request->clock, &now);
@@ -108,9 +112,14 @@ static bool has_time_left(const struct request *request) {
 
 int use_mutex_as_lane(pthread_mutex_t *mutex, enum mutex_operation operation, clockid_t clock,
                       const struct timespec *deadline) {
-    struct request request = {
+    struct mutex_request request = {
         run_being_served->launch, lane_being_served, mutex, operation, clock, deadline, 0};
-    int error = claim(&request);
+    // Host code has locked it for this lane.
+    if (!loans_of_mutex(&request) && mutex_owner(mutex) == gettid() && !pthread_equal(request.launch->thread, pthread_self())) {
+        operate(&request);
+        return request.result;
+    }
+    int error = claim_mutex(&request);
     if (error)
         return error;
     do {
@@ -121,7 +130,7 @@ int use_mutex_as_lane(pthread_mutex_t *mutex, enum mutex_operation operation, cl
     } while (request.result == ETIMEDOUT && has_time_left(&request));
     bool has_succeeded = request.result == 0 || request.result == EOWNERDEAD;
     if (operation == MUTEX_UNLOCK || !has_succeeded)
-        release(&request, 1 + has_succeeded);
+        release_mutex_claim(&request, 1 + has_succeeded);
     return request.result;
 }
 

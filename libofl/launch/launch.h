@@ -44,6 +44,7 @@ struct launch {
     // As host code it is right only on the launching thread, with that thread waiting.
     bool is_tied_to_thread;
     pthread_t thread; // the launching one
+    pid_t lender;     // its id, if the iterations may lock what it holds: see host_mutexes.h
     // Set this before dispatch if no device can run the launch right. It completes "runs on the host: ".
     const char *host_reason;
 

@@ -143,6 +143,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .reduction_count = launch->shape.reduction_count,
         .cancelled = &launch->is_stopped,
         .layout = tuned.layout,
+        .host_stack_bytes = build->block->host_stack_bytes,
         .is_timed = tuned.tuning,
         .is_contested = tuned.contest,
         .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,

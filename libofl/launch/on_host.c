@@ -5,15 +5,20 @@
 #include "libofl/base/exceptions.h"
 #include "libofl/base/fan_out.h"
 #include "libofl/base/sizes.h"
+#include "libofl/base/stack_depth.h"
+#include "libofl/launch/host_mutexes.h"
 #include "libofl/launch/reductions.h"
 #include "libofl/launch/routes.h"
 #include "libofl/launch/thread_locals.h"
+#include "libofl/link/blocks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // The chunks depend on the share alone, so reductions give the same bits on any number of threads.
 enum { MOST_CHUNKS = 512, TAKEN_DIVISOR = 8 };
+
+enum { FIRST_STACK_SAMPLES = 2, STACK_SAMPLE_PERIOD = 64 }; // in launches
 
 #define LONGEST_ROW (UINT64_C(1) << 31)
 // A launch that can be cancelled lengthens its rows only while they take less than this.
@@ -193,6 +198,21 @@ static uint32_t take_part(struct chunks *chunks) {
     return 1 + usual % helpers;
 }
 
+// A device that it moves to has to give a recursion as much stack as it had here.
+static bool samples_stack(const struct launch *launch) {
+    if (current_worker || !launch->placement || launch->waits_for_builds)
+        return false;
+    uint64_t launches = launch->closure->block->launches;
+    return launches <= FIRST_STACK_SAMPLES || launches % STACK_SAMPLE_PERIOD == 0;
+}
+
+static void record_stack(const struct launch *launch, uint64_t bytes) {
+    _Atomic uint64_t *most = &launch->closure->block->host_stack_bytes;
+    uint64_t known = *most;
+    while (bytes > known && !atomic_compare_exchange_weak(most, &known, bytes))
+        continue;
+}
+
 static void work(void *argument, bool is_caller) {
     struct chunks *chunks = argument;
     struct launch *launch = chunks->launch;
@@ -201,11 +221,16 @@ static void work(void *argument, bool is_caller) {
         .part = is_caller ? 0 : take_part(chunks),
         .row_length = launch->shape.flags & OFFLOAD_BLOCKING ? LONGEST_ROW : 1,
     };
+    struct stack_marks marks = samples_stack(launch) ? mark_stack() : (struct stack_marks){0};
     struct worker *outer = current_worker;
     current_worker = &worker;
     struct acting_thread own;
+    bool is_outermost = enter_host_code(launch, NULL);
     void *exception = act_for_launcher(launch, &own) ? call_taking_exception(run_chunks, &worker) : NULL;
+    leave_host_code(is_outermost);
     current_worker = outer;
+    if (marks.count)
+        record_stack(launch, stack_used_since(marks));
     restore(&worker);
     stop_acting(launch, &own);
     struct part *part = &chunks->parts[worker.part];

@@ -2,6 +2,8 @@
 #include "libofl/launch/thread_state.h"
 
 #include "libofl/base/exceptions.h"
+#include "libofl/base/host_memory.h"
+#include "libofl/launch/host_mutexes.h"
 #include "libofl/launch/launch.h"
 #include "libofl/launch/model.h"
 
@@ -13,7 +15,8 @@
 
 enum {
     DEVICE_MODES = FLOAT_DENORMALS_ARE_ZERO | FLOAT_FLUSHES_TO_ZERO | FLOAT_TRAPS,
-    X87_ARITHMETIC = 0xf00
+    X87_ARITHMETIC = 0xf00,
+    MOST_STREAMS = 4096,
 };
 
 uint32_t float_mode_of(struct float_control control) {
@@ -56,23 +59,47 @@ extern struct _IO_FILE standard_input __asm__("_IO_2_1_stdin_");
 extern struct _IO_FILE standard_output __asm__("_IO_2_1_stdout_");
 extern struct _IO_FILE standard_error __asm__("_IO_2_1_stderr_");
 
-// As after flockfile. This is glibc's lock of a stream.
+extern FILE *all_streams __asm__("_IO_list_all");
+
+// glibc's, which flockfile takes.
+struct stream_lock {
+    int word;
+    int count;
+    _Atomic pthread_t owner;
+};
+
 static bool holds_lock_of(const FILE *stream) {
-    const struct {
-        int word;
-        int count;
-        _Atomic pthread_t owner;
-    } *lock = (const void *)stream->_lock;
+    const struct stream_lock *lock = (const void *)stream->_lock;
     return lock && pthread_equal(lock->owner, pthread_self());
 }
 
-static bool holds_standard_stream(void) {
+// Another thread may close a stream meanwhile, and may hold the list's lock while it waits for this one.
+static bool holds_any_stream(void) {
+    uintptr_t next = (uintptr_t)__atomic_load_n(&all_streams, __ATOMIC_RELAXED);
+    for (uint32_t count = 0; next && count < MOST_STREAMS; count++) {
+        _Alignas(FILE) char bytes[sizeof(FILE)];
+        const FILE *stream = (const FILE *)bytes;
+        struct stream_lock lock;
+        if (read_host(bytes, next, sizeof bytes) < sizeof bytes)
+            return false;
+        if (read_host(&lock, (uintptr_t)stream->_lock, sizeof lock) == sizeof lock && pthread_equal(lock.owner, pthread_self()))
+            return true;
+        next = (uintptr_t)stream->_chain;
+    }
+    return false;
+}
+
+static bool holds_stream(const struct thread_needs *needs) {
     return holds_lock_of(&standard_input) || holds_lock_of(&standard_output) ||
-           holds_lock_of(&standard_error);
+           holds_lock_of(&standard_error) || (needs->may_lock_streams && holds_any_stream());
+}
+
+bool may_wait_for_lane(const struct thread_needs *needs) {
+    return needs->takes_locks || needs->waits || needs->host_keeps_locks || needs->calls_unseen_code;
 }
 
 // Why only the launching thread can run the launch, or null.
-static const char *need_of_own_thread(const struct launch *launch, uint32_t uncaught_exceptions) {
+static const char *need_of_own_thread(struct launch *launch, uint32_t uncaught_exceptions) {
     const struct thread_needs *needs = &launch->closure->needs;
     bool is_blocking = launch->shape.flags & OFFLOAD_BLOCKING;
     bool is_loop = launch->shape.flags & OFFLOAD_LOOP;
@@ -85,10 +112,12 @@ static const char *need_of_own_thread(const struct launch *launch, uint32_t unca
         return "it may use the exception that its thread is handling";
     if ((needs->uses_keys && (is_loop || !is_blocking)) || (needs->asks_for_thread && is_loop))
         return "it asks for its thread's identity or keys";
-    if (is_blocking && is_loop && needs->has_host_calls && holds_standard_stream())
-        return "its thread has locked a standard stream";
-    if (needs->host_uses_thread && (!is_blocking || (is_loop && needs->takes_locks)))
+    if (is_blocking && is_loop && needs->has_host_calls && holds_stream(needs))
+        return "its thread has locked a stream";
+    if (needs->host_uses_thread && (!is_blocking || (is_loop && may_wait_for_lane(needs))))
         return "its host calls use the thread's own data";
+    if (!watch_host_mutexes(launch))
+        return "its host calls may lock a mutex that its thread holds";
     return NULL;
 }
 
@@ -107,15 +136,9 @@ void bind_thread_state(struct launch *launch) {
     const char *reason = need ? need : float_obstacle(launch->state.float_control);
     launch->host_reason = reason ? reason : launch->host_reason;
 
-    // A call that waits at home for a lane's lock would hold up the calls that end the wait.
-    bool host_may_relock = needs->host_takes_owned_locks && !needs->waits;
-    launch->calls_go_home =
-        is_blocking && (!(launch->shape.flags & OFFLOAD_LOOP) || needs->host_uses_thread ||
-                        (host_may_relock && !needs->takes_locks));
+    launch->calls_go_home = is_blocking && (!(launch->shape.flags & OFFLOAD_LOOP) || needs->host_uses_thread);
     launch->has_home_thread = launch->calls_go_home || needs->takes_owned_locks;
-    // Nothing tells which mutexes this thread holds, and another would wait for them for ever.
-    bool may_relock = is_blocking && (host_may_relock || (needs->takes_owned_locks && !needs->waits));
-    launch->is_tied_to_thread |= need || needs->host_uses_thread || may_relock;
+    launch->is_tied_to_thread |= need || needs->host_uses_thread;
 }
 
 static bool is_own_thread(const struct launch *launch) {

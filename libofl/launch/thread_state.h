@@ -4,9 +4,11 @@
 #include "libofl/base/float_control.h"
 
 #include <locale.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct launch;
+struct thread_needs;
 
 struct thread_state {
     struct float_control float_control;
@@ -26,6 +28,8 @@ void enter_launch(struct launch *launch);
 void leave_launch(const struct launch *launch);
 // Once the launch has its closure: decides where it can act for its thread.
 void bind_thread_state(struct launch *launch);
+// Whether a host call may wait for another lane. One thread could not then make the calls of all.
+bool may_wait_for_lane(const struct thread_needs *needs);
 
 // These two go around the program's own code, on whichever thread runs it.
 void take_thread_state(struct launch *launch, struct thread_state *own);

@@ -3,9 +3,11 @@
 #include "libofl/link/closure.h"
 
 #include "libofl/base/host_memory.h"
+#include "libofl/base/loaded_objects.h"
 #include "libofl/base/symbols.h"
 #include "libofl/device_library/launch_answers.h"
 #include "libofl/device_library/replacements.h"
+#include "libofl/link/globals.h"
 #include "libofl/link/member.h"
 #include "libofl/link/thread_locals.h"
 
@@ -383,10 +385,15 @@ static bool walk(void *argument) {
     };
     if (!linker->failure->code)
         find_thread_needs(&code, &linker->host_code);
+    struct dl_phdr_info object;
+    linker->closure->needs.may_lock_streams = object_at(linker->request->entry, &object) &&
+        (object_imports(&object, "flockfile") || object_imports(&object, "ftrylockfile"));
     if (linker->closure->answers_relocation && linker->sets_own_locale)
         linker->closure->needs.host_reason = "it may give its thread another locale, and then use <ctype.h>";
     if (!linker->failure->code)
         relocate_thread_locals(&code, &linker->host_code);
+    if (!linker->failure->code && linker->request->lists_globals)
+        list_globals(&code);
     linker->closure->is_unsampled = may_be_large(linker->closure);
     if (linker->closure->is_unsampled)
         index_host_functions(linker->closure);

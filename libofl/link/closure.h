@@ -14,6 +14,7 @@ struct closure_request {
     bool has_listed_domain;
     const void *const *listed;
     uint32_t listed_count;
+    bool lists_globals;
 };
 
 // Whose a thread-local variable is while a launch runs: see docs/internals/threads.md.
@@ -54,8 +55,20 @@ struct thread_needs {
     bool takes_owned_locks; // that may be recursive or robust
     bool waits;             // for other threads, in device or host code
     bool host_takes_owned_locks;
+    bool host_keeps_locks;   // a host call may return with one held
     bool host_uses_thread;   // its thread-local variables, keys or identity
+    bool host_has_pointers;  // the program's host code is given some, or names a variable that may hold one
+    bool host_has_variables; // it names any of the program's
+    bool calls_unseen_code;  // by name: the program's or a library's that was built without the plugin
+    bool calls_indirectly;
+    bool may_lock_streams; // its executable or library calls flockfile
     const char *host_reason; // if no device could run it right
+};
+
+struct global_use {
+    const void *address; // or an offload_library_state
+    const char *name;
+    bool is_written; // or what it points to is, other than by an atomic operation
 };
 
 typedef void thread_initialiser(void);
@@ -78,7 +91,9 @@ struct closure {
     LIST(struct lane_variable) lane_variables;
     LIST(thread_initialiser *) initialisers; // of variables that the launching thread must have constructed
     bool writes_thread_locals;
+    LIST(struct global_use) globals; // only on request
     struct thread_needs needs;
+    atomic_bool watches_mutexes; // see launch/host_mutexes.h
     uint32_t answers_relocation;  // plus one, if the code reads its launch_answers
     LIST(uint32_t) guards;        // the relocations that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count

@@ -1,12 +1,16 @@
 // Goes by the names of the library functions that are called, whether or not a launch will come to them.
 #include "libofl/link/thread_needs.h"
 
+#include "libofl/base/loaded_objects.h"
+#include "plugin/compiler/ir/signature.h"
+
 #include <string.h>
 
 static const char owned_locks[] = " pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock "
                                   "pthread_mutex_clocklock pthread_mutex_unlock mtx_lock mtx_trylock "
                                   "mtx_timedlock mtx_unlock ";
 static const char other_locks[] = " pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_spin_lock sem_wait ";
+static const char unlocks[] = " pthread_mutex_unlock mtx_unlock pthread_rwlock_unlock pthread_spin_unlock sem_post ";
 static const char waits[] = " pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait cnd_wait "
                             "pthread_barrier_wait sem_wait "
                             "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE ";
@@ -51,17 +55,21 @@ static void note_device_call(struct thread_needs *needs, const struct ir_symbol 
     needs->takes_owned_locks |= takes_owned_lock(symbol);
 }
 
-static void add_root(const struct linked_code *code, struct host_code *host,
+// A function that the process lacks is one of <math.h> that only device code calls.
+static void add_root(const struct linked_code *code, struct host_code *host, const struct ir_symbol *symbol,
                      const struct offload_symbol *bound) {
     const struct definition *found = bound->address ? catalogue_find(code->catalogue, bound->address) : NULL;
     if (bound->callee || found)
         LIST_PUSH(code->arena, host->roots, bound->callee ? bound->callee : found->record);
+    else if (bound->address && !code->closure->needs.calls_unseen_code)
+        code->closure->needs.calls_unseen_code = !is_system_symbol(symbol->name);
 }
 
 static void visit_device_code(const struct linked_code *code, struct host_code *host,
                               const struct member *member) {
     struct thread_needs *needs = &code->closure->needs;
-    needs->has_host_calls |= member->summary.called_keys.count > 0;
+    needs->calls_indirectly |= member->summary.called_keys.count > 0;
+    needs->has_host_calls |= needs->calls_indirectly;
     for (uint32_t i = 0; i < member->summary.symbols.count; i++) {
         const struct ir_symbol *symbol = &member->summary.symbols.items[i];
         if ((symbol->kind != IR_SYMBOL_FUNCTION && symbol->kind != IR_SYMBOL_OUTER_CALL) ||
@@ -71,8 +79,8 @@ static void visit_device_code(const struct linked_code *code, struct host_code *
         if (is_in_device_library(&member->summary))
             continue;
         note_device_call(needs, symbol);
-        if (symbol->kind == IR_SYMBOL_OUTER_CALL)
-            add_root(code, host, &record_symbols(member->record)[i]);
+        if (member->symbols[i].function == COMPILE_NONE)
+            add_root(code, host, symbol, &record_symbols(member->record)[i]);
     }
 }
 
@@ -84,14 +92,39 @@ static void add_callbacks(const struct linked_code *code, struct host_code *host
         if (call->opcode != IR_CALL || call->operands[0]->opcode != IR_SYMBOL)
             continue;
         uint32_t target = call->operands[0]->index;
-        if (member->symbols[target].function != COMPILE_NONE || is_among(symbols[target].name, calling_later))
+        if (member->symbols[target].function != COMPILE_NONE || is_among(symbols[target].name, calling_later) || is_among(symbols[target].name, markers))
             continue;
         for (uint32_t i = 1; i < call->operand_count; i++) {
             const struct ir_value *argument = call->operands[i];
             if (argument->opcode == IR_SYMBOL && symbols[argument->index].kind == IR_SYMBOL_FUNCTION)
-                add_root(code, host, &record_symbols(member->record)[argument->index]);
+                add_root(code, host, &symbols[argument->index], &record_symbols(member->record)[argument->index]);
         }
     }
+}
+
+static bool is_of_program(const struct linked_code *code, const struct offload_record *record) {
+    struct ir_summary summary;
+    return record_summarise(code->arena, record, &summary, code->failure) && !is_in_device_library(&summary);
+}
+
+static bool takes_pointer(const struct linked_code *code, const struct offload_record *record) {
+    struct ir_function *function;
+    struct ir_signature signature;
+    if (!record_decode(code->arena, record, &function, code->failure) || !function->signature ||
+        !ir_parse_signature(code->arena, function->signature, &signature))
+        return true;
+    for (uint32_t i = 0; i < signature.arguments.count; i++)
+        if (signature.arguments.items[i].is_aggregate || signature.arguments.items[i].type == IR_PTR)
+            return true;
+    return signature.is_variadic;
+}
+
+static void note_host_variable(struct closure *closure, const struct ir_symbol *symbol, const void *address) {
+    if (is_system_symbol(symbol->name))
+        return;
+    LIST_PUSH(&closure->arena, closure->host_variables, address);
+    closure->needs.host_has_variables = true;
+    closure->needs.host_has_pointers |= !(symbol->flags & IR_SYMBOL_IS_PLAIN);
 }
 
 static void visit_host_code(const struct linked_code *code, struct host_code *host,
@@ -100,6 +133,8 @@ static void visit_host_code(const struct linked_code *code, struct host_code *ho
     struct ir_summary summary;
     if (!record_summarise(code->arena, record, &summary, code->failure) || is_in_device_library(&summary))
         return;
+    bool locks = false;
+    bool does_unlock = false;
     for (uint32_t i = 0; i < summary.symbols.count; i++) {
         const struct ir_symbol *symbol = &summary.symbols.items[i];
         const struct offload_symbol *bound = &record_symbols(record)[i];
@@ -107,17 +142,22 @@ static void visit_host_code(const struct linked_code *code, struct host_code *ho
             needs->host_uses_thread = true;
             LIST_PUSH(code->arena, host->thread_locals, ((void *(*)(void))bound->address)());
         } else if (symbol->kind == IR_SYMBOL_VARIABLE) {
-            LIST_PUSH(&code->closure->arena, code->closure->host_variables, bound->address);
+            note_host_variable(code->closure, symbol, bound->address);
         } else if (symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL) {
             note_call_on_either_side(needs, symbol->name);
             needs->host_uses_thread |= is_among(symbol->name, identity) || is_among(symbol->name, keys);
             needs->host_takes_owned_locks |= takes_owned_lock(symbol);
-            add_root(code, host, bound);
+            locks |= is_among(symbol->name, owned_locks) || is_among(symbol->name, other_locks);
+            does_unlock |= is_among(symbol->name, unlocks);
+            add_root(code, host, symbol, bound);
         }
     }
+    needs->host_keeps_locks |= locks && !does_unlock;
 }
 
-static bool decode_bodies(struct linked_code *code) {
+bool decode_bodies(struct linked_code *code) {
+    if (code->bodies)
+        return true;
     code->bodies = ARENA_NEW(code->arena, struct ir_function *, code->closure->functions.count);
     for (uint32_t i = 0; i < code->members.count; i++) {
         const struct member *member = code->members.items[i];
@@ -128,13 +168,17 @@ static bool decode_bodies(struct linked_code *code) {
 }
 
 void find_thread_needs(struct linked_code *code, struct host_code *host) {
-    if (code->closure->thread_locals.count && !decode_bodies(code))
+    struct closure *closure = code->closure;
+    bool has_copies = closure->has_private_routes || closure->has_reduced_routes || closure->loops_with_privates;
+    if ((closure->thread_locals.count || has_copies) && !decode_bodies(code))
         return;
     for (uint32_t i = 0; i < code->members.count; i++) {
         visit_device_code(code, host, code->members.items[i]);
         if (code->bodies)
             add_callbacks(code, host, code->members.items[i]);
     }
+    for (uint32_t i = 0; i < host->roots.count && has_copies; i++)
+        closure->needs.host_has_pointers |= is_of_program(code, host->roots.items[i]) && takes_pointer(code, host->roots.items[i]);
     for (uint32_t i = 0; i < host->roots.count; i++) {
         const struct offload_record *record = host->roots.items[i];
         if (table_find(&host->seen, (uintptr_t)record))

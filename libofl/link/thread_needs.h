@@ -15,7 +15,7 @@ struct linked_code {
     member_list members; // those with device code
     bool is_loop;
     struct failure *failure;
-    struct ir_function **bodies; // by the closure's function; null unless it has thread-local variables
+    struct ir_function **bodies; // by the closure's function; null until decode_bodies
 };
 
 // The functions with records that run on the host during a launch.
@@ -25,6 +25,8 @@ struct host_code {
     LIST(const void *) thread_locals; // as this thread sees them
 };
 
+// Sets `code->bodies`, if that is null.
+bool decode_bodies(struct linked_code *code);
 // Sets `closure->needs` and `code->bodies`, and completes `host`.
 void find_thread_needs(struct linked_code *code, struct host_code *host);
 

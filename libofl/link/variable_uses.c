@@ -27,6 +27,7 @@ struct analysis {
     const struct linked_code *code;
     uint32_t relocation;
     struct summary *summaries; // by the closure's function
+    bool counts_atomics;
     bool has_changed;
 };
 
@@ -122,6 +123,8 @@ static struct effect effect_of(const struct analysis *analysis, const struct sum
     case IR_STORE:
     case IR_ATOMIC_UPDATE:
     case IR_COMPARE_EXCHANGE:
+        if (!analysis->counts_atomics && (value->opcode != IR_STORE || value->flags & IR_ATOMIC))
+            first = 0;
         return (struct effect){.written = first, .escaped = pointers, .kept = pointers};
     case IR_COPY:
     case IR_FILL:
@@ -194,7 +197,8 @@ static void begin_summary(const struct analysis *analysis, const struct member *
         return;
     ir_analyse_flow(body);
     IR_FOR_ALL_INSTRUCTIONS (value, body)
-        if (value->opcode == IR_STORE && is_symbol_at(summary, value->operands[0], guard))
+        if ((value->opcode == IR_STORE && is_symbol_at(summary, value->operands[0], guard)) ||
+            (value->opcode == IR_CALL && value->operand_count == 2 && is_symbol_at(summary, value->operands[1], guard)))
             mark_construction(summary, body, value, guard);
 }
 
@@ -203,8 +207,8 @@ static uint32_t distances_of(uint64_t origins) {
            (origins >> 2 * SOURCES & 1 ? FURTHER : 0);
 }
 
-struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard) {
-    struct analysis analysis = {.code = code, .relocation = relocation};
+struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard, bool counts_atomics) {
+    struct analysis analysis = {.code = code, .relocation = relocation, .counts_atomics = counts_atomics};
     analysis.summaries = ARENA_NEW(code->arena, struct summary, code->closure->functions.count);
     for (uint32_t i = 0; i < code->members.count; i++)
         begin_summary(&analysis, code->members.items[i], guard);

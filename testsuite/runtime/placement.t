@@ -36,6 +36,8 @@ is($result->{stats}{kernels_loaded}, 1, 'with the kernel that was stored');
 like($result->{stderr}, qr/with 1024 iterations, runs on (?!host).*, the quickest at .* ms on host$/m,
     'the profile gives both times');
 
+is(play('unlisted')->{stdout}, "1024\n", 'a call outside a listed domain does not fail once the loop has moved');
+
 $result = play('long', OFL_HOST_THREADS => 1);
 is($result->{stdout}, "1\n", 'a single long launch moves while it runs');
 is_deeply([@{$result->{stats}}{qw(launches host_launches)}], [1, 0], 'and counts once');

@@ -130,6 +130,13 @@ void describe_scalars(tree type, bool &has_pointer, uint32_t &grain) {
     }
 }
 
+// In C++ an array of bytes may be storage for anything.
+bool holds_only_numbers(tree type) {
+    tree element = strip_array_types(type);
+    return (INTEGRAL_TYPE_P(element) || FLOAT_TYPE_P(element)) &&
+           (element == type || int_size_in_bytes(element) > 1 || !lang_GNU_CXX());
+}
+
 void describe_thread_local(struct ir_symbol &symbol, tree variable) {
     tree size = DECL_SIZE_UNIT(variable);
     if (!size || !tree_fits_uhwi_p(size))
@@ -167,6 +174,8 @@ bool is_thread_initialiser(tree function) {
 void describe_symbol(struct ir_symbol &symbol, tree object) {
     if (symbol.kind == IR_SYMBOL_THREAD_LOCAL)
         describe_thread_local(symbol, object);
+    else if (symbol.kind == IR_SYMBOL_VARIABLE && holds_only_numbers(TREE_TYPE(object)))
+        symbol.flags |= IR_SYMBOL_IS_PLAIN;
     else if (!facts.has_owned_mutex && locks_mutex(symbol.name))
         symbol.flags |= IR_SYMBOL_HAS_NO_OWNER;
 }

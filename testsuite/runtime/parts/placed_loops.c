@@ -44,6 +44,28 @@ static int play_waves(int frame) {
     return on_device;
 }
 
+static int twice(int value) {
+    return 2 * value;
+}
+
+static int thrice(int value) {
+    return 3 * value;
+}
+
+static int play_unlisted(void) {
+    static int (*volatile functions[])(int) = {twice, thrice};
+    int on_device = 0;
+    __offload_for [twice] (int i = 0; i < COUNT; i++)
+        __reduce(+ : on_device) {
+            if (!ofl_on_device() && i % 4 == 0)
+                usleep(NAP);
+            values[i] = functions[i % 64 == 0](i);
+            on_device += ofl_on_device();
+        }
+    EXPECT(values[63] == 2 * 63 && values[64] == 3 * 64);
+    return on_device;
+}
+
 static int play_until_moved(void) {
     int on_device = 0;
     for (int frame = 0; frame < LONGEST_WAIT && on_device < COUNT; frame++)
@@ -83,6 +105,9 @@ int main(int argc, char **argv) {
     if (strcmp(name, "unprepared") == 0) {
         EXPECT(play_frame(0, false) == 0);
         on_device = play_until_moved();
+    } else if (strcmp(name, "unlisted") == 0) {
+        for (int frame = 0; frame < LONGEST_WAIT && on_device < COUNT; frame++)
+            on_device = play_unlisted();
     } else if (strcmp(name, "long") == 0) {
         on_device = play_one_long_frame();
     } else if (strcmp(name, "exiting-thread") == 0) {

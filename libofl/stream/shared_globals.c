@@ -1,0 +1,108 @@
+// Links each function that a stream calls out of the plugin's view, to see what globals it uses. The plugin has
+// compared the uses that it could see with each other, so here one of each pair is such a function's.
+#include "libofl/abi/public.h"
+
+#include "libofl/abi/stream.h"
+#include "libofl/base/large_stack.h"
+#include "libofl/base/locks.h"
+#include "libofl/base/symbols.h"
+#include "libofl/link/closure.h"
+#include "libofl/link/registry.h"
+
+#include <stdarg.h>
+
+enum { PARTS_ARE_APART = 1, PARTS_SHARE };
+
+struct use {
+    uint32_t flags;
+    const void *address;
+    const char *name; // null if the plugin has seen it
+};
+
+struct question {
+    const char *file;
+    uint32_t line;
+    uint32_t count;
+    va_list arguments;
+    struct arena arena;
+    LIST(struct use) uses;
+    uintptr_t verdict;
+};
+
+static struct table verdicts; // by the hash of a question; under LOCK_BLOCKS
+
+static void add_uses_of_function(struct question *question, struct use call) {
+    struct failure ignored;
+    failure_clear(&ignored);
+    struct closure *closure = closure_link(&(struct closure_request){.entry = call.address, .lists_globals = true}, &ignored);
+    for (uint32_t i = 0; closure && i < closure->globals.count; i++) {
+        const struct global_use *global = &closure->globals.items[i];
+        uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0) | (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0);
+        LIST_PUSH(&question->arena, question->uses, {flags, global->address, arena_string(&question->arena, global->name)});
+    }
+    closure_release(closure);
+}
+
+// Replicas print in any order, as the program has asked.
+static bool disturbs(const struct use *write, const struct use *other) {
+    if (write->address != other->address || (!write->name && !other->name) ||
+        (write->flags & (OFFLOAD_USE_WRITES | OFFLOAD_USE_IS_LOCKED)) != OFFLOAD_USE_WRITES)
+        return false;
+    return write->flags >> OFFLOAD_USE_PART_SHIFT != other->flags >> OFFLOAD_USE_PART_SHIFT ||
+           (write->name && write->flags & OFFLOAD_USE_IS_REPLICATED && (uintptr_t)write->address > OFFLOAD_STATE_OF_RANDOM);
+}
+
+static const char *find_shared(struct question *question) {
+    for (uint32_t i = 0; i < question->count; i++)
+        if (question->uses.items[i].flags & OFFLOAD_USE_CALLS)
+            add_uses_of_function(question, question->uses.items[i]);
+    const struct use *uses = question->uses.items;
+    for (uint32_t i = 0; i < question->uses.count; i++)
+        for (uint32_t k = 0; k < question->uses.count; k++)
+            if (disturbs(&uses[i], &uses[k]))
+                return uses[i].name ? uses[i].name : uses[k].name;
+    return NULL;
+}
+
+static bool answer(void *argument) {
+    struct question *question = argument;
+    uint64_t key = ir_hash(registry_generation(), &question->line, sizeof question->line);
+    for (uint32_t i = 0; i < question->count; i++) {
+        uint32_t flags = va_arg(question->arguments, uint32_t);
+        const void *address = va_arg(question->arguments, const void *);
+        LIST_PUSH(&question->arena, question->uses, {flags, address, NULL});
+        key = ir_hash(key, (uint64_t[]){flags, (uintptr_t)address}, 2 * sizeof(uint64_t));
+    }
+    lock(LOCK_BLOCKS);
+    question->verdict = (uintptr_t)table_find(&verdicts, key);
+    unlock(LOCK_BLOCKS);
+    if (question->verdict)
+        return true;
+    const char *shared = find_shared(question);
+    question->verdict = shared ? PARTS_SHARE : PARTS_ARE_APART;
+    if (shared) {
+        char name[256];
+        symbol_demangle(shared, name, sizeof name);
+        note("%s:%u: this stream runs one item at a time: a function that it calls shares '%s' with another part or item", question->file, question->line, name);
+    }
+    lock(LOCK_BLOCKS);
+    table_put(&verdicts, key, (void *)question->verdict);
+    unlock(LOCK_BLOCKS);
+    return true;
+}
+
+static void answer_in_arena(void *argument) {
+    struct question *question = argument;
+    struct failure ignored;
+    failure_clear(&ignored);
+    with_arenas(&question->arena, NULL, answer, question, &ignored);
+    arena_release(&question->arena);
+}
+
+EXPORT int __offload_stream_shares_globals(const char *file, uint32_t line, uint32_t use_count, ...) {
+    struct question question = {.file = file, .line = line, .count = use_count};
+    va_start(question.arguments, use_count);
+    call_on_large_stack(answer_in_arena, &question);
+    va_end(question.arguments);
+    return question.verdict != PARTS_ARE_APART;
+}
