@@ -40,8 +40,8 @@ enum offload_use_flag {
 // These stand for addresses that the C library keeps to itself.
 enum offload_library_state { OFFLOAD_STATE_OF_OUTPUT = 1, OFFLOAD_STATE_OF_INPUT, OFFLOAD_STATE_OF_RANDOM };
 
-// Before the stream opens: whether those functions make its parts share a global that one of them writes. Each
-// use is two more arguments: `uint32_t flags, const void *variable_or_function`.
+// Before the stream opens: whether those functions make its parts share a global that one of them writes.
+// Each use is two more arguments: `uint32_t flags, const void *variable_or_function`.
 int __offload_stream_shares_globals(const char *file, uint32_t line, uint32_t use_count, ...);
 
 // Has `retire`, a `void (*)(void *item)`, called for each item after `destroy`: in order, on the loop's

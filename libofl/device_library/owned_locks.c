@@ -48,11 +48,11 @@ static int lane_id(void) {
 
 #define ON_HOST(name) extern lock_function host_##name __asm__("pthread_" #name) OFL_OUTER_CALL
 
-#define MUTEX_FUNCTION(name, parameters, second, third, operation, clock, deadline)  \
-    ON_HOST(name);                                                                   \
-    static int name parameters {                                                     \
+#define MUTEX_FUNCTION(name, parameters, second, third, operation, clock, deadline)        \
+    ON_HOST(name);                                                                         \
+    static int name parameters {                                                           \
         return mutex_has_owner(mutex) ? use_owned_mutex(mutex, operation, clock, deadline) \
-                                : host_##name(mutex, second, third);                 \
+                                      : host_##name(mutex, second, third);                 \
     }
 
 #define RWLOCK_FUNCTION(name, parameters, second, third)                                                  \

@@ -10,7 +10,18 @@
 #include <limits.h>
 #include <unistd.h>
 
-enum { LOCK, TRY_LOCK, UNLOCK, TIMED_LOCK, CLOCK_LOCK, C11_LOCK, C11_TRY_LOCK, C11_UNLOCK, C11_TIMED_LOCK, IMPORTS };
+enum {
+    LOCK,
+    TRY_LOCK,
+    UNLOCK,
+    TIMED_LOCK,
+    CLOCK_LOCK,
+    C11_LOCK,
+    C11_TRY_LOCK,
+    C11_UNLOCK,
+    C11_TIMED_LOCK,
+    IMPORTS
+};
 enum { MOST_KEPT = sizeof((struct host_call_state *)NULL)->kept_mutexes / sizeof(void *) };
 
 // Any of them: those with fewer parameters ignore the rest.
@@ -31,7 +42,9 @@ static int call_original(unsigned import, pthread_mutex_t *mutex, uintptr_t seco
 static int operate(const struct mutex_request *request) {
     if (request->deadline)
         return call_original(CLOCK_LOCK, request->mutex, request->clock, (uintptr_t)request->deadline);
-    unsigned import = request->operation == MUTEX_LOCK ? LOCK : request->operation == MUTEX_TRY ? TRY_LOCK : UNLOCK;
+    unsigned import = request->operation == MUTEX_LOCK  ? LOCK
+                      : request->operation == MUTEX_TRY ? TRY_LOCK
+                                                        : UNLOCK;
     return call_original(import, request->mutex, 0, 0);
 }
 
@@ -44,7 +57,8 @@ static void replace_kept(void *old, void *with) {
     }
 }
 
-// The lane's next call may be made by another thread. Linux itself knows the owner of a mutex with a protocol.
+// The lane's next call may be made by another thread. Linux itself knows the owner of a mutex with a
+// protocol.
 static int operate_and_keep(const struct mutex_request *request) {
     pthread_mutex_t *mutex = request->mutex;
     if (acting.lane == &acting.own_lane || mutex->__data.__kind & MUTEX_PROTOCOL_MASK)
@@ -52,7 +66,8 @@ static int operate_and_keep(const struct mutex_request *request) {
     if (request->operation == MUTEX_UNLOCK && mutex_owner(mutex) == gettid() && mutex->__data.__count <= 1)
         replace_kept(mutex, NULL);
     int result = operate(request);
-    if (request->operation != MUTEX_UNLOCK && result == 0 && mutex->__data.__count <= 1 && executor_thread_is_shared())
+    if (request->operation != MUTEX_UNLOCK && result == 0 && mutex->__data.__count <= 1 &&
+        executor_thread_is_shared())
         replace_kept(NULL, mutex);
     return result;
 }
@@ -75,8 +90,8 @@ static int claim_while_lenders(const struct mutex_request *request) {
     return error;
 }
 
-// Whatever the launching thread locks for an iteration, it claims first. So a mutex that is still its own once
-// it has been claimed was held before the launch, or is held for this very lane.
+// Whatever the launching thread locks for an iteration, it claims first. So a mutex that is still its own
+// once it has been claimed was held before the launch, or is held for this very lane.
 static int lock_or_borrow(const struct mutex_request *request) {
     bool is_lender = pthread_equal(request->launch->thread, pthread_self());
     if (!is_lender && !is_lenders(request))
@@ -110,7 +125,8 @@ static int unlock_or_return(const struct mutex_request *request) {
     return result;
 }
 
-static int use(pthread_mutex_t *mutex, enum mutex_operation operation, clockid_t clock, const struct timespec *deadline) {
+static int use(pthread_mutex_t *mutex, enum mutex_operation operation, clockid_t clock,
+               const struct timespec *deadline) {
     struct mutex_request request = {acting.launch, acting.lane, mutex, operation, clock, deadline, 0};
     if (!acting.launch->lender)
         return operate_and_keep(&request);

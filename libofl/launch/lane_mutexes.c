@@ -115,7 +115,8 @@ int use_mutex_as_lane(pthread_mutex_t *mutex, enum mutex_operation operation, cl
     struct mutex_request request = {
         run_being_served->launch, lane_being_served, mutex, operation, clock, deadline, 0};
     // Host code has locked it for this lane.
-    if (!loans_of_mutex(&request) && mutex_owner(mutex) == gettid() && !pthread_equal(request.launch->thread, pthread_self())) {
+    if (!loans_of_mutex(&request) && mutex_owner(mutex) == gettid() &&
+        !pthread_equal(request.launch->thread, pthread_self())) {
         operate(&request);
         return request.result;
     }

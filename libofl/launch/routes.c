@@ -18,24 +18,27 @@ static bool is_named_by_host_call(const struct launch *launch) {
 }
 
 static bool host_may_reach_private(const struct closure *closure) {
-    return closure->has_private_routes && (closure->needs.host_has_pointers || closure->needs.calls_unseen_code);
+    return closure->has_private_routes &&
+           (closure->needs.host_has_pointers || closure->needs.calls_unseen_code);
 }
 
 // What such a call adds to the original is as good as what a lane adds to its copy, if calls come one at a
 // time.
 static bool host_may_reach_reduction(const struct closure *closure) {
     const struct thread_needs *needs = &closure->needs;
-    return closure->has_reduced_routes && (needs->host_has_pointers || needs->host_has_variables || needs->calls_unseen_code);
+    return closure->has_reduced_routes &&
+           (needs->host_has_pointers || needs->host_has_variables || needs->calls_unseen_code);
 }
 
 void bind_routes(struct launch *launch) {
     const struct closure *closure = launch->closure;
     bool takes_turns = host_may_reach_reduction(closure);
     // The thread of an asynchronous launch may go on using a private variable.
-    launch->is_tied_to_thread |=
-        closure->has_private_routes && !(launch->shape.flags & OFFLOAD_BLOCKING);
-    if (is_named_by_host_call(launch) || host_may_reach_private(closure) || (takes_turns && may_wait_for_lane(&closure->needs))) {
-        launch->host_reason = "a function that runs on the host may use one of its private or reduced variables";
+    launch->is_tied_to_thread |= closure->has_private_routes && !(launch->shape.flags & OFFLOAD_BLOCKING);
+    if (is_named_by_host_call(launch) || host_may_reach_private(closure) ||
+        (takes_turns && may_wait_for_lane(&closure->needs))) {
+        launch->host_reason =
+            "a function that runs on the host may use one of its private or reduced variables";
         launch->is_tied_to_thread = true;
     }
     launch->calls_go_home |= takes_turns;
@@ -63,6 +66,8 @@ bool needs_variables_in_place(const struct launch *launch) {
         return !closure;
     if (closure->routes == ROUTES_UNKNOWN)
         closure->routes =
-            closure_is_large(closure) || host_may_reach_reduction(closure) || compiler_finds_routes(launch) ? ROUTES_FOUND : ROUTES_RULED_OUT;
+            closure_is_large(closure) || host_may_reach_reduction(closure) || compiler_finds_routes(launch)
+                ? ROUTES_FOUND
+                : ROUTES_RULED_OUT;
     return closure->routes == ROUTES_FOUND;
 }

@@ -82,7 +82,8 @@ static bool holds_any_stream(void) {
         struct stream_lock lock;
         if (read_host(bytes, next, sizeof bytes) < sizeof bytes)
             return false;
-        if (read_host(&lock, (uintptr_t)stream->_lock, sizeof lock) == sizeof lock && pthread_equal(lock.owner, pthread_self()))
+        if (read_host(&lock, (uintptr_t)stream->_lock, sizeof lock) == sizeof lock &&
+            pthread_equal(lock.owner, pthread_self()))
             return true;
         next = (uintptr_t)stream->_chain;
     }

@@ -15,7 +15,7 @@ struct block {
     _Atomic uint64_t nanoseconds; // running, without building
     struct totals totals;
     _Atomic uint64_t host_stack_bytes; // the most that it has been seen to need there; see stack_depth.h
-    char *_Atomic first_refusal; // why a device has not run it, if the user has been told
+    char *_Atomic first_refusal;       // why a device has not run it, if the user has been told
     // LOCK_BLOCKS guards these two, which are made when there is first a choice of processors.
     struct placement *placement;
     char *placement_text; // where it runs and why, in lines for the profile

@@ -386,7 +386,8 @@ static bool walk(void *argument) {
     if (!linker->failure->code)
         find_thread_needs(&code, &linker->host_code);
     struct dl_phdr_info object;
-    linker->closure->needs.may_lock_streams = object_at(linker->request->entry, &object) &&
+    linker->closure->needs.may_lock_streams =
+        object_at(linker->request->entry, &object) &&
         (object_imports(&object, "flockfile") || object_imports(&object, "ftrylockfile"));
     if (linker->closure->answers_relocation && linker->sets_own_locale)
         linker->closure->needs.host_reason = "it may give its thread another locale, and then use <ctype.h>";

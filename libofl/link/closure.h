@@ -61,7 +61,7 @@ struct thread_needs {
     bool host_has_variables; // it names any of the program's
     bool calls_unseen_code;  // by name: the program's or a library's that was built without the plugin
     bool calls_indirectly;
-    bool may_lock_streams; // its executable or library calls flockfile
+    bool may_lock_streams;   // its executable or library calls flockfile
     const char *host_reason; // if no device could run it right
 };
 
@@ -93,7 +93,7 @@ struct closure {
     bool writes_thread_locals;
     LIST(struct global_use) globals; // only on request
     struct thread_needs needs;
-    atomic_bool watches_mutexes; // see launch/host_mutexes.h
+    atomic_bool watches_mutexes;  // see launch/host_mutexes.h
     uint32_t answers_relocation;  // plus one, if the code reads its launch_answers
     LIST(uint32_t) guards;        // the relocations that guard the initialisation of static variables
     uint32_t loops_with_privates; // itself or inside it; only static and thread-local variables count

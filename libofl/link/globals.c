@@ -48,10 +48,12 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
         return;
     bool is_written = closure->globals.count >= MOST_FOLLOWED;
     if (!is_written) {
-        struct variable_uses uses = find_variable_uses(code, member->symbols[number].relocation, guard_of(member, symbol->name), false);
+        struct variable_uses uses = find_variable_uses(code, member->symbols[number].relocation,
+                                                       guard_of(member, symbol->name), false);
         is_written = uses.written || uses.escaped & IN_VARIABLE;
     }
-    LIST_PUSH(&closure->arena, closure->globals, {address, arena_string(&closure->arena, symbol->name), is_written});
+    LIST_PUSH(&closure->arena, closure->globals,
+              {address, arena_string(&closure->arena, symbol->name), is_written});
 }
 
 void list_globals(struct linked_code *code) {
@@ -59,7 +61,8 @@ void list_globals(struct linked_code *code) {
         return;
     for (uint32_t i = 0; i < code->members.count; i++) {
         const struct member *member = code->members.items[i];
-        for (uint32_t k = 0; k < member->summary.symbols.count && !is_in_device_library(&member->summary); k++)
+        for (uint32_t k = 0; k < member->summary.symbols.count && !is_in_device_library(&member->summary);
+             k++)
             add_symbol(code, member, k);
     }
 }

@@ -10,7 +10,8 @@ static const char owned_locks[] = " pthread_mutex_lock pthread_mutex_trylock pth
                                   "pthread_mutex_clocklock pthread_mutex_unlock mtx_lock mtx_trylock "
                                   "mtx_timedlock mtx_unlock ";
 static const char other_locks[] = " pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_spin_lock sem_wait ";
-static const char unlocks[] = " pthread_mutex_unlock mtx_unlock pthread_rwlock_unlock pthread_spin_unlock sem_post ";
+static const char unlocks[] =
+    " pthread_mutex_unlock mtx_unlock pthread_rwlock_unlock pthread_spin_unlock sem_post ";
 static const char waits[] = " pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait cnd_wait "
                             "pthread_barrier_wait sem_wait "
                             "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE ";
@@ -92,12 +93,14 @@ static void add_callbacks(const struct linked_code *code, struct host_code *host
         if (call->opcode != IR_CALL || call->operands[0]->opcode != IR_SYMBOL)
             continue;
         uint32_t target = call->operands[0]->index;
-        if (member->symbols[target].function != COMPILE_NONE || is_among(symbols[target].name, calling_later) || is_among(symbols[target].name, markers))
+        if (member->symbols[target].function != COMPILE_NONE ||
+            is_among(symbols[target].name, calling_later) || is_among(symbols[target].name, markers))
             continue;
         for (uint32_t i = 1; i < call->operand_count; i++) {
             const struct ir_value *argument = call->operands[i];
             if (argument->opcode == IR_SYMBOL && symbols[argument->index].kind == IR_SYMBOL_FUNCTION)
-                add_root(code, host, &symbols[argument->index], &record_symbols(member->record)[argument->index]);
+                add_root(code, host, &symbols[argument->index],
+                         &record_symbols(member->record)[argument->index]);
         }
     }
 }
@@ -169,7 +172,8 @@ bool decode_bodies(struct linked_code *code) {
 
 void find_thread_needs(struct linked_code *code, struct host_code *host) {
     struct closure *closure = code->closure;
-    bool has_copies = closure->has_private_routes || closure->has_reduced_routes || closure->loops_with_privates;
+    bool has_copies =
+        closure->has_private_routes || closure->has_reduced_routes || closure->loops_with_privates;
     if ((closure->thread_locals.count || has_copies) && !decode_bodies(code))
         return;
     for (uint32_t i = 0; i < code->members.count; i++) {
@@ -178,7 +182,8 @@ void find_thread_needs(struct linked_code *code, struct host_code *host) {
             add_callbacks(code, host, code->members.items[i]);
     }
     for (uint32_t i = 0; i < host->roots.count && has_copies; i++)
-        closure->needs.host_has_pointers |= is_of_program(code, host->roots.items[i]) && takes_pointer(code, host->roots.items[i]);
+        closure->needs.host_has_pointers |=
+            is_of_program(code, host->roots.items[i]) && takes_pointer(code, host->roots.items[i]);
     for (uint32_t i = 0; i < host->roots.count; i++) {
         const struct offload_record *record = host->roots.items[i];
         if (table_find(&host->seen, (uintptr_t)record))

@@ -198,7 +198,8 @@ static void begin_summary(const struct analysis *analysis, const struct member *
     ir_analyse_flow(body);
     IR_FOR_ALL_INSTRUCTIONS (value, body)
         if ((value->opcode == IR_STORE && is_symbol_at(summary, value->operands[0], guard)) ||
-            (value->opcode == IR_CALL && value->operand_count == 2 && is_symbol_at(summary, value->operands[1], guard)))
+            (value->opcode == IR_CALL && value->operand_count == 2 &&
+             is_symbol_at(summary, value->operands[1], guard)))
             mark_construction(summary, body, value, guard);
 }
 
@@ -207,7 +208,8 @@ static uint32_t distances_of(uint64_t origins) {
            (origins >> 2 * SOURCES & 1 ? FURTHER : 0);
 }
 
-struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard, bool counts_atomics) {
+struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard,
+                                        bool counts_atomics) {
     struct analysis analysis = {.code = code, .relocation = relocation, .counts_atomics = counts_atomics};
     analysis.summaries = ARENA_NEW(code->arena, struct summary, code->closure->functions.count);
     for (uint32_t i = 0; i < code->members.count; i++)

@@ -1,4 +1,5 @@
-// Follows the address of one static or thread-local variable through a closure, to see what may be done to it.
+// Follows the address of one static or thread-local variable through a closure, to see what may be done to
+// it.
 #pragma once
 
 #include "libofl/link/thread_needs.h"
@@ -18,7 +19,8 @@ struct variable_uses {
 };
 
 // `guard` is the relocation of the byte that tells whether a function has constructed it, or COMPILE_NONE.
-struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard, bool counts_atomics);
+struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard,
+                                        bool counts_atomics);
 
 // Whether it constructs its file's thread-local variables.
 bool is_thread_initialiser(const struct member *member);

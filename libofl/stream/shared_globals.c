@@ -1,5 +1,5 @@
-// Links each function that a stream calls out of the plugin's view, to see what globals it uses. The plugin has
-// compared the uses that it could see with each other, so here one of each pair is such a function's.
+// Links each function that a stream calls out of the plugin's view, to see what globals it uses. The plugin
+// has compared the uses that it could see with each other, so here one of each pair is such a function's.
 #include "libofl/abi/public.h"
 
 #include "libofl/abi/stream.h"
@@ -34,11 +34,14 @@ static struct table verdicts; // by the hash of a question; under LOCK_BLOCKS
 static void add_uses_of_function(struct question *question, struct use call) {
     struct failure ignored;
     failure_clear(&ignored);
-    struct closure *closure = closure_link(&(struct closure_request){.entry = call.address, .lists_globals = true}, &ignored);
+    struct closure *closure =
+        closure_link(&(struct closure_request){.entry = call.address, .lists_globals = true}, &ignored);
     for (uint32_t i = 0; closure && i < closure->globals.count; i++) {
         const struct global_use *global = &closure->globals.items[i];
-        uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0) | (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0);
-        LIST_PUSH(&question->arena, question->uses, {flags, global->address, arena_string(&question->arena, global->name)});
+        uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0) |
+                         (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0);
+        LIST_PUSH(&question->arena, question->uses,
+                  {flags, global->address, arena_string(&question->arena, global->name)});
     }
     closure_release(closure);
 }
@@ -49,7 +52,8 @@ static bool disturbs(const struct use *write, const struct use *other) {
         (write->flags & (OFFLOAD_USE_WRITES | OFFLOAD_USE_IS_LOCKED)) != OFFLOAD_USE_WRITES)
         return false;
     return write->flags >> OFFLOAD_USE_PART_SHIFT != other->flags >> OFFLOAD_USE_PART_SHIFT ||
-           (write->name && write->flags & OFFLOAD_USE_IS_REPLICATED && (uintptr_t)write->address > OFFLOAD_STATE_OF_RANDOM);
+           (write->name && write->flags & OFFLOAD_USE_IS_REPLICATED &&
+            (uintptr_t)write->address > OFFLOAD_STATE_OF_RANDOM);
 }
 
 static const char *find_shared(struct question *question) {
@@ -83,7 +87,9 @@ static bool answer(void *argument) {
     if (shared) {
         char name[256];
         symbol_demangle(shared, name, sizeof name);
-        note("%s:%u: this stream runs one item at a time: a function that it calls shares '%s' with another part or item", question->file, question->line, name);
+        note("%s:%u: this stream runs one item at a time: a function that it calls shares '%s' with another "
+             "part or item",
+             question->file, question->line, name);
     }
     lock(LOCK_BLOCKS);
     table_put(&verdicts, key, (void *)question->verdict);

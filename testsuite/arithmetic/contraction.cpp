@@ -22,7 +22,8 @@ Results on_device[count];
 float chain(const float *numbers, int length) {
     float product = 1;
     for (int k = 0; k < length; k++)
-        product = std::fabs(product) > 9 ? product / numbers[k] : product * numbers[k] - numbers[k + 1] * numbers[k + 2];
+        product = std::fabs(product) > 9 ? product / numbers[k]
+                                         : product * numbers[k] - numbers[k + 1] * numbers[k + 2];
     return product * numbers[0];
 }
 
@@ -46,7 +47,9 @@ __attribute__((noipa)) void compute(const float *in, Results &out) {
 
 int main() {
     if (!__builtin_cpu_supports("fma")) {
-        __blockingoffload { inputs[0] = 0; }
+        __blockingoffload {
+            inputs[0] = 0;
+        }
         return 0;
     }
     for (int i = 0; i < count + 16; i++)

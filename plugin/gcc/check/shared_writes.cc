@@ -190,14 +190,15 @@ private:
 
     // Whether `value` is made from what `target` held, by more than adding to it.
     static bool scrambles(tree value, tree target, bool has_scrambled, unsigned depth) {
-        const auto *step = value && TREE_CODE(value) == SSA_NAME ? dyn_cast<gassign *>(SSA_NAME_DEF_STMT(value)) : nullptr;
+        const auto *step =
+            value && TREE_CODE(value) == SSA_NAME ? dyn_cast<gassign *>(SSA_NAME_DEF_STMT(value)) : nullptr;
         if (!step || depth == 0)
             return false;
         if (gimple_assign_load_p(step))
             return has_scrambled && operand_equal_p(gimple_assign_rhs1(step), target);
         const tree_code code = gimple_assign_rhs_code(step);
-        has_scrambled |= gimple_assign_rhs_class(step) == GIMPLE_BINARY_RHS && code != PLUS_EXPR && code != MINUS_EXPR &&
-                         code != POINTER_PLUS_EXPR;
+        has_scrambled |= gimple_assign_rhs_class(step) == GIMPLE_BINARY_RHS && code != PLUS_EXPR &&
+                         code != MINUS_EXPR && code != POINTER_PLUS_EXPR;
         return scrambles(gimple_assign_rhs1(step), target, has_scrambled, depth - 1) ||
                scrambles(gimple_assign_rhs2(step), target, has_scrambled, depth - 1);
     }
@@ -207,7 +208,8 @@ private:
     static bool is_scratch(const Reached &reached, tree target, const gimple *store) {
         if (!is_thread_local(get_base_address(target)) || is_block_text(reached.body().declaration()))
             return false;
-        return !is_gimple_assign(store) || !scrambles(gimple_assign_rhs1(store), target, false, deepest_expression);
+        return !is_gimple_assign(store) ||
+               !scrambles(gimple_assign_rhs1(store), target, false, deepest_expression);
     }
 
     // The operator, if `store` is `x = x op y`.

@@ -19,7 +19,8 @@ bool is_fusible_product(gimple *statement) {
         return false;
     tree type = TREE_TYPE(gimple_assign_lhs(statement));
     const machine_mode element = TYPE_MODE(VECTOR_TYPE_P(type) ? TREE_TYPE(type) : type);
-    return (element == SFmode || element == DFmode) && direct_internal_fn_supported_p(IFN_FMA, type, OPTIMIZE_FOR_BOTH);
+    return (element == SFmode || element == DFmode) &&
+           direct_internal_fn_supported_p(IFN_FMA, type, OPTIMIZE_FOR_BOTH);
 }
 
 // Empty unless each use of the product is a sum in its own block.
@@ -31,7 +32,8 @@ std::vector<gimple *> sums_of(const gimple *product) {
         gimple *user = USE_STMT(use);
         if (is_gimple_debug(user))
             continue;
-        if (gimple_bb(user) != gimple_bb(product) || (!is_operation(user, PLUS_EXPR) && !is_operation(user, MINUS_EXPR)) ||
+        if (gimple_bb(user) != gimple_bb(product) ||
+            (!is_operation(user, PLUS_EXPR) && !is_operation(user, MINUS_EXPR)) ||
             gimple_assign_rhs1(user) == gimple_assign_rhs2(user))
             return {};
         sums.push_back(user);
@@ -59,7 +61,8 @@ void fuse(const gimple *product, gimple *sum) {
 void contract_block(basic_block block) {
     for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position);) {
         gimple *statement = gsi_stmt(position);
-        const std::vector<gimple *> sums = is_fusible_product(statement) ? sums_of(statement) : std::vector<gimple *>();
+        const std::vector<gimple *> sums =
+            is_fusible_product(statement) ? sums_of(statement) : std::vector<gimple *>();
         for (gimple *sum : sums)
             fuse(statement, sum);
         if (sums.empty()) {
@@ -76,11 +79,12 @@ void contract_block(basic_block block) {
 void contract_products() {
     std::vector<std::pair<tree, tree>> settings;
     cgraph_node *node = nullptr;
-    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY(node) {
+    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
         if (!node->get_fun() || !gimple_in_ssa_p(node->get_fun()))
             continue;
         push_cfun(node->get_fun());
-        if (flag_fp_contract_mode == FP_CONTRACT_FAST && flag_expensive_optimizations && !flag_associative_math &&
+        if (flag_fp_contract_mode == FP_CONTRACT_FAST && flag_expensive_optimizations &&
+            !flag_associative_math &&
             direct_internal_fn_supported_p(IFN_FMA, float_type_node, OPTIMIZE_FOR_BOTH)) {
             basic_block block = nullptr;
             FOR_EACH_BB_FN (block, cfun)

@@ -120,6 +120,8 @@ void declare_stream_runtime() {
     declare_function("__offload_stream_open",
                      build_varargs_function_type_list(pointer, text, word, size_type_node, size_type_node,
                                                       pointer, long_integer_type_node, word, NULL_TREE));
+    declare_function("__offload_stream_shares_globals",
+                     build_varargs_function_type_list(integer_type_node, text, word, word, NULL_TREE));
     declare_function("__offload_stream_retire_with",
                      build_function_type_list(void_type_node, pointer, pointer, NULL_TREE));
     declare_function("__offload_stream_gather", build_function_type_list(void_type_node, const_ptr_type_node,

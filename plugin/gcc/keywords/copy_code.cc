@@ -14,10 +14,13 @@ unsigned variable_count = 0;
 void capture_locals_with_this(Tokens &body, const Tokens &name) {
     for (size_t close = 1; close + 1 < body.size(); close++) {
         const size_t open = body[close].type == CPP_CLOSE_SQUARE ? start_of_group(body, close) : no_end;
-        const std::vector<Tokens> captures = open == no_end ? std::vector<Tokens>() : split(slice(body, open + 1, close), CPP_COMMA);
-        const auto is_this = [](const Tokens &capture) { return capture.size() == 1 && is_name(capture[0], "this"); };
-        if (std::none_of(captures.begin(), captures.end(), is_this) || captures[0].empty() || captures[0][0].type == CPP_EQ ||
-            (captures[0].size() == 1 && captures[0][0].type == CPP_AND) ||
+        const std::vector<Tokens> captures =
+            open == no_end ? std::vector<Tokens>() : split(slice(body, open + 1, close), CPP_COMMA);
+        const auto is_this = [](const Tokens &capture) {
+            return capture.size() == 1 && is_name(capture[0], "this");
+        };
+        if (std::none_of(captures.begin(), captures.end(), is_this) || captures[0].empty() ||
+            captures[0][0].type == CPP_EQ || (captures[0].size() == 1 && captures[0][0].type == CPP_AND) ||
             (body[close + 1].type != CPP_OPEN_PAREN && body[close + 1].type != CPP_OPEN_BRACE) ||
             find_use(slice(body, close), name[0]) == no_end)
             continue;

@@ -123,9 +123,11 @@ Meeting meeting_by_type(const Reach &one, const Reach &other, const Counters &co
     tree root = other.path.root.first;
     const bool is_global = VAR_P(root) && is_global_var(root) && !TREE_READONLY(root);
     if (pointee + 1 >= one.path.steps.size() || one.path.is_restrict || other.path.is_restrict ||
-        (!is_global && !other.path.has_pointee()) ||
-        counters.is_items_own({one.path.root, {one.path.steps.begin(), one.path.steps.begin() + pointee}}))
+        (!is_global && !other.path.has_pointee()))
         return Meeting::NEVER;
+    // Then each item has a pointer of its own, though two may be equal.
+    const bool varies =
+        counters.is_items_own({one.path.root, {one.path.steps.begin(), one.path.steps.begin() + pointee}});
     tree type = one.path.steps[pointee].type;
     if (!type || (CLASS_TYPE_P(type) && TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)) &&
                   id_equal(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)), "_IO_FILE")))
@@ -136,7 +138,7 @@ Meeting meeting_by_type(const Reach &one, const Reach &other, const Counters &co
         const bool is_last = count == other.path.steps.size();
         if (!is_same_type(type, there && is_last ? strip_array_types(there) : there))
             continue;
-        if (one.path.root == other.path.root && count == pointee + 2 &&
+        if (!varies && one.path.root == other.path.root && count == pointee + 2 &&
             !(one.path.steps[pointee ? pointee - 1 : 0] < other.path.steps[pointee ? pointee - 1 : 0]) &&
             !(other.path.steps[pointee ? pointee - 1 : 0] < one.path.steps[pointee ? pointee - 1 : 0]))
             continue; // the same pointer
@@ -208,6 +210,15 @@ bool Counters::may_differ_between_items(const Path &path) const {
     for (const Step &step : path.steps)
         for (const auto &[factors, number] : step.bytes)
             if (factors.count(DATA_FACTOR) || factor_in(factors, of_items))
+                return true;
+    return false;
+}
+
+// A call that is out of view gives memory with such an index, which only stands for not knowing which.
+bool Path::is_indexed_by_data() const {
+    for (size_t index = DECL_P(root.first) ? 0 : 1; index < steps.size(); index++)
+        for (const auto &[factors, number] : steps[index].bytes)
+            if (factors.count(DATA_FACTOR))
                 return true;
     return false;
 }

@@ -47,6 +47,7 @@ struct Path {
     Path moved(const Sum &bytes, tree type) const;
     bool has_pointee() const;
     bool ends_in_copy() const;
+    bool is_indexed_by_data() const;
 
     bool operator<(const Path &other) const {
         return std::tie(root, steps, copy_at) < std::tie(other.root, other.steps, other.copy_at);

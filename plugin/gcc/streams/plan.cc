@@ -4,10 +4,12 @@
 #define WITH_CXX_FRONT_END
 #include "plugin/gcc/gcc.h"
 
+#include "libofl/abi/stream.h"
 #include "plugin/gcc/streams/effects.h"
 #include "plugin/gcc/streams/library.h"
 #include "plugin/gcc/streams/plan.h"
 #include "plugin/gcc/streams/reaches.h"
+#include "plugin/gcc/streams/shared_globals.h"
 
 namespace {
 
@@ -182,6 +184,11 @@ public:
             for (const Reach &reach : reaches.of_part[part])
                 if (reach.writes && !is_serial_ && !parts_[part].behaviour.locks)
                     check_write(reaches, part, reach);
+        std::vector<uint32_t> flags;
+        for (const Part &part : parts_)
+            flags.push_back((part.has_items_at_once ? OFFLOAD_USE_IS_REPLICATED : 0) |
+                            (part.behaviour.locks ? OFFLOAD_USE_IS_LOCKED : 0));
+        test_of_globals_ = is_serial_ ? NULL_TREE : test_for_shared_globals(reaches, flags, location_);
     }
 
     // Whether the stream is serial, for the program to work out.
@@ -191,7 +198,8 @@ public:
             condition = build2(BIT_IOR_EXPR, integer_type_node, condition,
                                build2(EQ_EXPR, integer_type_node, build1(NOP_EXPR, ptr_type_node, one),
                                       build1(NOP_EXPR, ptr_type_node, other)));
-        return condition;
+        return test_of_globals_ ? build2(BIT_IOR_EXPR, integer_type_node, condition, test_of_globals_)
+                                : condition;
     }
 
 private:
@@ -225,13 +233,24 @@ private:
         }
     }
 
+    // As `bins[value]++` does, which expects items to meet.
+    static bool accumulates_by_data(const Reaches &reaches, size_t part, const Reach &write) {
+        const auto reads_it = [&](const Reach &reach) {
+            return !reach.writes && !(reach.path < write.path) && !(write.path < reach.path);
+        };
+        return write.path.is_indexed_by_data() && !write.path.is_restrict &&
+               !reaches.counters.is_items_own(write.path) &&
+               std::any_of(reaches.of_part[part].begin(), reaches.of_part[part].end(), reads_it);
+    }
+
     void check_write(const Reaches &reaches, size_t part, const Reach &write) {
         tree root = write.path.root.first;
         if (VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root))
             return check_thread_local(reaches, part, write);
         tree name = name_of(reaches, write.path);
         if (parts_[part].has_items_at_once && !identifier_p(root) &&
-            !reaches.counters.may_differ_between_items(write.path))
+            (!reaches.counters.may_differ_between_items(write.path) ||
+             accumulates_by_data(reaches, part, write)))
             make_serial(write.location, "what %qE holds or leads to would be changed for several at once",
                         name);
         for (size_t other = 0; other < parts_.size(); other++)
@@ -355,6 +374,7 @@ private:
     std::set<tree> seen_;
     StreamTrees trees_;
     std::set<std::pair<tree, tree>> distinct_; // parameters that have to differ
+    tree test_of_globals_ = NULL_TREE;
     bool is_serial_ = false;
 };
 

@@ -45,6 +45,7 @@ Reaches Evaluator::run() {
 
 void Evaluator::evaluate_all() {
     found_.of_part.assign(stream_.stages.size() + 1, {});
+    found_.unseen_calls.assign(stream_.stages.size() + 1, {});
     seen_.clear();
     followed_ = 0;
     part_ = 0;
@@ -103,6 +104,8 @@ Paths Evaluator::load(const Paths &objects, tree type) {
             unknown.is_restrict = is_restrict(object, type);
             held.insert(unknown);
         }
+        if (POINTER_TYPE_P(type) && TYPE_RESTRICT(type))
+            held = each(held, [](Path path) { return path.is_restrict = true, path; });
         note_carried(object, held);
         pointers += object.steps.empty() ? with_own_steps(held, object.root.first, type) : held;
     }

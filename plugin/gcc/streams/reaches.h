@@ -12,7 +12,8 @@ struct StreamTrees {
 };
 
 struct Reaches {
-    std::vector<std::vector<Reach>> of_part; // without what belongs to one item
+    std::vector<std::vector<Reach>> of_part;     // without what belongs to one item
+    std::vector<std::vector<tree>> unseen_calls; // by part: the program's functions that are out of view
     Counters counters;
     std::map<Root, tree> names; // for memory that has none: a variable that points to it
 };

@@ -184,6 +184,8 @@ bool Evaluator::pass_to_unseen(const Call &call, const Argument &argument, unsig
     const bool is_one_object =
         TYPE_REF_P(type) || (index == 0 && call.type && TREE_CODE(call.type) == METHOD_TYPE);
     touch(is_one_object ? argument.value : whole_ranges(argument.value), writes, !is_library);
+    if (is_one_object && writes && !lone_variable(argument.value))
+        touch(argument.value, false, !is_library);
     if (tree variable = lone_variable(argument.value); variable && writes && is_in_stream_)
         unsteady_.insert(variable);
     // The library follows a view, and a pointer that it is to fill in, as getline does.
@@ -209,6 +211,10 @@ bool Evaluator::is_range(const Arguments &arguments) {
 
 Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree node) {
     const bool is_library = call.is_known();
+    std::vector<tree> &unseen = found_.unseen_calls[part_];
+    if (call.function && !is_library && is_in_item() &&
+        std::find(unseen.begin(), unseen.end(), call.function) == unseen.end())
+        unseen.push_back(call.function);
     if (call.function && frees(call.function) && !arguments.empty())
         for (const Path &path : arguments[0].value)
             if (!DECL_P(path.root.first) && in_stream_results_.count(path.root))

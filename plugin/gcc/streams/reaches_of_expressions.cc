@@ -306,6 +306,7 @@ Paths Evaluator::value(tree node) {
     if (is_step(node)) {
         const Paths objects = place(TREE_OPERAND(node, 0));
         note_change(objects, true, true);
+        touch(lone_variable(objects) ? Paths() : objects, false);
         return load(objects, TREE_TYPE(node));
     }
     if (VAR_P(node) || TREE_CODE(node) == PARM_DECL || TREE_CODE(node) == RESULT_DECL ||

@@ -116,8 +116,8 @@ const char *rounding_of(combined_fn function) {
 
 // Null unless the call is of an internal function that <math.h> has too.
 ir_value *call_internal_math(Body &body, gcall *call, tree type) {
-    static const std::set<std::string> names = {"ceil",      "floor", "fmax", "fmin",
-                                                "nearbyint", "rint",  "round", "sqrt", "trunc"};
+    static const std::set<std::string> names = {"ceil", "floor", "fmax", "fmin", "nearbyint",
+                                                "rint", "round", "sqrt", "trunc"};
     std::string name = internal_fn_name(gimple_call_internal_fn(call));
     std::transform(name.begin(), name.end(), name.begin(), [](char letter) { return TOLOWER(letter); });
     if (!names.count(name))

@@ -55,7 +55,8 @@ static int thrice(int value) {
 static int play_unlisted(void) {
     static int (*volatile functions[])(int) = {twice, thrice};
     int on_device = 0;
-    __offload_for [twice] (int i = 0; i < COUNT; i++)
+    __offload_for
+        [twice] (int i = 0; i < COUNT; i++)
         __reduce(+ : on_device) {
             if (!ofl_on_device() && i % 4 == 0)
                 usleep(NAP);

@@ -2,10 +2,12 @@
 // has batches, so that a stage which overlapped its source would always be late.
 // test-run: -O0
 #include "expect.h"
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <memory>
 #include <numeric>
+#include <pthread.h>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,10 @@ struct Node {
 // These are out of view.
 static const char *next_word();
 static int *make_number(int value);
+static void set_mode(int value);
+static int get_mode();
+static int look_up(int index);
+static int mode;
 
 // NOLINTBEGIN(misc-unused-parameters): the attributes use them
 // clang-format off
@@ -211,11 +217,47 @@ static void apart(int width) {
         [[spar::Stage, spar::Input(node)]] sum += node->value;
     }
     const std::vector<Node *> nodes = {&first, &second};
-    [[spar::ToStream]] for (Node *node : nodes) {
+    [[spar::ToStream]] for (Node *__restrict node : nodes) {
         [[spar::Stage, spar::Input(node), spar::Replicate(2)]] node->value *= 2;
         [[spar::Stage, spar::Input(node)]] sum += node->value;
     }
     EXPECT(sum == 42 + 6 + 12);
+}
+
+static void through_data() {
+    Node node = {1, nullptr};
+    const std::vector<Node *> twice = {&node, &node};
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(2)]] for (Node *each : twice) {
+        [[spar::Stage, spar::Input(each)]] each->value *= 2;     // expect-warning: changes what 'value'
+        [[spar::Stage, spar::Input(each)]] sum += each->value;
+    }
+    int bins[2] = {};
+    [[spar::ToStream]] for (int i = 0; i < 4; i++) {
+        [[spar::Stage, spar::Input(i), spar::Replicate(2)]] bins[i * i % 2]++; // expect-warning: several at once
+    }
+    EXPECT(sum == 6 && bins[1] == 2);
+}
+
+// These find out when they run.
+static void through_unseen_functions() {
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        set_mode(i);
+        [[spar::Stage]] sum += get_mode();
+    }
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        mode = i;
+        [[spar::Stage]] sum += get_mode();
+    }
+    EXPECT(sum == 12);
+    const pthread_t source = pthread_self();
+    [[spar::ToStream]] for (int i = 0; i < 4; i++) {
+        int value = look_up(i) + get_mode();
+        [[spar::Stage, spar::Input(value), spar::Output(value), spar::Replicate(2)]] value += look_up(0) + get_mode();
+        [[spar::Stage, spar::Input(value)]] sum += pthread_equal(source, pthread_self()) ? 0 : value;
+    }
+    EXPECT(sum == 12 + 10 + 4 * 7);
 }
 
 static thread_local int scale = 1;
@@ -256,6 +298,21 @@ static int *make_number(int value) {
     return new int(value);
 }
 
+static void set_mode(int value) {
+    mode = value;
+}
+
+static int get_mode() {
+    return mode;
+}
+
+static int look_up(int index) {
+    static const std::vector<int> table = {1, 2, 3, 4};
+    static std::atomic<int> uses;
+    uses++;
+    return table[index];
+}
+
 int main() {
     behind_pointers();
     from_item_to_item();
@@ -265,5 +322,7 @@ int main() {
     EXPECT(reader.sum == 36 + 6 && reader.others == 4);
     through_parameters();
     apart(3);
+    through_data();
+    through_unseen_functions();
     thread_locals();
 }

@@ -159,9 +159,10 @@ static struct ir_value *raised_by_conversion(const struct ir_builder *at, const 
 
 static struct ir_value *raised_by_comparison(const struct ir_builder *at, const struct ir_value *comparison) {
     struct ir_value *const *sides = comparison->operands;
-    struct ir_value *is_invalid = comparison->flags & IR_SIGNALS
-        ? ir_compare(at, IR_UNORDERED, sides[0], sides[1])
-        : ir_binary(at, IR_OR, is_signalling(at, sides[0]), is_signalling(at, sides[1]));
+    struct ir_value *is_invalid =
+        comparison->flags & IR_SIGNALS
+            ? ir_compare(at, IR_UNORDERED, sides[0], sides[1])
+            : ir_binary(at, IR_OR, is_signalling(at, sides[0]), is_signalling(at, sides[1]));
     return trap_if(at, is_invalid, FLOAT_TRAPS_INVALID);
 }
 
@@ -176,13 +177,15 @@ static bool converts_to_integer(const struct ir_value *value) {
 static void test_for_traps(struct ir_function *function, uint32_t mode) {
     ir_value_list operations = {0};
     IR_FOR_ALL_INSTRUCTIONS (value, function)
-        if ((computes(value) && ir_is_float(value->type)) || converts_to_integer(value) || (compares_floats(value) && mode & FLOAT_TRAPS_INVALID))
+        if ((computes(value) && ir_is_float(value->type)) || converts_to_integer(value) ||
+            (compares_floats(value) && mode & FLOAT_TRAPS_INVALID))
             LIST_PUSH(function->arena, operations, value);
     for (uint32_t i = 0; i < operations.count; i++) {
         struct ir_value *operation = operations.items[i];
         struct ir_builder at = ir_after(operation);
-        struct ir_value *raised =
-            converts_to_integer(operation) ? raised_by_conversion(&at, operation) : compares_floats(operation) ? raised_by_comparison(&at, operation) : raised_by(&at, operation);
+        struct ir_value *raised = converts_to_integer(operation) ? raised_by_conversion(&at, operation)
+                                  : compares_floats(operation)   ? raised_by_comparison(&at, operation)
+                                                                 : raised_by(&at, operation);
         struct ir_value *trapped = ir_binary_constant(&at, IR_AND, raised, mode & FLOAT_TRAPS);
         struct ir_builder failed =
             branch_off_if(&at, ir_compare(&at, IR_NE, trapped, ir_constant(function, IR_I32, 0)));

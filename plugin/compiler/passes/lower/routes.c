@@ -168,7 +168,8 @@ static bool is_source_of_copy(const struct ir_value *user, uint32_t operand) {
 }
 
 // A copy may be of a whole object that has the variable in it.
-static enum aim aim_at_offset(const struct route *route, const struct ir_value *user, uint32_t operand, int64_t offset) {
+static enum aim aim_at_offset(const struct route *route, const struct ir_value *user, uint32_t operand,
+                              int64_t offset) {
     bool starts_inside = (uint64_t)offset < route->bytes;
     if (!is_source_of_copy(user, operand))
         return starts_inside ? AIM_AT_VARIABLE : AIM_ELSEWHERE;
@@ -303,7 +304,8 @@ static void choose_value(struct ir_value *access, struct ir_value *const *known)
     ir_branch(&at, is_variable, rest, other.block);
 }
 
-static struct ir_value *pick(const struct ir_builder *at, enum ir_predicate first_if, struct ir_value *first, struct ir_value *second) {
+static struct ir_value *pick(const struct ir_builder *at, enum ir_predicate first_if, struct ir_value *first,
+                             struct ir_value *second) {
     return ir_select(at, ir_compare(at, first_if, first, second), first, second);
 }
 
@@ -313,15 +315,20 @@ static void mend_copy(struct ir_value *copy, struct ir_value *const *known) {
     struct ir_value *source = ir_reinterpret(&at, copy->operands[1], IR_I64);
     struct ir_value *variable = ir_reinterpret(&at, known[VARIABLE], IR_I64);
     struct ir_value *begin = pick(&at, IR_UGT, source, variable);
-    struct ir_value *end = pick(&at, IR_ULT, ir_binary(&at, IR_ADD, source, copy->operands[2]), ir_binary(&at, IR_ADD, variable, known[BYTES]));
+    struct ir_value *end = pick(&at, IR_ULT, ir_binary(&at, IR_ADD, source, copy->operands[2]),
+                                ir_binary(&at, IR_ADD, variable, known[BYTES]));
     struct ir_value *overlaps = ir_compare(&at, IR_ULT, begin, end);
     struct ir_block *rest = ir_split_block(overlaps->next);
     struct ir_builder inside = ir_at_end(ir_add_block(rest->function), copy->location);
     at = ir_at_end(overlaps->block, copy->location);
     ir_branch(&at, overlaps, inside.block, rest);
-    struct ir_value *to = ir_binary(&inside, IR_OFFSET, copy->operands[0], ir_binary(&inside, IR_SUB, begin, source));
-    struct ir_value *from = ir_binary(&inside, IR_OFFSET, known[COPY], ir_binary(&inside, IR_SUB, begin, variable));
-    ir_emit(&inside, IR_COPY, IR_VOID, 3, (struct ir_value *[]){to, from, ir_binary(&inside, IR_SUB, end, begin)})->alignment = 1;
+    struct ir_value *to =
+        ir_binary(&inside, IR_OFFSET, copy->operands[0], ir_binary(&inside, IR_SUB, begin, source));
+    struct ir_value *from =
+        ir_binary(&inside, IR_OFFSET, known[COPY], ir_binary(&inside, IR_SUB, begin, variable));
+    ir_emit(&inside, IR_COPY, IR_VOID, 3,
+            (struct ir_value *[]){to, from, ir_binary(&inside, IR_SUB, end, begin)})
+        ->alignment = 1;
     ir_jump(&inside, rest);
 }
 
