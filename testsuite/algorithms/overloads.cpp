@@ -67,11 +67,21 @@ void check_objects() {
     ON_DEVICE(words, std::copy_if(policy..., ALL(words), v.begin(), is_long) - v.begin());
 }
 
+void check_moved_elements() {
+    std::vector<std::string> letters(600, "a");
+    std::vector<std::string> prefixes(letters.size());
+    std::inclusive_scan(std::execution::par, std::make_move_iterator(letters.begin()),
+                        std::make_move_iterator(letters.end()), prefixes.begin());
+    for (size_t k = 0; k < prefixes.size(); k++)
+        EXPECT(prefixes[k] == std::string(k + 1, 'a'));
+}
+
 } // namespace
 
 int main() {
     check_numbers();
     check_objects();
+    check_moved_elements();
     // The zeros are equal, so they keep their order.
     std::vector<float> zeros = {1, 0.0F, -0.0F, 0.0F};
     std::stable_sort(std::execution::par, ALL(zeros));

@@ -52,8 +52,14 @@ struct CanTotal : std::bool_constant<std::is_convertible_v<Transformed<Transform
                                      std::is_copy_constructible_v<T> && std::is_copy_assignable_v<Cell<T>> &&
                                      RandomAccess<Iterators...>::value> {};
 
+// A scan reads each element twice, and the first read through a move_iterator may empty it.
+template <class Iterator, class Reference = typename std::iterator_traits<Iterator>::reference>
+struct CanReadAgain : std::bool_constant<!std::is_rvalue_reference_v<Reference> ||
+                                         std::is_trivially_copyable_v<std::remove_reference_t<Reference>>> {};
+
 template <class T, class Transform, class Iterator, class Output>
-struct CanScan : std::conjunction<RandomAccess<Output>, CanTotal<T, Transform, Iterator>> {};
+struct CanScan
+    : std::conjunction<RandomAccess<Output>, CanReadAgain<Iterator>, CanTotal<T, Transform, Iterator>> {};
 
 // For the scans with no initial value, whose totals have the type of the items.
 template <class Transform, class Iterator, class Output>
