@@ -121,6 +121,11 @@ struct ofl_lane_miss {
 #define OFL_HAS_LOST_PLACES cx.launch->burst.has_lost_places
 #define OFL_EXIT stop
 
+// A call that is given the lane's own would keep that, and the copy of the launch, out of registers.
+#if OFL_LAUNCH_IS_COPIED
+#define OFL_NESTED OFL_INLINE
+#endif
+
 // The host changes nothing while a kernel runs.
 #define OFL_HOST_MAY_CHANGE
 
