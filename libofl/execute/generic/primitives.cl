@@ -138,23 +138,24 @@ struct ofl_lane_miss {
 #else
 #define OFL_SAVED(word) ofl_held->words[word]
 #endif
+#define OFL_WORD(word) ofl_words[(word)*OFL_RECORDS_A_ROW]
 #define OFL_FIRST_HELD_WORD (OFL_SAVED_WORDS - OFL_HELD_WORDS)
 // A barrier suspends a lane too. Its values then go no further than an array that can stay in registers.
 #if OFL_GROUPED
 #define OFL_HELD(word) ofl_held->words[word]
 #else
-#define OFL_HELD(word) OFL_SAVED(OFL_FIRST_HELD_WORD + (word))
+#define OFL_HELD(word) OFL_WORD(OFL_FIRST_HELD_WORD + (word))
 #endif
 
 // No private array is in use at a barrier: the variables of the code around inner loops are the group's.
 #define OFL_SAVE_ARRAYS(word, has_arrived)               \
     if (!(has_arrived))                                  \
         for (uint k = 0; k < sizeof ofl_arrays / 8; k++) \
-    OFL_SAVED((word) + k) = ((ofl_any_ulong *)ofl_arrays)[k]
+    OFL_WORD((word) + k) = ((ofl_any_ulong *)ofl_arrays)[k]
 #define OFL_RESTORE_ARRAYS(word, resumes)                \
     if ((resumes) != OFL_AFTER_BARRIER)                  \
         for (uint k = 0; k < sizeof ofl_arrays / 8; k++) \
-    ((ofl_any_ulong *)ofl_arrays)[k] = OFL_SAVED((word) + k)
+    ((ofl_any_ulong *)ofl_arrays)[k] = OFL_WORD((word) + k)
 
 // Each function with a loop has a copy of the lane's fuel in `ofl_fuel`.
 #define OFL_FUEL cx.lane.own->fuel

@@ -26,6 +26,12 @@ static void emit_label(struct emitter *emitter, const char *name, uint32_t numbe
     text_format(emitter->arena, &emitter->body, "%s%u:;\n", name, number);
 }
 
+// Finding the record at each such label keeps its address out of the registers elsewhere.
+static void emit_record_label(struct emitter *emitter, const char *name, uint32_t number) {
+    emit_label(emitter, name, number);
+    emit_line(emitter, "ofl_words = ofl_record(cx.lane);");
+}
+
 static uint32_t scope_number(const struct resume_scope *scope) {
     return scope->loop ? scope->loop->header->id + 1 : 0;
 }
@@ -42,7 +48,7 @@ static void set_exit(struct emitter *emitter, const struct resume_point *point) 
 static const char *word_text(struct emitter *emitter, uint32_t word) {
     if (is_root(emitter))
         return arena_format(emitter->arena, "OFL_HELD(%u)", word);
-    return arena_format(emitter->arena, "OFL_SAVED(%u)", plan_of(emitter)->first_word + word);
+    return arena_format(emitter->arena, "OFL_WORD(%u)", plan_of(emitter)->first_word + word);
 }
 
 // What a pointer to an array is saved as an offset from, or null for any other value.
@@ -125,6 +131,7 @@ static void begin_function(struct emitter *emitter, const struct suspension *pla
     if (is_root(emitter))
         find_counters(emitter, plan->first_effect);
     emit_line(emitter, "uint ofl_point = 0;");
+    emit_line(emitter, "__global ulong *ofl_words;");
     emit_line(emitter, "if (OFL_UNLIKELY(%s)) goto enter0;", resumption_text(emitter));
     emit_label(emitter, "point", 0);
 }
@@ -213,7 +220,7 @@ static void enter_loop(struct emitter *emitter, const struct resume_scope *loop)
 
 static void emit_ways_in(struct emitter *emitter, const struct resume_scope *scope) {
     const struct suspension *plan = plan_of(emitter);
-    emit_label(emitter, "enter", scope_number(scope));
+    emit_record_label(emitter, "enter", scope_number(scope));
     if (!scope->loop) {
         if (plan->array_bytes)
             emit_line(emitter, "OFL_RESTORE_ARRAYS(%u, %s);", plan->first_array_word,
@@ -237,19 +244,19 @@ static void emit_ways_out(struct emitter *emitter, const struct suspension *plan
     const resume_point_list *points = &plan->scopes.items[0]->points;
     for (uint32_t i = 0; i < points->count; i++) {
         const struct resume_point *point = points->items[i];
-        emit_label(emitter, "save", point->number);
+        emit_record_label(emitter, "save", point->number);
         save_values(emitter, point->saved, point->scope->end_word);
         emit_line(emitter, "ofl_point = %u; goto leave%u;", point->number, scope_number(point->scope));
     }
     for (uint32_t i = 1; i < plan->scopes.count; i++) {
         const struct resume_scope *scope = plan->scopes.items[i];
-        emit_label(emitter, "leave", scope_number(scope));
+        emit_record_label(emitter, "leave", scope_number(scope));
         save_values(emitter, scope->saved, scope->first_word);
         emit_line(emitter, "goto leave%u;", scope_number(scope->parent));
     }
     emit_label(emitter, "save", 0);
     emit_line(emitter, "ofl_point = 0;");
-    emit_label(emitter, "leave", 0);
+    emit_record_label(emitter, "leave", 0);
     emit_line(emitter, "%s = ofl_point;", word_text(emitter, POINT_WORD));
     if (is_root(emitter))
         emit_line(emitter, "%s = ofl_iteration(cx.lane);", word_text(emitter, ITERATION_WORD));
