@@ -35,7 +35,7 @@ typedef ulong __attribute__((may_alias, aligned(OFL_LEAST_ALIGNMENT(8)))) ofl_un
 #define OFL_LOAD_mapped(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(address)
 #define OFL_STORE_mapped(bits, address, value, site) *(__global ofl_unit_##bits *)(address) = (value)
 
-// Atomic operations on resident words.
+// Atomic operations on words that are resident, or whose sums the host merges.
 #define OFL_LOAD_RESIDENT(space, bits, to, address, site) \
     (to) = ofl_read_shared((__global char *)(address), bits / 8)
 #ifndef OFL_STORE_RESIDENT

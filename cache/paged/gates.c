@@ -82,11 +82,14 @@ static void add_waiting(const struct runner *runner, struct waiting_thread *wait
 }
 
 // The runtime's threads run the program's code only in host calls, in jobs, and in runs on other devices.
-static bool is_host_idle(struct pager *pager) {
+// `viewless` is the runner of a lookup-free kernel that is to count as waiting too, or null.
+static bool is_host_idle(struct pager *pager, const struct runner *viewless) {
     struct waiting_thread waiting[MOST_WAITING];
     size_t count = 0;
-    uint32_t runs = 0;
+    uint32_t runs = viewless != NULL;
     uint32_t jobs = 0;
+    if (viewless)
+        add_waiting(viewless, waiting, &count, &jobs);
     for (const struct view *view = pager->running; view; view = view->next, runs++) {
         if (view->host_calls || view->has_shared_pages)
             return false;
@@ -153,7 +156,7 @@ bool try_gates(struct pager *pager) {
     int64_t start = clock_now();
     if (pager->are_gates_open || start < pager->next_look)
         return pager->are_gates_open;
-    if (is_host_idle(pager))
+    if (is_host_idle(pager, NULL))
         open_gates(pager, NULL);
     int64_t now = clock_now();
     pager->next_look = now + (int64_t)larger(LEAST_INTERVAL, 16 * (now - start));
@@ -209,26 +212,33 @@ void view_attend(struct view *view, int64_t now) {
     view_unlock(view);
 }
 
-// The size of the words, if merging will do for this run; else 0. Sums that release the loop's other stores
-// would have to be merged after those, and nothing tells the two apart.
-static uint32_t merged_bytes(const struct view *view) {
-    const struct cache_request *request = view->request;
-    uint32_t sharing = request->kernel->traits.sharing;
+// Sums that release the loop's other stores would have to be merged after those, and nothing tells the two
+// apart.
+uint32_t mergeable_bytes(const struct kernel *kernel) {
+    uint32_t sharing =
+        kernel->traits.sharing | (kernel->traits.is_lookup_free ? kernel->traits.mapped_sharing : 0);
     uint32_t kinds = sharing & ~(KERNEL_ORDERS | KERNEL_STORES | KERNEL_SHARES_LOCALS);
-    if (request->kernel->host_calls.count || !request->is_blocking || view->is_alone ||
-        pager_has_runs(view->pager) || (sharing & KERNEL_ORDERS && sharing & KERNEL_STORES))
+    if (kernel->host_calls.count || (sharing & KERNEL_ORDERS && sharing & KERNEL_STORES))
         return 0;
     return kinds == KERNEL_ADDS_32 ? sizeof(uint32_t) : kinds == KERNEL_ADDS_64 ? sizeof(uint64_t) : 0;
+}
+
+uint32_t merged_bytes(const struct pager *pager, const struct cache_request *request) {
+    return request->is_blocking && !pager_has_runs(pager) ? mergeable_bytes(request->kernel) : 0;
+}
+
+static struct runner runner_of(const struct cache_request *request) {
+    return (struct runner){own_thread_id(), request->home_thread, .is_job = pool_is_in_job()};
 }
 
 // Before the view's pages are checked, so that a host thread cannot change one afterwards and then fall
 // asleep.
 void choose_gate(struct view *view) {
     struct pager *pager = view->pager;
-    pager->merged_bytes = merged_bytes(view);
+    pager->merged_bytes = view->is_alone ? 0 : merged_bytes(pager, view->request);
     view->has_gate = shares_words(view->request->kernel) && !pager->merged_bytes;
     view->host_calls = 0;
-    view->runner = (struct runner){own_thread_id(), view->request->home_thread, .is_job = pool_is_in_job()};
+    view->runner = runner_of(view->request);
     view->next_attendance = 0;
     forget_known_words(view);
     hold_signals(view);
@@ -237,7 +247,7 @@ void choose_gate(struct view *view) {
     bool is_wanted = false;
     for (const struct view *other = view; other; other = other->next)
         is_wanted |= other->has_gate;
-    view->may_open = is_wanted && is_host_idle(pager);
+    view->may_open = is_wanted && is_host_idle(pager, NULL);
     pager->running = view->next;
 }
 
@@ -250,11 +260,17 @@ void start_gate(struct view *view) {
     set_gate(view, !view->has_gate || pager->are_gates_open);
 }
 
-// The view is still listed as running.
-void prepare_merge(struct view *view) {
-    struct pager *pager = view->pager;
+void prepare_merge(struct pager *pager, const struct cache_request *request) {
+    struct runner runner = runner_of(request);
     uint64_t pages = 0;
     for (size_t k = 0; k < pager->wants.count && pager->merged_bytes; k++)
         pages += count_pages(pager->wants.items[k].pages);
-    pager->merges_with_locks = pages <= FEW_MERGED_PAGES || !is_host_idle(pager);
+    pager->merges_with_locks =
+        pages <= FEW_MERGED_PAGES || !is_host_idle(pager, pager->running ? NULL : &runner);
+}
+
+void end_merge(struct pager *pager) {
+    if (pager->merged_bytes)
+        pthread_cond_broadcast(&pager->merged);
+    pager->merged_bytes = 0;
 }

@@ -21,13 +21,15 @@ static struct resident_range *range_around(const struct pager *pager, uint64_t b
                                                                                                  : NULL;
 }
 
-static bool are_worth_sending(const struct footprint *footprint, struct extent *extents, uint32_t count) {
+static bool are_worth_sending(struct footprint *footprint, struct extent *extents, uint32_t count) {
     uint64_t bytes[KERNEL_MOST_RANGES];
+    footprint->merged_bytes = 0;
     for (uint32_t k = 0; k < count; k++) {
         if (extents[k].end >> OFL_ADDRESS_BITS)
             return false;
         bool is_there = range_around(footprint->pager, extents[k].begin, extents[k].end);
-        if (extents[k].is_atomic && !is_there)
+        if (extents[k].is_atomic && !is_there &&
+            !(footprint->merged_bytes = merged_bytes(footprint->pager, footprint->request)))
             return false;
         bytes[k] = is_there ? 0 : extents[k].end - extents[k].begin;
     }
@@ -119,8 +121,9 @@ static void want_line(struct footprint *footprint, const struct piece *piece, co
 // Returns false unless its lines have frames in a row. Most launches have nothing to do but this pass.
 static bool want_piece(struct footprint *footprint, struct piece *piece) {
     struct pager *pager = footprint->pager;
-    // Nothing tells which bytes a cancelled run has written.
-    piece->may_be_blank = piece->is_overwritten && footprint->request->is_blocking;
+    // Nothing tells which bytes a cancelled run has written, and sums need their twins.
+    piece->may_be_blank =
+        piece->is_overwritten && footprint->request->is_blocking && !footprint->merged_bytes;
     uint32_t first = number_of(piece->begin);
     uint32_t end = end_line(piece);
     uint64_t index = find_frame(pager, first);
@@ -201,6 +204,7 @@ bool footprint_open(struct footprint *footprint, struct cache_request *request, 
             distances[k] = extents[k].begin < extents[k].end ? distance_of(pager, extents[k].begin) : 0;
         footprint->next = pager->footprints;
         pager->footprints = footprint;
+        pager->merged_bytes = footprint->merged_bytes;
     }
     pager_unlock(pager);
     return is_preloaded;
@@ -272,7 +276,9 @@ void footprint_close(struct footprint *footprint) {
     FOR_PIECES (piece, footprint)
         if (piece->written_end)
             want_written(pager, piece, has_run_all && may_hold(pager));
+    prepare_merge(pager, request);
     write_back_or_hold(pager);
+    end_merge(pager);
     FOR_PIECES (piece, footprint)
         if (piece->may_be_blank && !piece->is_resident)
             write_back_blank_pages(pager, piece, has_run_all);

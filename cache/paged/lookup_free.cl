@@ -34,7 +34,7 @@ OFL_INLINE void ofl_write(__global char *place, uint bytes, ulong value) {
             place[at] = (char)(value >> at * 8);
 }
 
-// Only a resident word may have atomic operations, so no host thread shares it.
+// No host thread shares a resident word, and the host merges what is added to any other.
 #define OFL_FENCE() ofl_fence()
 #define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site) \
     (old) = ofl_update((__global char *)(address), update, bits, value, expected)

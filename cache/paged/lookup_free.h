@@ -23,7 +23,8 @@ struct footprint {
     struct footprint *next; // among those that are open
     struct piece pieces[KERNEL_MOST_RANGES];
     uint32_t piece_count;
-    bool has_results; // it writes something that is neither resident nor held
+    uint32_t merged_bytes; // as in the pager, if it adds to words that host threads may share
+    bool has_results;      // it writes something that is neither resident nor held
 };
 
 // Places all of the kernel's ranges, and gives their distances as in struct ofl_window. Returns false if the

@@ -35,6 +35,9 @@ bool cache_has_one_run(void);
 bool shares_words(const struct kernel *kernel);
 bool shares_locals(const struct kernel *kernel);
 bool counts_lanes_in_gate(const struct device *device, const struct kernel *kernel);
+// If its only such accesses are additions that the host can merge afterwards, the size of their words; else
+// 0.
+uint32_t mergeable_bytes(const struct kernel *kernel);
 
 // Null on failure.
 struct view *view_open(struct cache_request *request, uint32_t lanes);

@@ -552,8 +552,11 @@ bool try_gates(struct pager *pager);
 // Keeps signal handlers off the run's thread, if it has a gate, until the second.
 void hold_signals(struct view *view);
 void release_signals(struct view *view);
-// Before the pager's wants are written back.
-void prepare_merge(struct view *view);
+// The size of its words, if a run that is about to start can have its sums merged; else 0.
+uint32_t merged_bytes(const struct pager *pager, const struct cache_request *request);
+// These go before and after the pager's wants are written back. A view must still be listed as running.
+void prepare_merge(struct pager *pager, const struct cache_request *request);
+void end_merge(struct pager *pager);
 
 // shared_words.c
 

@@ -282,7 +282,7 @@ void view_finish_renewals(struct view *view) {
 void empty_view(struct view *view) {
     mark_resident_lines(view);
     want_stored(view);
-    prepare_merge(view);
+    prepare_merge(view->pager, view->request);
     write_back_wants(view->pager, SCOPE_ORDINARY);
     drop_lines(view);
 }
@@ -373,7 +373,7 @@ void view_close(struct view *view) {
     view_lock(view);
     mark_resident_lines(view);
     bool has_new_grants = want_stored_at_end(view);
-    prepare_merge(view);
+    prepare_merge(view->pager, view->request);
     unlink_view(&pager->running, view);
     view->next = pager->idle;
     pager->idle = view;
@@ -383,9 +383,7 @@ void view_close(struct view *view) {
     else if (has_new_grants)
         withdraw_unused_grants(view);
     close_gates(pager);
-    if (pager->merged_bytes)
-        pthread_cond_broadcast(&pager->merged);
-    pager->merged_bytes = 0;
+    end_merge(pager);
     if (pager->frames_used > pager->device_frames_used)
         evict_from(pager, pager->device_frames);
     // Lanes that gave up, or were ended, may have left their claims behind.

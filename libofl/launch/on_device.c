@@ -1,4 +1,5 @@
 // Hands a share to the executor, and puts what stopped it into the user's terms.
+#include "cache/paged/pager.h"
 #include "libofl/build/tuning.h"
 #include "libofl/launch/home_thread.h"
 #include "libofl/launch/host_calls.h"
@@ -210,9 +211,12 @@ static struct attempt scout_and_run(struct launch *launch, struct build *build, 
     return rest;
 }
 
-// A kernel with atomic operations may have a form with no lookups. Only programs with resident data build it.
+// A kernel with atomic operations may have a form with no lookups. It is built only if the cache could use
+// it.
 static struct attempt try_forms(struct launch *launch, struct build *build, struct share share) {
-    if (!build->program.kernel.traits.has_resident_form || !residency_is_in_use())
+    const struct kernel *kernel = &build->program.kernel;
+    bool may_merge = launch->shape.flags & OFFLOAD_BLOCKING && mergeable_bytes(kernel);
+    if (!kernel->traits.has_resident_form || !(residency_is_in_use() || may_merge))
         return scout_and_run(launch, build, share);
     struct build_request request = build->recipe.request;
     request.has_resident_words = true;

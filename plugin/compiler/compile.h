@@ -50,7 +50,8 @@ enum assumption {
     ASSUME_MANY_ITERATIONS = 1 << 0, // the loop has at least two
     ASSUME_HOST_LOADS = 1 << 1,      // the host can make the loads of its kernel_host_loads
     ASSUME_NO_LOOKUPS = 1 << 2,      // its ranges are all that it touches, and the cache can preload them
-    // The words of its atomic operations are resident. Only a kernel that `has_resident_form` gains by it.
+    // The words of its atomic operations are resident, or the cache can merge their sums. Only a kernel that
+    // `has_resident_form` gains by it.
     ASSUME_RESIDENT_WORDS = 1 << 3,
 };
 
@@ -240,7 +241,7 @@ struct kernel_access {
     uint8_t bytes;
     uint8_t alignment; // that each address must have
     uint8_t is_write;
-    uint8_t is_atomic; // only in a lookup-free kernel, and it must be in a resident range
+    uint8_t is_atomic; // only in a lookup-free kernel, and see ASSUME_RESIDENT_WORDS
 };
 
 // For lanes that suspend.
@@ -278,6 +279,7 @@ struct kernel_traits {
     uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
     uint32_t sharing;         // of kernel_sharing
+    uint32_t mapped_sharing;  // the same, for the atomic operations of a lookup-free kernel
     uint32_t deferred_sums;   // of kernel_sums
     uint32_t has_probes;      // the message of such a site is its function's name
     uint32_t is_large;        // a build takes the driver many seconds

@@ -45,14 +45,20 @@ static void *deposit(void *unused) {
 static void check_sums(void) {
     static int squares[COUNT];
     pthread_t thread = start(deposit, NULL);
+    take_counts();
     for (int round = 0; round < 50; round++)
         __offload_for (int k = 0; k < COUNT; k++) {
             __atomic_fetch_add(&balance[0], 0x70000001, __ATOMIC_RELAXED);
             squares[k] = k * k + round;
         }
+    take_counts();
+    EXPECT(misses == 0 && squares[COUNT - 1] == (COUNT - 1) * (COUNT - 1) + 49);
+    // The same with lookups.
+    for (int round = 0; round < 50; round++)
+        __offload_for (int k = 0; k < COUNT; k++)
+            __atomic_fetch_add(&balance[squares[k] == 0 ? k : 0], 0x70000001, __ATOMIC_RELAXED);
     finish(thread);
-    EXPECT(balance[0] == deposits * 0x90000001 + 50u * COUNT * 0x70000001 && balance[1] == 0);
-    EXPECT(squares[COUNT - 1] == (COUNT - 1) * (COUNT - 1) + 49);
+    EXPECT(balance[0] == deposits * 0x90000001 + 100u * COUNT * 0x70000001 && balance[1] == 0);
 }
 
 static atomic_int *next_ticket;

@@ -21,9 +21,11 @@ void note_sharing(struct emitter *emitter, const struct ir_value *access) {
     bool is_atomic = access->opcode == IR_ATOMIC_UPDATE || access->opcode == IR_COMPARE_EXCHANGE ||
                      access->flags & IR_ATOMIC;
     bool is_word = access->opcode != IR_COPY && access->opcode != IR_FILL;
-    // A mapped word is resident.
-    if (space == IR_PRIVATE || space == IR_SCRATCH || (is_atomic && access->flags & IR_MAPPED))
+    if (space == IR_PRIVATE || space == IR_SCRATCH)
         return;
+    // Lanes never ask the host about a mapped word.
+    if (is_atomic && access->flags & IR_MAPPED)
+        sharing = &emitter->module->kernel->traits.mapped_sharing;
     if (is_atomic && (space == IR_LOCAL || (space != IR_OUTER && !emitter->module->options->is_loop)))
         *sharing |= KERNEL_SHARES_LOCALS;
     if (space == IR_LOCAL)
