@@ -304,11 +304,36 @@ HOT void pass_edge(struct ofl_sc_edge *edge, uint64_t time, uint64_t next_time) 
     *(bool *)signal->value = *(bool *)signal->next_value = edge->level;
 }
 
+HOT bool has_obstacle(void) {
+    return RARELY(kernel.interrupts |
+                  (kernel.watch & (OFL_SC_WATCH_ACTIVATIONS | OFL_SC_WATCH_CYCLES | OFL_SC_WATCH_ORDER)));
+}
+
+// Goes from an edge that has just passed straight to its next turn, for as long as it is all that happens. The
+// other edge stays on the heap, and leaves no trace but its counts.
+static __attribute__((noinline)) void run_periods(const struct ofl_sc_edge *edge, uint64_t until) {
+    const struct ofl_sc_edge *idle = edge->other;
+    const struct ofl_sc_event *idle_event = idle->event;
+    struct ofl_sc_event *changed = edge->signal->changed;
+    uint64_t period = edge->lasts + idle->lasts;
+    uint64_t last = until > period ? until - period : 0;
+    while (!has_obstacle() && !RARELY(notifications.heap.count != 1)) {
+        struct timed_entry *next = notifications.heap.items;
+        if (RARELY(next->event != &idle->due || next->time >= last ||
+                   (idle_event->watchers | changed->watchers | (edge->event->watchers ^ edge->listed))))
+            return;
+        kernel.now += period;
+        next->time += period;
+        changed->fired_at = edge->event->fired_at = kernel.stamp += 4;
+        kernel.deltas_before_now = kernel.deltas + 1;
+        kernel.deltas += 2;
+        run_edge_from_lists(edge);
+    }
+}
+
 static void run_clocks(uint64_t until) {
-    uint32_t obstacles = OFL_SC_WATCH_ACTIVATIONS | OFL_SC_WATCH_CYCLES | OFL_SC_WATCH_ORDER;
     struct ofl_sc_edge *edge = NULL;
-    for (uint64_t time = 0, next_time; !RARELY(kernel.interrupts | (kernel.watch & obstacles));
-         time = next_time) {
+    for (uint64_t time = 0, next_time; !has_obstacle(); time = next_time) {
         // While one clock is all that the heap holds, its edges simply take turns.
         if (RARELY(!edge || notifications.heap.count > 1 || !notifications.heap.items[0].event)) {
             if (!(edge = find_lone_edge()))
@@ -324,10 +349,15 @@ static void run_clocks(uint64_t until) {
         uint32_t of_edge = passed->event->watchers;
         if (!(of_value | of_edge))
             continue;
-        if (RARELY(of_value || of_edge != passed->listed))
+        if (RARELY(of_value || of_edge != passed->listed)) {
             run_edge_from_queue(passed);
-        else
-            run_edge_from_lists(passed);
+            continue;
+        }
+        run_edge_from_lists(passed);
+        if (notifications.heap.count == 1 && notifications.heap.items[0].event && !edge->event->watchers) {
+            run_periods(passed, until);
+            next_time += kernel.now - time;
+        }
     }
 }
 
