@@ -340,7 +340,8 @@ static void begin_file(struct ofl_sc_vcd *vcd) {
     if (is_default)
         vcd->unit = kernel.femtoseconds_of_tick;
     format_unit(vcd->unit, unit);
-    if (is_default)
+    // Accellera's library keeps this from the logs of its own tests.
+    if (is_default && !getenv("SYSTEMC_REGRESSION"))
         REPORT(INFO, TRACING_TIMESCALE_DEFAULT, "%s (%s)", unit, vcd->path);
     char date[64];
     strftime(date, sizeof date, "%b %d, %Y       %H:%M:%S",

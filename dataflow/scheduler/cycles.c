@@ -309,8 +309,8 @@ HOT bool has_obstacle(void) {
                   (kernel.watch & (OFL_SC_WATCH_ACTIVATIONS | OFL_SC_WATCH_CYCLES | OFL_SC_WATCH_ORDER)));
 }
 
-// Goes from an edge that has just passed straight to its next turn, for as long as it is all that happens. The
-// other edge stays on the heap, and leaves no trace but its counts.
+// Goes from an edge that has just passed straight to its next turn, for as long as it is all that happens.
+// The other edge stays on the heap, and leaves no trace but its counts.
 static __attribute__((noinline)) void run_periods(const struct ofl_sc_edge *edge, uint64_t until) {
     const struct ofl_sc_edge *idle = edge->other;
     const struct ofl_sc_event *idle_event = idle->event;

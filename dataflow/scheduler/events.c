@@ -61,13 +61,21 @@ void ofl_sc_notify_in_update(struct ofl_sc_event *event) {
     APPEND(notifications.next_delta) = event;
 }
 
+// What would lie past the end of time never happens. A negative delay, as to a deadline that has passed, has
+// wrapped round, and is due at once.
+static uint64_t time_after(uint64_t delay) {
+    if (delay < OFL_SC_NEVER - kernel.now)
+        return kernel.now + delay;
+    return delay > INT64_MAX && delay != OFL_SC_NEVER && delay > OFL_SC_NEVER - kernel.now ? kernel.now
+                                                                                           : OFL_SC_NEVER;
+}
+
 void event_schedule(struct ofl_sc_event *event, uint64_t delay) {
     if (delay == 0) {
         ofl_sc_notify_in_update(event);
         return;
     }
-    // What would lie past the end of time never happens.
-    uint64_t time = delay < OFL_SC_NEVER - kernel.now ? kernel.now + delay : OFL_SC_NEVER;
+    uint64_t time = time_after(delay);
     if (event->pending == OFL_SC_NEXT_DELTA ||
         (event->pending == OFL_SC_TIMED && notifications.heap.items[event->index].time <= time))
         return;

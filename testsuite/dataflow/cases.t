@@ -35,6 +35,8 @@ gives(alone('throw'), 1, qr/uncaught exception: broken.*In process: echo\.pong\.
 gives(alone('report'), 0, qr/^mine in module\.run at 3 ns$/, "a model's handler gets the process and the time");
 gives(alone('handlers'), 0, qr/^11 22 $/, 'threads have their own exceptions, and large stacks');
 gives(alone('timeout'), 0, qr/^second tick at 1 ns$/, 'a cancelled time-out fires no event twice');
+gives(alone('deadline'), 0, qr/^late at 5ns\n\z/, 'a wait for a time that has passed ends at once');
+gives(alone('lone-clock'), 0, qr/^251:1 501:1 751:0 1001:0 $/, 'a lone clock keeps its time and its delta cycles');
 gives(alone('record', OFL_SHUFFLE => 'yes'), 1, qr/OFL_SHUFFLE is 'yes', but takes/, 'a bad setting');
 
 my $circle = qr/deadlock at \d+ n?s:\n.*'echo\.ping\.run' waits to read the empty fifo 'echo\.back', which is up to 'echo\.pong\.run'/;

@@ -278,6 +278,40 @@ static void wait_in_method() {
     sc_start();
 }
 
+static void miss_deadline() {
+    Shell module("module", [] {
+        sc_core::wait(5, SC_NS);
+        sc_core::wait(sc_time(3, SC_NS) - sc_time_stamp());
+        const sc_time_tuple now = sc_time_stamp();
+        std::cout << "late at " << now.value() << now.unit_symbol() << "\n";
+        sc_core::wait(sc_max_time());
+        std::cout << "past the end of time\n";
+    });
+    sc_start();
+}
+
+// Whole periods pass with nothing but a rising edge, and each run ends at another point of one.
+static void count_lone_clock() {
+    struct Counter : sc_module {
+        sc_clock clock{"clock", 4, SC_NS};
+        sc_dt::uint64 edges = 0;
+
+        SC_CTOR(Counter) {
+            SC_METHOD(count);
+            sensitive << clock.posedge_event();
+            dont_initialize();
+        }
+        void count() {
+            sc_assert(sc_time_stamp() == edges * clock.period() && clock.posedge());
+            sc_assert(sc_delta_count() == 3 * edges++ + 1);
+        }
+    } counter("counter");
+    for (int run = 0; run < 4; run++) {
+        sc_start(1001, SC_NS);
+        std::cout << counter.edges << ":" << counter.clock.read() << " ";
+    }
+}
+
 static void poll() {
     Echo<int> echo;
     echo.ping.body = [&] { echo.ping.in.num_available(); };
@@ -302,6 +336,8 @@ int sc_main(int, char **argv) {
         {"two-writers", write_twice},
         {"two-ports", write_fifo_through_two_ports},
         {"wait-in-method", wait_in_method},
+        {"deadline", miss_deadline},
+        {"lone-clock", count_lone_clock},
         {"poll", poll},
         {"throw", [] { disturb([] { throw std::runtime_error("broken"); }); }},
         {"exit", [] { disturb([] { std::exit(7); }); }},

@@ -120,6 +120,31 @@ inline std::ostream &operator<<(std::ostream &out, const sc_time &time) {
 
 inline constexpr sc_time SC_ZERO_TIME;
 
+// A time as it is printed: a whole number of the largest unit that has one.
+class sc_time_tuple {
+public:
+    sc_time_tuple() = default;
+    sc_time_tuple(const sc_time &time) : text(time.to_string()) {}
+
+    bool has_value() const { return to_double() < 0x1p64; }
+    sc_time::value_type value() const {
+        if (!has_value())
+            SC_REPORT_ERROR(SC_ID_TIME_CONVERSION_FAILED_, "sc_time_tuple value overflow");
+        return std::strtoull(text.c_str(), nullptr, 10);
+    }
+    sc_time_unit unit() const { return sc_time_unit(ofl_sc_parse_unit(text.c_str() + text.find(' ') + 1)); }
+    const char *unit_symbol() const {
+        static constexpr const char *symbols[] = {"fs", "ps", "ns", "us", "ms", "s"};
+        return symbols[unit()];
+    }
+    operator sc_time() const { return {to_double(), unit()}; }
+    double to_double() const { return std::strtod(text.c_str(), nullptr); }
+    std::string to_string() const { return text; }
+
+private:
+    std::string text = "0 s";
+};
+
 inline const sc_time &sc_max_time() {
     static constexpr sc_time latest = sc_time::ofl_of_ticks(OFL_SC_NEVER);
     sc_time::from_value(latest.value());
