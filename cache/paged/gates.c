@@ -8,6 +8,7 @@
 // itself, and the host merges its sums into whatever the words have become.
 
 #include "cache/paged/state.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/pool.h"
 #include "libofl/device/backend.h"
 
@@ -167,24 +168,19 @@ bool try_gates(struct pager *pager) {
 void hold_signals(struct view *view) {
     struct runner *runner = &view->runner;
     if (view->has_gate && !runner->blocks_signals && device_can(view->pager->device, LIVE_HOST_MEMORY)) {
-        block_process_signals(&runner->mask);
+        defer_signals();
         runner->blocks_signals = true;
     }
 }
 
 void release_signals(struct view *view) {
     if (view->runner.blocks_signals)
-        pthread_sigmask(SIG_SETMASK, &view->runner.mask, NULL);
+        resume_signals();
     view->runner.blocks_signals = false;
 }
 
-static bool has_pending_signal(const struct runner *runner) {
-    sigset_t pending;
-    sigpending(&pending);
-    for (int number = 1; number <= SIGRTMAX && !sigisemptyset(&pending); number++)
-        if (sigismember(&pending, number) && !sigismember(&runner->mask, number))
-            return true;
-    return false;
+bool view_admits_signals(const struct view *view) {
+    return view && view->has_gate;
 }
 
 // A handler counts as a host call.
@@ -193,7 +189,7 @@ void view_attend(struct view *view, int64_t now) {
     if (!view->has_gate || now < view->next_attendance)
         return;
     view->next_attendance = now + LEAST_INTERVAL;
-    bool has_signal = view->runner.blocks_signals && has_pending_signal(&view->runner);
+    bool has_signal = has_deferred_signal();
     if (!has_signal && !view->known_count)
         return;
     view_lock(view);
@@ -205,8 +201,7 @@ void view_attend(struct view *view, int64_t now) {
     view_unlock(view);
     if (!has_signal)
         return;
-    release_signals(view);
-    hold_signals(view);
+    admit_signals();
     view_lock(view);
     view->host_calls--;
     view_unlock(view);

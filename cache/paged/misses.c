@@ -3,6 +3,8 @@
 #include "cache/paged/state.h"
 #include "libofl/base/host_memory.h"
 
+#include <signal.h>
+
 enum {
     // The first lines of a view are for scalars on the stack and among the globals, and get a page at a time.
     SINGLE_PAGE_LINES = 6,
@@ -12,6 +14,11 @@ enum {
     CHEAP_LINES_AHEAD = 128,
     GAPS_AT_FRONT = 16,
 };
+
+#define ANSWER_BY_HANDLER UINT32_MAX
+
+// Present under any sanitizer.
+extern __attribute__((weak, visibility("default"))) void __sanitizer_set_report_path(const char *path);
 
 // What the view has already needs no check before its next acquire.
 static void want_pages(struct view *view, struct line *line, page_set pages, page_set to_write) {
@@ -117,6 +124,31 @@ static uint32_t answer_for(struct view *view, struct ofl_request *miss) {
     return OFL_ANSWER_VALUE;
 }
 
+// As one that commits memory on demand does, or that notes which pages are written. A sanitizer's would only
+// report the runtime.
+static bool has_own_fault_handler(void) {
+    struct sigaction action;
+    return sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN && !__sanitizer_set_report_path;
+}
+
+static bool is_for_fault_handler(struct view *view, const struct ofl_request *miss, uint32_t answer) {
+    if (answer != OFL_FAULT_READ && answer != OFL_FAULT_WRITE && answer != OFL_FAULT_READ_ONLY)
+        return false;
+    struct mapping mapping = mapping_from(&view->pager->mappings, miss->address);
+    return mapping.begin <= miss->address && !mapping.can_write &&
+           (!mapping.can_read || answer == OFL_FAULT_READ_ONLY) && has_own_fault_handler();
+}
+
+// The host makes the access, so that the program's handler opens the page. The lane then asks again.
+static uint32_t fault_on_host(const struct ofl_request *miss) {
+    if (miss->kind == OFL_REQUEST_WRITE)
+        __asm__ volatile("lock orb $0, %0" : "+m"(*(char *)miss->address));
+    else
+        (void)*(const volatile char *)miss->address;
+    return OFL_ANSWER_DONE;
+}
+
 void view_serve(struct view *view, struct ofl_request *const *misses, uint32_t *answers, uint32_t count) {
     view_lock(view);
     view->missed.count = 0;
@@ -126,9 +158,13 @@ void view_serve(struct view *view, struct ofl_request *const *misses, uint32_t *
     for (uint32_t k = 0; k < count; k++)
         want_miss(view, misses[k]);
     grant_wants(view);
-    for (uint32_t k = 0; k < count; k++)
+    for (uint32_t k = 0; k < count; k++) {
         answers[k] = answer_for(view, misses[k]);
+        answers[k] = is_for_fault_handler(view, misses[k], answers[k]) ? ANSWER_BY_HANDLER : answers[k];
+    }
     view_unlock(view);
+    for (uint32_t k = 0; k < count; k++)
+        answers[k] = answers[k] == ANSWER_BY_HANDLER ? fault_on_host(misses[k]) : answers[k];
     for (uint32_t k = 0; k < count && view->request->failure->code; k++)
         answers[k] = OFL_ANSWER_HALT;
 }

@@ -59,6 +59,8 @@ bool view_serve_words(struct view *view, struct ofl_request *const *requests, si
 // On a device with LIVE_HOST_MEMORY the run's thread must call this every few milliseconds, for signals and
 // polls.
 void view_attend(struct view *view, int64_t now);
+// Whether that call chooses when deferred signals are handled. The view may be null.
+bool view_admits_signals(const struct view *view);
 // Fetches what the last misses suggest, while their lanes run on.
 void view_read_ahead(struct view *view);
 

@@ -192,7 +192,6 @@ struct runner {
     pid_t home_thread;
     bool is_job;
     bool blocks_signals;
-    sigset_t mask; // before that
 };
 
 // The value of a word after which the view has acquired.

@@ -7,6 +7,7 @@
 // to until a moment when no lane of the run is running.
 
 #include "cache/paged/state.h"
+#include "libofl/base/deferred_signals.h"
 
 #include <stdlib.h>
 
@@ -389,11 +390,12 @@ void view_close(struct view *view) {
     // Lanes that gave up, or were ended, may have left their claims behind.
     if (view->request->failure->code == OFL_ERROR_DEVICE)
         clear_claims(view);
-    struct runner runner = view->runner;
+    bool blocks_signals = view->runner.blocks_signals;
+    view->runner.blocks_signals = false;
     view->request = NULL;
     pager_unlock(pager);
-    if (runner.blocks_signals)
-        pthread_sigmask(SIG_SETMASK, &runner.mask, NULL);
+    if (blocks_signals)
+        resume_signals();
 }
 
 // Misses evict what no run is using before it comes to this.

@@ -28,6 +28,7 @@ struct call {
 static pthread_key_t spare_stack;
 static size_t stack_bytes;
 static _Thread_local char *last_stack;
+static _Thread_local uintptr_t last_caller;
 
 // The frame pointer leads unwinders back to the caller's stack. Debuggers follow it only from a signal's
 // frame.
@@ -97,6 +98,8 @@ void call_on_large_stack(void (*function)(void *argument), void *argument) {
         function(argument);
         return;
     }
+    if (!room_on_large_stack(__builtin_frame_address(0)))
+        last_caller = (uintptr_t)__builtin_frame_address(0);
     last_stack = stack;
     void *saved = NULL;
     if (__sanitizer_start_switch_fiber)
@@ -111,4 +114,8 @@ void call_on_large_stack(void (*function)(void *argument), void *argument) {
 size_t room_on_large_stack(const void *frame) {
     size_t room = (uintptr_t)frame - (uintptr_t)last_stack - GUARD_BYTES;
     return last_stack && room < stack_bytes ? room : 0;
+}
+
+uintptr_t caller_of_large_stack(void) {
+    return last_caller;
 }

@@ -7,6 +7,7 @@
 #include "cache/paged/lookup_free.h"
 #include "cache/paged/pager.h"
 #include "cache/paged/warm_up.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/driver_lock.h"
 #include "libofl/device/queued_kernels.h"
@@ -370,7 +371,7 @@ bool executor_warm_up(struct run *run) {
     return has_buffers && pager_warm_up(device, &run->program->kernel, run->settings, &run->failure);
 }
 
-void executor_run(struct run *run) {
+static void execute(struct run *run) {
     struct device *device = run->program->device;
     run->counters = (struct run_counters){0};
     if (!should_go_on(run) || !executor_of(device, &run->failure) ||
@@ -403,4 +404,10 @@ void executor_run(struct run *run) {
         buffer_release(&execution.resources->stacks);
     }
     return_resources(device->executor, execution.resources);
+}
+
+void executor_run(struct run *run) {
+    bool has_deferred = enter_driver_calls();
+    execute(run);
+    leave_driver_calls(has_deferred);
 }

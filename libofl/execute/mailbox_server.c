@@ -5,6 +5,7 @@
 
 #include "libofl/execute/mailbox_server.h"
 #include "cache/paged/pager.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 #include "libofl/execute/call_batches.h"
@@ -128,6 +129,7 @@ void abandon_execution(struct execution *execution) {
 void serve_until_end(struct execution *execution, end_test *has_ended) {
     int64_t start = clock_now();
     int64_t last_work = start;
+    int64_t last_admission = start;
     for (;;) {
         uint32_t signals = execution->resources->event.signals;
         if (execution->is_abandoned)
@@ -138,6 +140,10 @@ void serve_until_end(struct execution *execution, end_test *has_ended) {
         int64_t now = clock_now();
         if (execution->view)
             view_attend(execution->view, now);
+        if (now - last_admission > MILLISECOND && !view_admits_signals(execution->view)) {
+            last_admission = now;
+            admit_signals();
+        }
         __atomic_store_n(&execution->mailbox->heartbeat, (uint32_t)(now / SECOND), __ATOMIC_RELAXED);
         enum ofl_stop stop = wanted_stop(execution, now - start);
         if (stop > execution->stop)

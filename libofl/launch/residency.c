@@ -3,6 +3,7 @@
 #include "libofl/abi/public.h"
 
 #include "cache/caches.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/float_control.h"
 #include "libofl/base/large_stack.h"
 #include "libofl/base/locks.h"
@@ -110,7 +111,9 @@ static bool make_change(struct residency *change, struct failure *failure) {
     change->settings = &settings->run;
     change->is_paged_by_default = cache_for_device(change->device, settings->cache) != OFFLOAD_CACHE_DIRECT;
     int64_t start = trace_start();
+    bool has_deferred = enter_driver_calls();
     cache_change_residency(change);
+    leave_driver_calls(has_deferred);
     trace_span("transfer", function_names[change->action], start, NULL);
     statistics_count_traffic(NULL, &change->counters);
     return !change->failure.code || fail(failure, change->failure.code, "%s: %s",

@@ -3,6 +3,7 @@
 #include "libofl/abi/public.h"
 
 #include "cache/paged/pager.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/files.h"
 #include "libofl/base/locks.h"
 #include "libofl/build/builds.h"
@@ -199,7 +200,9 @@ int ofl_get_stats(ofl_stats *stats) {
     if (!stats)
         return report_refusal(
             &(struct failure){.code = OFL_ERROR_USAGE, .message = "ofl_get_stats: the pointer is null"});
+    bool has_deferred = enter_driver_calls();
     await_queued_results();
+    leave_driver_calls(has_deferred);
     *stats = sum_up();
     return OFL_OK;
 }

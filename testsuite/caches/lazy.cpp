@@ -18,6 +18,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <thread>
+#include <ucontext.h>
 #include <unistd.h>
 #include <vector>
 
@@ -160,6 +161,32 @@ static void check_heap() {
         EXPECT(one->steps == 4);
 }
 
+constexpr long frame_cells = 1 << 17;
+
+__attribute__((noinline)) static void leave_frame_to_device() {
+    int cells[frame_cells] = {};
+    for (int launch = 0; launch < 5; launch++)
+        add(cells, frame_cells, 1);
+}
+
+__attribute__((noinline)) static void give_frame_to_linux() {
+    char frame[frame_cells * sizeof(int)];
+    EXPECT(getcwd(frame + sizeof frame / 2, 4096));
+}
+
+// Its stack is a block like any other, but no program could promise to keep its frames from Linux.
+static void check_fiber() {
+    static ucontext_t caller;
+    static ucontext_t fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = {malloc(1 << 20), 0, 1 << 20};
+    fiber.uc_link = &caller;
+    makecontext(
+        &fiber, [] { leave_frame_to_device(), give_frame_to_linux(); }, 0);
+    swapcontext(&caller, &fiber);
+    free(fiber.uc_stack.ss_sp);
+}
+
 int main() {
     restrict_linux();
     utsname system;
@@ -173,6 +200,7 @@ int main() {
     check_waiting_read();
     check_neighbour();
     check_remapping();
+    check_fiber();
     check_heap();
     std::thread(check_heap).join();
 }

@@ -6,6 +6,7 @@
 #include "expect.h"
 
 #include <ofl.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -40,7 +41,7 @@ static int attempt(enum action action, char *at) {
     return __offload_join(handle);
 }
 
-enum { READ_LINE = 30, COPY_LINE = 32, WRITE_LINE = 38 };
+enum { READ_LINE = 31, COPY_LINE = 33, WRITE_LINE = 39 };
 
 static void expect_fault(enum action action, char *at, const char *cause, const char *address, int at_line) {
     char expected[200];
@@ -48,6 +49,24 @@ static void expect_fault(enum action action, char *at, const char *cause, const 
     EXPECT(attempt(action, at) == OFL_ERROR_ADDRESS);
     EXPECT(strcmp(message, expected) == 0);
     EXPECT(line == at_line);
+}
+
+static volatile sig_atomic_t faults;
+
+static void open_page(int number, siginfo_t *details, void *context) {
+    (void)number;
+    (void)context;
+    faults++;
+    mprotect((void *)((uintptr_t)details->si_addr & -PAGE), PAGE, PROT_READ | PROT_WRITE);
+}
+
+// Unless the program opens them on demand.
+static void test_own_handler(char *hole, char *read_only) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_page, .sa_flags = SA_SIGINFO}, NULL);
+    EXPECT(attempt(READ, hole) == OFL_OK && value == 0x07070707 && faults == 1);
+    EXPECT(attempt(READ, read_only + 4) == OFL_OK && faults == 1);
+    EXPECT(attempt(WRITE, read_only) == OFL_OK && faults == 2 && *read_only == 2);
+    expect_fault(READ, (char *)8, "read of the unmapped", (char *)8, READ_LINE);
 }
 
 int main(void) {
@@ -79,4 +98,5 @@ int main(void) {
     expect_fault(PROTECT_AND_WRITE, pages + 5 * PAGE, "write to the read-only", pages + 5 * PAGE, WRITE_LINE);
     EXPECT(pages[5 * PAGE] == 1);
     EXPECT(attempt(OPEN_AND_WRITE, pages + 4 * PAGE) == OFL_OK && pages[4 * PAGE] == 2);
+    test_own_handler(pages + 7 * PAGE, pages + 5 * PAGE);
 }

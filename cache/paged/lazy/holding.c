@@ -11,7 +11,9 @@
 //                            then all that the kernel may write
 
 #include "cache/paged/lazy/holder.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/host_memory.h"
+#include "libofl/base/large_stack.h"
 #include "libofl/base/loaded_objects.h"
 #include "libofl/base/symbols.h"
 #include "libofl/base/trace.h"
@@ -26,6 +28,7 @@
 #include <unistd.h>
 
 #define LARGEST_GUARD MIB
+#define LARGEST_FIBER_STACK (8 * MIB)
 // glibc's arenas for threads are of this size, and so aligned.
 #define ARENA_BYTES (64 * MIB)
 // Its first size for a block that gets a mapping of its own, which it would go on to raise.
@@ -123,6 +126,8 @@ bool start_holding(struct pager *pager) {
         mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
     if (holder->holds_heap && !pager->memory.host)
         watch_driver_visits(leave_heap_to_driver);
+    if (pager->device->is_gpu)
+        keep_handlers_out_of_driver();
     set_missing_page_handler(return_for_reader);
     pthread_atfork(return_everything, resume, NULL);
     // It runs before the driver's own, after which no transfer can be counted on.
@@ -236,6 +241,13 @@ static uint64_t add_allowed_part(struct pager *pager, uint64_t begin, uint64_t e
         end = smaller(end, holder->heap_begin);
     if (!is_plain(&mapping) || !mapping.can_write)
         return end;
+    // A fiber's stack may lie anywhere, and its frames will hand their buffers to Linux.
+    uint64_t frame = round_down(caller_of_large_stack(), OFL_PAGE_BYTES);
+    if (!pager->tracker.serves_system_calls && frame >= mapping.begin && frame < mapping.end) {
+        if (begin - frame < LARGEST_FIBER_STACK)
+            return smaller(end, frame + LARGEST_FIBER_STACK);
+        end = begin < frame ? smaller(end, frame) : end;
+    }
     struct heap heap = heap_at(holder, begin);
     // A heap's first page has the allocator's own state.
     if (begin < heap.end && heap.may_be_held)

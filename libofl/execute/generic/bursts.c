@@ -4,6 +4,7 @@
 #include "libofl/execute/generic/bursts.h"
 
 #include "cache/paged/pager.h"
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/sizes.h"
 #include "libofl/base/trace.h"
 #include "libofl/execute/call_batches.h"
@@ -327,6 +328,7 @@ void run_bursts(struct execution *execution) {
     for (int64_t start = clock_now(); run_burst(&bursts); start = clock_now()) {
         uint32_t fuel = fuel_for_next_burst(execution, clock_now() - start);
         trace_counted_span("device", "burst", start, "misses", execution->launch->burst.misses);
+        admit_signals();
         if (!serve_lanes(&bursts))
             break;
         describe_burst(&bursts, fuel, true);
