@@ -63,7 +63,7 @@ static uint64_t most_lanes(const struct run *run, uint64_t lanes, uint64_t lane_
     const struct kernel_traits *traits = &run->program->kernel.traits;
     if (traits->lane_object_bytes && run->program->device->is_gpu && !traits->is_grouped)
         lanes = smaller(lanes, MOST_BYTES_OF_OBJECTS / traits->lane_object_bytes);
-    if (traits->puts_objects_of_each_lane)
+    if (traits->puts_objects_of_each_lane && traits->lane_object_bytes)
         lanes = smaller(
             lanes, smaller(LANES_THAT_PUT_OBJECTS, MOST_BYTES_OF_OBJECTS / 16 / traits->lane_object_bytes));
     if (cache_kind(run->program->cache)->is_paged && run->settings->cache_bytes)
@@ -104,8 +104,9 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     if (!traits->is_grouped)
         size =
             smaller(size, power_of_two_below(a_scheduler < tuning->warp_lanes ? a_scheduler : count / units));
-    // Brief ones hardly diverge, and each group takes time to start and to end.
-    if (traits->is_brief)
+    // Brief ones hardly diverge, and each group takes time to start and to end. But a reduction must have the
+    // groups of its kernel with lookups, which is never brief.
+    if (traits->is_brief && !run->reduction_count)
         size = larger(size, smaller(largest, tuning->warp_lanes * tuning->warps_at_once));
     // A large kernel's iterations differ in length, and a group waits for the longest after each chunk.
     if (!traits->is_grouped && traits->size == KERNEL_LARGE)

@@ -20,6 +20,10 @@ ok((grep {/ofl_cell_of/} @lookup_free), 'a nest of loops is tiled');
 ok((grep { /OFL_LOAD\(mapped, 64/ && /OFL_STORE\(mapped, 64/ } @lookup_free), 'neighbours are paired');
 ok((grep {/OFL_LOAD\(mapped, 8/} @lookup_free), 'an index that a table bounds needs no lookup');
 
+my @atomic = kernels_of('passes/resident_atomics.c', $paged);
+is(scalar(grep { /OFL_DEFER|OFL_MAPPED_ATOMIC/ && !/OFL_ATOMIC|\((?:outer|either),/ } @atomic), 2,
+    'two of the loops with atomics have a form with no lookups');
+
 my @speculating = kernels_of('passes/speculated_lookups.c', {%$paged, OFL_RANGES => 'off'});
 is(scalar(() = "@speculating" =~ /ofl_speculated_address/g), 2, 'only the loop that cannot be misled speculates');
 
