@@ -93,6 +93,14 @@ static bool is_worth_sharing(struct history *history, const struct situation *si
     return true;
 }
 
+// Whether the host, which was timed only before a CPU device took over, may just have had a slow start.
+static bool may_host_win(const struct history *history, const struct situation *situation, uint32_t best) {
+    double best_time = launch_time(history, situation, best);
+    double time = launch_time(history, situation, WAY_HOST);
+    return best < WAY_HOST && !(situation->own_memory & bit(best)) && time <= CONTENDER * best_time &&
+           time - best_time <= most_allowed(situation, best_time);
+}
+
 static bool is_worth_automatic_trial(struct history *history, const struct situation *situation, uint32_t way,
                                      uint32_t best) {
     double best_time = launch_time(history, situation, best);
@@ -108,8 +116,9 @@ static bool is_worth_automatic_trial(struct history *history, const struct situa
     // It would bring back all that a device holds.
     if (best != NO_WAY && part_in_own_memory(history, situation, best) > longest_move(history, situation))
         return false;
-    return launch_time(history, situation, way == WAY_HOST ? way : partner_for(history, situation, way)) <=
-           HARMLESS * best_time;
+    double time =
+        launch_time(history, situation, way == WAY_HOST ? way : partner_for(history, situation, way));
+    return time <= HARMLESS * best_time || (way == WAY_HOST && may_host_win(history, situation, best));
 }
 
 // A processor's part of a shared loop tells how it would do alone, unless that was mostly overhead.
@@ -256,6 +265,9 @@ void history_choose(struct history *history, const struct situation *situation, 
         start_trial(history, situation, way, 1);
     }
     way = history->is_on_trial ? NO_WAY : quickest(history, situation);
+    if (situation->is_automatic && history->costs[WAY_HOST].count == 1 &&
+        may_host_win(history, situation, way))
+        way = WAY_HOST;
     if (way != NO_WAY && needs_move(history, situation, way)) {
         history->moves++;
         uint32_t device = (uint32_t)__builtin_ctz(situation->own_memory &

@@ -201,6 +201,12 @@ static void test_automatic(void) {
     history_assume(&simulation.history, GPU, 1.0 * MILLISECOND / ITERATIONS);
     struct tally stale = run(&simulation, slow, 200);
     tap_ok(stale.longest < 1.6 * 80 && stale.latest < 81, "a remembered win is checked with no stall");
+
+    simulation = (struct simulation){0};
+    history_assume(&simulation.history, CPU, 1.2 * MILLISECOND / ITERATIONS);
+    run(&simulation, (struct model){.host = 2.6, .cpu = 1.2}, 1);
+    tap_ok(run(&simulation, (struct model){.host = 0.9, .cpu = 1.2}, 100).launches[WAY_HOST] == 100,
+           "the host is not judged by its first launch alone");
 }
 
 static double mean_time(const struct tally *tally, int first, int end) {
