@@ -46,6 +46,7 @@ struct build {
     bool was_stored;               // it came from the program cache
     struct tuning *_Atomic tuning; // made at the first run that could be a trial
     atomic_bool has_scouted;       // see on_device.c
+    _Atomic uint64_t iterations;   // that it has run
     struct build *next;
 
     // The rest belongs to builds.c.

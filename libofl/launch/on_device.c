@@ -163,6 +163,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     if (own_relocations)
         free_guard_stand_ins(launch, own_relocations);
     tuning_record(&tuned, &run);
+    build->iterations += run.counters.iterations;
     statistics_count_traffic(build->block, &run.counters);
     // Nobody asked for this device, so its troubles are not the program's.
     if (!launch->waits_for_builds && !run.has_started &&

@@ -30,7 +30,7 @@ enum {
 // A block's counters, with those of its builds.
 struct row {
     const struct block *block;
-    const struct build *build; // the widest, or null if it ran only on the host
+    const struct build *build; // the one that ran most, or null if it ran only on the host
     uint64_t nanoseconds;
     uint64_t build_nanoseconds;
     uint64_t host_calls;
@@ -43,8 +43,9 @@ static struct row gather(const struct block *block) {
     for (const struct build *build = builds_newest(); build; build = build->next) {
         if (build->block != block)
             continue;
-        if (!row.build ||
-            build->program.kernel.traits.vector_lanes > row.build->program.kernel.traits.vector_lanes)
+        if (!row.build || build->iterations > row.build->iterations ||
+            (build->iterations == row.build->iterations &&
+             build->program.kernel.traits.vector_lanes > row.build->program.kernel.traits.vector_lanes))
             row.build = build;
         row.build_nanoseconds += build->nanoseconds;
         for (uint32_t i = 0; i < build->program.kernel.host_calls.count; i++)

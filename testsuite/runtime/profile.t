@@ -30,4 +30,15 @@ like($profile, qr/^ +in .*parallel_for<World::update\(\)::\{lambda\(int\)#1\}>/m
 my ($hottest) = $profile =~ /^ +\d+% in (\w+)/m;
 is($hottest, 'heavy', 'the hottest function comes first');
 is_deeply([$profile =~ /^ +frame\.cpp:5: host calls of roll\(\): (\d+)$/mg], [64], 'a line is there once');
+
+my $prepared = build([write_file('prepared.c', <<'END')], flags => ['-O2']) or BAIL_OUT('it does not build');
+#include <ofl.h>
+int cells[64];
+int main(void) {
+    ofl_prepare();
+    __offload_for (int i = 0; i < 64; i++) cells[i] = i;
+}
+END
+like(run_program([$prepared], env => {OFL_PROFILE => 1, OFL_CACHE => 'paged'})->{stderr}, qr/no access needs the cache/,
+    'of the kernels that were prepared, the notes are those of the one that ran');
 done_testing;
