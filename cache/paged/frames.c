@@ -46,7 +46,7 @@ static void free_frame(struct pager *pager, uint32_t frame) {
 }
 
 static uint32_t free_frame_for(struct pager *pager, uint32_t number, uint32_t limit) {
-    if (pager->device_frames_used < pager->device_frames && limit) {
+    if (limit && (pager->device_frames_used < pager->device_frames || grow_cache(pager, 1))) {
         if (!pager->frames[number % pager->device_frames].number)
             return number % pager->device_frames;
         do
@@ -147,6 +147,8 @@ void evict_from(struct pager *pager, uint32_t first) {
 // The margin keeps what is added from being evicted at once, and lets a little be added to a cache that
 // resident ranges have crowded for good. Twice as much more goes, so that this seldom has to.
 bool make_room(struct pager *pager, uint64_t lines) {
+    if (lines && pager->device_frames_used + lines > pager->device_frames / 2)
+        grow_cache(pager, lines);
     uint64_t margin = pager->device_frames / 16;
     uint64_t limit = crowded_frames(pager) - margin;
     if (lines && lines <= limit && pager->device_frames_used + lines > limit)
@@ -260,7 +262,8 @@ static bool find_place(struct pager *pager, struct row *row) {
         return true;
     if (first_free_start(pager, *row) >= 0)
         return false;
-    evict_from(pager, 0);
+    if (!grow_cache(pager, row->end - row->first))
+        evict_from(pager, 0);
     return fits_in_free_frames(pager, row);
 }
 

@@ -11,6 +11,7 @@
 
 #define LARGEST_DEFAULT_CACHE (6 * GIB)
 #define LARGEST_CACHE (128 * GIB)
+#define FIRST_CACHE (32 * MIB)
 #define LARGEST_SPILL (512 * MIB)
 
 static uint64_t cache_bytes(const struct device *device, const struct run_settings *settings) {
@@ -46,7 +47,9 @@ static bool try_frames(struct pager *pager, uint64_t bytes, struct failure *fail
 
 // A device that is nearly full gets a smaller cache.
 static bool create_frames(struct pager *pager, const struct run_settings *settings, struct failure *failure) {
-    uint64_t bytes = cache_bytes(pager->device, settings);
+    uint64_t most_bytes = cache_bytes(pager->device, settings);
+    bool grows = suspends_lanes(pager->device);
+    uint64_t bytes = grows ? smaller(most_bytes, FIRST_CACHE) : most_bytes;
     struct failure attempt = {0};
     while (!try_frames(pager, bytes, &attempt)) {
         if (attempt.code != OFL_ERROR_MEMORY || bytes <= 64 * MIB)
@@ -59,9 +62,13 @@ static bool create_frames(struct pager *pager, const struct run_settings *settin
         return false;
     pager->device_frames = bytes / OFL_LINE_BYTES;
     pager->frame_count = pager->device_frames + spill / OFL_LINE_BYTES;
-    size_t twin_bytes = (size_t)pager->frame_count * OFL_LINE_BYTES;
+    pager->most_device_frames = (grows ? most_bytes : bytes) / OFL_LINE_BYTES;
+    pthread_mutex_init(&pager->growth_lock, NULL);
+    pager->memory.guard = grows ? &pager->growth_lock : NULL;
+    size_t most_frames = pager->most_device_frames + spill / OFL_LINE_BYTES;
+    size_t twin_bytes = most_frames * OFL_LINE_BYTES;
     size_t scratch_bytes = (size_t)MOST_COPY_THREADS * SCRATCH_BYTES;
-    pager->twins = reserve_memory(twin_bytes + scratch_bytes + pager->frame_count * sizeof *pager->frames +
+    pager->twins = reserve_memory(twin_bytes + scratch_bytes + most_frames * sizeof *pager->frames +
                                       pager->table_entries * sizeof *pager->buckets,
                                   failure);
     pager->changes.pages = reserve_memory(MOST_COMPARED_PAGES * sizeof *pager->changes.pages, failure);
@@ -71,7 +78,7 @@ static bool create_frames(struct pager *pager, const struct run_settings *settin
     madvise(pager->twins, twin_bytes, MADV_DONTFORK);
     pager->scratch = pager->twins + twin_bytes;
     pager->frames = (struct frame *)(pager->scratch + scratch_bytes);
-    pager->buckets = (uint32_t *)(pager->frames + pager->frame_count);
+    pager->buckets = (uint32_t *)(pager->frames + most_frames);
     return true;
 }
 

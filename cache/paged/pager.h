@@ -16,6 +16,10 @@ struct view_buffers {
 
 // In each of a view's two tables; a power of two.
 uint32_t pager_table_entries(const struct device *device, const struct run_settings *settings);
+// Keeps the cache from growing while a kernel gets its buffers and is enqueued. Returns how often it has
+// grown.
+uint32_t pager_pin_frames(const struct device *device);
+void pager_unpin_frames(const struct device *device);
 // For before and after a run that does not go through the pager, but straight to host memory.
 void pager_step_aside(struct cache_request *request);
 
@@ -46,7 +50,7 @@ void view_close(struct view *view);
 struct view_buffers view_buffers(const struct view *view);
 
 // Sends the kernel's ranges ahead, before the first slice. Returns a bit for each that is preloaded, and
-// gives its distance as in struct ofl_window. Both hold until view_make_room evicts.
+// gives its distance as in struct ofl_window. Both hold until view_make_room evicts them.
 uint32_t view_preload(struct view *view, uint64_t *distances);
 // Fills in at most OFL_WINDOWS, and returns how many.
 uint32_t view_windows(struct view *view, struct ofl_window *windows);
@@ -69,8 +73,8 @@ void view_prefetch(struct view *view, uint64_t address, uint32_t lines);
 
 // Whether the slice should end, so that view_make_room can evict.
 bool view_is_crowded(const struct view *view);
-// Returns whether it did.
-bool view_make_room(struct view *view);
+// Returns whether it did. Lanes that have suspended may hold addresses in the preloaded ranges.
+bool view_make_room(struct view *view, bool keeps_preloaded_ranges);
 
 // Brings the host the writes of every lane that is waiting for an answer. So many host calls are to follow.
 void view_release(struct view *view, uint32_t calls);

@@ -152,3 +152,15 @@ uint32_t view_preload(struct view *view, uint64_t *distances) {
     // A lane on its own may have its lines evicted while it waits for a miss.
     return view->is_alone ? 0 : view->memo.preloaded;
 }
+
+void grant_preloaded_ranges(struct view *view) {
+    const struct preload_memo *memo = &view->memo;
+    for (uint32_t k = 0; k < memo->count; k++) {
+        uint64_t end_and_kind = memo->bounds[k][1] - 1;
+        const struct extent extent = {
+            .begin = memo->bounds[k][0], .end = end_and_kind / 2, .is_written = end_and_kind % 2};
+        if (memo->preloaded >> k & 1)
+            want_extent(view, &extent);
+    }
+    grant_wants(view);
+}

@@ -143,7 +143,7 @@ static bool take_frames(struct pager *pager, struct resident_range *range) {
     if (first == 0 || range->end >> OFL_ADDRESS_BITS)
         return fail_for_hole(pager, first, page_of(range->begin), range->begin);
     uint64_t lacking = keep_lines(pager, first, end);
-    if (lacking <= pager->device_frames && !make_room(pager, lacking))
+    if (lacking <= pager->most_device_frames && !make_room(pager, lacking))
         evict_from(pager, 0);
     uint64_t free_frames = pager->device_frames - pager->device_frames_used;
     if (lacking > free_frames)

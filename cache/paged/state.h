@@ -2,6 +2,7 @@
 //
 //   pager.c        makes the pager, and locks it
 //   frames.c       which line has which frame; rows of frames; eviction
+//   growth.c       adds frames
 //   fetch.c        brings pages up to date, finding the host's writes through tracking.c or by comparing
 //   stretches.c    passes over the tracked lines that have not changed
 //   rewrites.c     finds those that have changed all over
@@ -287,6 +288,9 @@ struct pager {
     struct frame *frames;
     uint32_t *buckets; // as many as table entries; each a frame plus one
     uint32_t device_frames;
+    uint32_t most_device_frames; // to which it may grow
+    pthread_mutex_t growth_lock; // the guard of `memory`, and of `growths`
+    uint32_t growths;
     uint32_t frame_count;
     uint32_t next_free; // where the search for one goes on
     atomic_uint device_frames_used;
@@ -420,6 +424,11 @@ void evict_from(struct pager *pager, uint32_t first);
 // The pages that lanes may be storing to.
 page_set open_pages(const struct pager *pager, const struct frame *frame);
 bool is_in_use(const struct pager *pager, const struct frame *frame);
+
+// growth.c
+
+// Adds frames, enough for so many more lines if it can. Returns false if it could add none.
+bool grow_cache(struct pager *pager, uint64_t lines);
 
 // fetch.c
 
@@ -601,6 +610,11 @@ bool is_stale(const struct pager *pager, uint32_t frame, uint64_t address, uint6
 page_set stale_pages(const struct pager *pager, uint32_t frame);
 // Lets their frames go, without writing back. The ranges stay declared.
 void unload_ranges(struct pager *pager);
+
+// preload.c
+
+// Gives an emptied view its preloaded ranges again, in the frames that they had.
+void grant_preloaded_ranges(struct view *view);
 
 // lookup_free.c
 

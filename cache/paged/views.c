@@ -405,13 +405,15 @@ bool view_is_crowded(const struct view *view) {
            view->used.count - view->evicted > view->listed[LISTING_RESIDENT] + pager->device_frames / 8 + 16;
 }
 
-bool view_make_room(struct view *view) {
+bool view_make_room(struct view *view, bool keeps_preloaded_ranges) {
     struct pager *pager = view->pager;
     if (!view_is_crowded(view))
         return false;
     view_lock(view);
     view->is_paused = true;
     empty_view(view);
+    if (keeps_preloaded_ranges)
+        grant_preloaded_ranges(view);
     evict_from(pager, 0);
     view->is_paused = false;
     view_unlock(view);

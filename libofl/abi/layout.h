@@ -133,8 +133,9 @@ struct ofl_burst {
     uint32_t memo_count;
     uint32_t first_runner; // lanes outside these two are held back
     uint32_t end_of_runners;
-    uint32_t is_solo;   // so are those of other groups that have answers
-    uint64_t addresses; // of the buffers, as the first burst found them
+    uint32_t is_solo;        // so are those of other groups that have answers
+    uint64_t stacks_address; // as the first burst found them
+    uint64_t frames_address;
 
     // What its lanes report.
     uint32_t outcome;
@@ -144,7 +145,7 @@ struct ofl_burst {
     uint32_t first_ready; // counted only while some lanes are held back
     uint32_t releasers;   // lanes that suspended to release their stores
     uint32_t last_releaser;
-    uint32_t has_lost_places; // from the host: the cache has been emptied during the slice
+    uint32_t has_lost_places; // from the host: the cache has been emptied, or has grown, during the slice
 };
 
 // An answer that the host keeps for lanes that suspend.

@@ -97,6 +97,27 @@ bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buf
     return false;
 }
 
+// Drivers find room for a buffer only when it is first used, so this waits for the copy.
+bool buffer_grow(struct buffer *buffer, const struct device *device, size_t bytes) {
+    struct failure ignored = {0};
+    struct buffer grown = {.bytes = bytes};
+    cl_event copied = NULL;
+    bool has_grown = buffer_create_on_device(&grown, device, &ignored) &&
+                     clEnqueueCopyBuffer(device->transfers, buffer->memory, grown.memory, 0, 0, buffer->bytes,
+                                         0, NULL, &copied) == CL_SUCCESS &&
+                     clWaitForEvents(1, &copied) == CL_SUCCESS;
+    if (copied)
+        clReleaseEvent(copied);
+    if (has_grown) {
+        cl_mem old = buffer->memory;
+        buffer->memory = grown.memory;
+        buffer->bytes = bytes;
+        grown.memory = old;
+    }
+    buffer_release(&grown);
+    return has_grown;
+}
+
 void buffer_release(struct buffer *buffer) {
     if (buffer->mapped_by && buffer->host)
         clEnqueueUnmapMemObject(buffer->mapped_by, buffer->memory, buffer->host, 0, NULL, NULL);

@@ -3,6 +3,8 @@
 
 #include "libofl/device/opencl_errors.h"
 
+#include <pthread.h>
+
 enum buffer_place {
     BUFFER_ON_DEVICE,
     BUFFER_SHARED, // host memory, which a running kernel sees as it changes; without LIVE_HOST_MEMORY, on the
@@ -18,6 +20,7 @@ struct buffer {
     char *mirror; // then perhaps a copy, which its back end keeps up to date
     size_t bytes;
     cl_command_queue mapped_by;
+    pthread_mutex_t *guard; // if it may grow: held from reading `memory` until the command is enqueued
 };
 
 // Where the host reads a BUFFER_MAILBOX.
@@ -29,6 +32,9 @@ static inline char *buffer_contents(const struct buffer *buffer) {
 // zeroed.
 bool buffer_reserve(struct buffer *buffer, const struct device *device, enum buffer_place place, size_t bytes,
                     struct failure *failure);
+// Replaces a BUFFER_ON_DEVICE with a larger one that starts with the same bytes. The caller holds its guard.
+// On a failure it stays as it was.
+bool buffer_grow(struct buffer *buffer, const struct device *device, size_t bytes);
 void buffer_release(struct buffer *buffer);
 
 // The ways that back ends make buffers of. In host memory, the host reads and writes every kind in place: a

@@ -32,6 +32,9 @@ static void copy_whole_words(char *to, const char *from, size_t bytes) {
 
 static void enqueue(struct channel *channel, const struct transfer *transfer) {
     cl_event event = NULL;
+    pthread_mutex_t *guard = transfer->buffer->guard;
+    if (guard)
+        pthread_mutex_lock(guard);
     cl_mem memory = transfer->buffer->memory;
     if (transfer->is_send)
         note_status(channel, clEnqueueWriteBuffer(channel->queue, memory, CL_FALSE, transfer->offset,
@@ -39,6 +42,8 @@ static void enqueue(struct channel *channel, const struct transfer *transfer) {
     else
         note_status(channel, clEnqueueReadBuffer(channel->queue, memory, CL_FALSE, transfer->offset,
                                                  transfer->bytes, transfer->staged, 0, NULL, &event));
+    if (guard)
+        pthread_mutex_unlock(guard);
     if (!event)
         return;
     if (channel->last)

@@ -291,7 +291,7 @@ static void run_slices(struct execution *execution) {
     struct run *run = execution->run;
     while (should_go_on(run)) {
         run->counters.iterations += run_slice(execution, run->begin + run->counters.iterations);
-        if (execution->view && should_go_on(run) && view_make_room(execution->view))
+        if (execution->view && should_go_on(run) && view_make_room(execution->view, false))
             execution->launch->preloaded_ranges = 0;
     }
 }

@@ -39,9 +39,12 @@ static bool enqueue(void *context, cl_event *event) {
     struct execution *execution = context;
     if (!cache_has_one_run() || !execution->device->backend->prepare_to_queue(execution))
         return false;
+    pager_pin_frames(execution->device);
     struct kernel_arguments arguments = slice_arguments(execution);
     arguments.buffers[MAILBOX_BUFFER] = execution->resources->unread_mailbox.memory;
-    if (enqueue_slice(execution, &arguments, event) != CL_SUCCESS)
+    cl_int status = enqueue_slice(execution, &arguments, event);
+    pager_unpin_frames(execution->device);
+    if (status != CL_SUCCESS)
         return false;
     clFlush(execution->resources->queue);
     return true;

@@ -29,7 +29,7 @@ run(['build/ofl-info', '--no-test'], env => {%strict, STRICT_HAS_EXTENSIONS => 1
 runs_on_device($_) for qw(misses searches calls locks groups long rounding heap sums straight);
 runs_on_device($_, STRICT_RUNS_LANES => 1) for qw(misses groups sums straight);
 runs_on_device('misses', OFL_CACHE => 'assoc');
-runs_on_device('crowded', OFL_CACHE_SIZE => '4M', OFL_RANGES => 'off');
+runs_on_device('crowded', @$_) for [], [OFL_CACHE_SIZE => '4M'], [STRICT_LARGEST_BUFFER => 100 << 20];
 
 like(on_mock('bad_address')->{stderr}, qr/suspending\.cpp:\d+: offload error: read of the unmapped address 0x123450/,
     'a miss that cannot be served is located');
@@ -42,7 +42,6 @@ like($result->{stderr}, qr/\Aofl: \S*suspending\.cpp:\d+: this block does not ru
 $result = on_mock('loss');
 succeeded($result, "a lost device leaves the host's memory alone, and a later launch works");
 like($result->{stdout}, qr/\A\S*suspending\.cpp:\d+: .*CL_OUT_OF_RESOURCES\n\z/, 'the error is located');
-runs_on_device('long', STRICT_LARGEST_BUFFER => 100 << 20);
 like(on_mock('long', STRICT_LARGEST_BUFFER => 4 << 20)->{stderr},
     qr/suspending\.cpp:\d+: offload error: the device is out of memory/, 'a full device is named as such');
 

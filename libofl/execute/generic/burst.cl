@@ -152,10 +152,14 @@ OFL_INLINE void ofl_leave_record(ofl_context cx, __private struct ofl_held *ofl_
 // The records hold addresses in these buffers, which OpenCL lets a driver move between two kernels.
 OFL_INLINE bool ofl_have_buffers_moved(ofl_context cx) {
     __global struct ofl_burst *burst = ofl_burst(cx.lane);
-    ulong addresses = (ulong)cx.lane.group->stacks * 3 + (ulong)cx.lane.group->frames;
-    bool have_moved = burst->is_resumed && addresses != burst->addresses;
-    if (get_global_id(0) == 0 && !burst->is_resumed)
-        burst->addresses = addresses;
+    ulong stacks = (ulong)cx.lane.group->stacks;
+    ulong frames = (ulong)cx.lane.group->frames;
+    bool have_moved = burst->is_resumed && (stacks != burst->stacks_address ||
+                                            (frames != burst->frames_address && !burst->has_lost_places));
+    if (get_global_id(0) == 0 && !burst->is_resumed) {
+        burst->stacks_address = stacks;
+        burst->frames_address = frames;
+    }
     if (get_global_id(0) == 0)
         ofl_report(cx.lane, have_moved ? OFL_BURST_FOUND_BUFFERS_MOVED : OFL_BURST_HAS_RUN);
     return have_moved;

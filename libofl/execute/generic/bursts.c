@@ -40,9 +40,10 @@ struct bursts {
     struct failure *failure;
     struct throttle throttle;
     struct solo solo;
-    uint32_t early_misses; // cells that came with the last report
-    bool is_halting;       // a lane has failed, so the others need not finish
-    uint32_t *callers;     // the lanes whose calls have no answer yet
+    uint32_t first_growths; // of the cache, when the slice began
+    uint32_t early_misses;  // cells that came with the last report
+    bool is_halting;        // a lane has failed, so the others need not finish
+    uint32_t *callers;      // the lanes whose calls have no answer yet
     size_t caller_count;
     size_t caller_capacity;
 };
@@ -62,8 +63,12 @@ static void read_part(struct bursts *bursts, const struct buffer *buffer, size_t
     }
 }
 
-static cl_int start_burst(struct execution *execution, cl_event *event) {
-    const struct ofl_launch *launch = execution->launch;
+static cl_int start_burst(struct bursts *bursts, cl_event *event) {
+    struct execution *execution = bursts->execution;
+    struct ofl_launch *launch = execution->launch;
+    uint32_t growths = pager_pin_frames(execution->device);
+    bursts->first_growths = launch->burst.is_resumed ? bursts->first_growths : growths;
+    launch->burst.has_lost_places = bursts->throttle.lanes || growths != bursts->first_growths;
     cl_command_queue queue = execution->device->transfers;
     size_t offset = launch->burst.is_resumed ? REPORT_OFFSET : 0;
     size_t bytes = launch->burst.is_resumed ? REPORT_BYTES : execution->launch_bytes;
@@ -75,6 +80,7 @@ static cl_int start_burst(struct execution *execution, cl_event *event) {
     if (status == CL_SUCCESS)
         status = enqueue_kernel(execution->run->program, queue, &arguments, launch->groups,
                                 execution->plan.group_size, event);
+    pager_unpin_frames(execution->device);
     return status;
 }
 
@@ -101,7 +107,7 @@ static bool run_burst(struct bursts *bursts) {
     struct execution *execution = bursts->execution;
     const struct run_resources *resources = execution->resources;
     cl_event event = NULL;
-    if (!check_status(bursts->failure, start_burst(execution, &event), "run the kernel"))
+    if (!check_status(bursts->failure, start_burst(bursts, &event), "run the kernel"))
         return false;
     bool has_report = !always_ends(&execution->run->program->kernel);
     bursts->early_misses = program_of(execution)->has_missed ? EARLY_MISSES : 0;
@@ -310,9 +316,9 @@ static void describe_burst(struct bursts *bursts, uint32_t fuel, bool is_resumed
         .record_count = plan_records(&execution->plan),
         // A host call may have changed what they tell of.
         .memo_count = is_resumed && execution->answers == own->answers ? last.memo_count : 0,
-        .addresses = last.addresses,
+        .stacks_address = last.stacks_address,
+        .frames_address = last.frames_address,
         .first_caller = UINT32_MAX,
-        .has_lost_places = bursts->throttle.lanes != 0,
     };
     throttle_next_burst(&bursts->throttle, &last, burst);
     if (is_resumed && !bursts->throttle.lanes)

@@ -132,6 +132,11 @@ struct ofl_lane_miss {
 // A group has one chunk in each slice.
 #define ofl_next_chunk(cx, chunk) OFL_NO_CHUNK
 
+// See plugin/compiler/emit/relative_places.c. A range that could not be mapped stays 0.
+#define OFL_ORIGIN (OFL_HELD_WORDS ? (long)ofl_frames(cx) : 0)
+#define OFL_MAKE_RELATIVE(delta) ((delta) -= OFL_ORIGIN)
+#define OFL_MAKE_RELATIVE_IF_MAPPED(delta) ((delta) -= (delta) ? OFL_ORIGIN : 0)
+
 // A kernel in which no lane can suspend has no records.
 #if OFL_HELD_WORDS
 #define OFL_SAVED(word) ofl_record(cx.lane)[(word)*OFL_RECORDS_A_ROW]

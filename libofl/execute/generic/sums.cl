@@ -158,7 +158,7 @@ OFL_INLINE void ofl_settle(ofl_context cx, __local struct ofl_sums *sums, struct
 }
 
 #define OFL_SETTLE(address, bytes, alignment, site) \
-    ofl_settle(cx, ofl_held->sums, ofl_window, (ulong)(address), bytes)
+    ofl_settle(cx, ofl_held->sums, ofl_window, (ulong)(address) + (OFL_LOOKUP_FREE ? OFL_ORIGIN : 0), bytes)
 // The host sees nothing before the burst has ended.
 #define OFL_SETTLE_ALL(site) (void)0
 

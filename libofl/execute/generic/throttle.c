@@ -7,8 +7,7 @@
 enum { FIRST_PATIENCE = 16 };
 
 bool throttle_make_room(struct throttle *throttle, struct execution *execution) {
-    // Lanes hold addresses in the ranges that were sent ahead.
-    if (execution->launch->preloaded_ranges || !view_make_room(execution->view))
+    if (!view_make_room(execution->view, execution->launch->preloaded_ranges))
         return false;
     uint32_t all = execution->launch->groups * execution->plan.group_size;
     throttle->lanes = larger((throttle->lanes ? smaller(throttle->lanes, all) : all) / 2, 1);

@@ -70,7 +70,7 @@ static void emit_part(struct emitter *emitter, const struct ir_value *access, st
 }
 
 static struct part whole_of(struct emitter *emitter, const struct ir_value *access, enum ir_type type) {
-    return (struct part){operand_text(emitter, access->operands[0]), ir_integer_type(ir_type_size(type))};
+    return (struct part){address_text(emitter, access), ir_integer_type(ir_type_size(type))};
 }
 
 static void split_wide(struct emitter *emitter, const struct ir_value *access, enum ir_type type,
@@ -127,7 +127,7 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
     static const char *const updates[IR_UPDATE_COUNT] = {"exchange", "add", "sub", "and",
                                                          "or",       "xor", "nand"};
     const char *old = atomic->type == IR_PTR ? "bits64" : operand_text(emitter, atomic);
-    const char *address = operand_text(emitter, atomic->operands[0]);
+    const char *address = address_text(emitter, atomic);
     const char *value = bits_of(emitter, atomic->operands[1]);
     uint32_t bits = ir_type_bits(atomic->type);
     uint32_t site = stopping_site(emitter, atomic, NULL);

@@ -117,6 +117,7 @@ static void emit_instruction(struct emitter *emitter, const struct ir_value *ins
         emit_result(emitter, instruction, expression_text(emitter, instruction));
     else
         add_problem(emitter->module, instruction->location, "internal error: an instruction was not lowered");
+    make_place_relative(emitter, instruction);
     emit_suspension_after(emitter, instruction);
 }
 
@@ -225,6 +226,7 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
     emitter->location = (struct ir_location){0};
     emitter->is_used = find_used_values(function);
     ir_analyse_flow(function);
+    find_relative_places(emitter);
     IR_FOR_BLOCKS (block, function) {
         if (block != function->first)
             text_format(emitter->arena, &emitter->body, "b%u:\n", block->id);

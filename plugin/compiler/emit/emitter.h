@@ -22,6 +22,7 @@ struct emitter {
     ir_string_list intrinsics;
     bool has_vectors;
     struct ir_function *function;
+    const bool *is_relative;                        // by the id of a value, or null: see relative_places.c
     const bool *is_used;                            // by the id of a value
     struct ir_location location;                    // of the last line comment
     const struct resume_point *exit;                // what OFL_EXIT stands for
@@ -81,3 +82,9 @@ void emit_vector_instruction(struct emitter *emitter, const struct ir_value *ins
 void find_counters(struct emitter *emitter, const struct ir_value *first_effect);
 // The number of the counter that it adds to, or -1.
 int32_t counter_of(const struct emitter *emitter, const struct ir_value *atomic);
+
+// relative_places.c
+void find_relative_places(struct emitter *emitter);
+// What follows the statement that gives the value.
+void make_place_relative(struct emitter *emitter, const struct ir_value *value);
+const char *address_text(struct emitter *emitter, const struct ir_value *access);

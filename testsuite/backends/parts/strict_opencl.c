@@ -8,7 +8,7 @@
 //   STRICT_SKIPS_KERNELS  it reports kernels as done without running them
 //   STRICT_LARGEST_BUFFER a larger one cannot be made, whatever the device said
 //
-// A program can find strict_kernels and strict_kernels_until_loss with dlsym.
+// A program can find strict_kernels, strict_largest_buffer and strict_kernels_until_loss with dlsym.
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -28,6 +28,7 @@ enum {
 };
 
 atomic_long strict_kernels;
+atomic_long strict_largest_buffer; // so far
 // The device is lost when this comes down to 0, and works again once it is negative.
 atomic_long strict_kernels_until_loss = -1;
 
@@ -98,6 +99,8 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
         *errcode_ret = size > MEMORY_BYTES / 4 ? CL_INVALID_BUFFER_SIZE : CL_OUT_OF_RESOURCES;
         return NULL;
     }
+    if ((long)size > strict_largest_buffer)
+        strict_largest_buffer = (long)size;
     void *rubbish = host_ptr || size > MOST_RUBBISH ? NULL : malloc(size);
     if (rubbish)
         host_ptr = memset(rubbish, 1, size);

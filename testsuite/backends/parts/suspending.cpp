@@ -277,7 +277,7 @@ void sums() {
         EXPECT(kept[k] == 3 * k);
 }
 
-// No lane of this can suspend.
+// No lane of this can suspend, and it needs little of the cache.
 void straight() {
     constexpr unsigned count = 100000;
     std::vector<unsigned> numbers(count);
@@ -288,26 +288,58 @@ void straight() {
     for (unsigned i = 0; i < count; i++)
         total -= numbers[i] == i * i ? i * i : 1;
     EXPECT(total == 0);
+    EXPECT(of_mock("strict_largest_buffer") <= 32 << 20);
 }
 
-// Between them the lanes touch far more than the cache holds, and each needs eight lines at once.
+// So much code that the kernel's lookups are shared, and moved out of loops.
+template <int depth>
+__attribute__((always_inline)) inline unsigned ballast(unsigned value) {
+    return ballast<depth - 1>(ballast<depth - 1>(value) + depth);
+}
+
+template <>
+__attribute__((always_inline)) inline unsigned ballast<0>(unsigned value) {
+    return (value ^ value >> 7) * 2654435761U;
+}
+
+__attribute__((noinline)) unsigned scramble(unsigned value) {
+    return ballast<8>(ballast<7>(value));
+}
+
+struct station {
+    unsigned next;
+    unsigned toll;
+    char padding[32760];
+};
+
+inline unsigned travel(const station *stations, unsigned line, unsigned steps) {
+    const station *home = &stations[line];
+    unsigned paid = 0;
+    for (unsigned step = 0; step < steps; step++) {
+        line = stations[line].next;
+        paid += line % 2 ? home->toll : home->next;
+    }
+    return paid;
+}
+
+// Between them the lanes touch far more than the cache holds. While it grows or is emptied they hold the
+// places of two ranges that were sent ahead, and of their homes.
 void crowded() {
-    constexpr size_t lines = 4096;
-    constexpr size_t words_a_line = 32768 / sizeof(unsigned);
-    unsigned *words = static_cast<unsigned *>(calloc(lines * words_a_line, sizeof *words));
-    for (size_t line = 0; line < lines; line++)
-        words[line * words_a_line] = (line * 1237 + 11) % lines;
-    auto follow = [words](unsigned line) { return words[line * words_a_line]; };
-    auto far_from = [follow](unsigned line) {
-        return follow(follow(follow(follow(follow(follow(follow(follow(line ^ line >> 3)))))))) % 1000;
-    };
-    unsigned sum = 0;
-    __offload_for (unsigned line = 0; line < 1024; line++)
-        __reduce(+ : sum) sum += far_from(line * line % lines);
-    for (unsigned line = 0; line < 1024; line++)
-        sum -= far_from(line * line % lines);
-    EXPECT(sum == 0);
-    free(words);
+    constexpr unsigned lines = 2048;
+    auto *stations = static_cast<station *>(calloc(lines, sizeof(station)));
+    for (unsigned line = 0; line < lines; line++)
+        stations[line].toll = scramble(stations[line].next = (line * 1237 + 11) % lines);
+    std::vector<unsigned> starts(1024);
+    std::vector<unsigned> paid(starts.size());
+    for (unsigned k = 0; k < starts.size(); k++)
+        starts[k] = scramble(k) % lines;
+    const unsigned *from = starts.data();
+    unsigned *to = paid.data();
+    __offload_for (unsigned k = 0; k < 1024; k++)
+        to[k] = scramble(travel(stations, from[k], 2 + k % 4));
+    for (unsigned k = 0; k < starts.size(); k++)
+        EXPECT(paid[k] == scramble(travel(stations, starts[k], 2 + k % 4)));
+    free(stations);
 }
 
 unsigned churn(unsigned value, unsigned rounds) {
