@@ -46,6 +46,17 @@ uint32_t parameter_bytes_with_objects(const struct launch_shape *shape) {
     return bytes;
 }
 
+// `x = x || y` makes a 7 into 1, and `if (y) x = 1` may leave it. Copies that start as false could not tell
+// the two apart, but those of && can.
+static bool is_or_of_unusual_truth(const struct clause *clause) {
+    if (OFFLOAD_CLAUSE_OPERATOR(clause->word) != OFFLOAD_LOGICAL_OR || clause->size > sizeof(uint64_t))
+        return false;
+    uint64_t value = 0;
+    residency_before_read(clause->address, clause->size);
+    memcpy(&value, clause->address, clause->size);
+    return value > 1;
+}
+
 void read_reductions(struct launch *launch) {
     struct launch_shape *shape = &launch->shape;
     struct clause *clauses = reduction_clauses(launch);
@@ -58,6 +69,8 @@ void read_reductions(struct launch *launch) {
             clause->reducer = (offload_reducer *)reducer++->address;
             *parameter++ = (uintptr_t)clause->address;
             *parameter++ = clause->size;
+        } else if (is_or_of_unusual_truth(clause)) {
+            shape->reductions[i] ^= (OFFLOAD_LOGICAL_OR ^ OFFLOAD_LOGICAL_AND) << 8;
         } else if (reduction_minds_nan(clause->word)) {
             residency_before_read(clause->address, clause->size);
             shape->reductions[i] |=
@@ -80,6 +93,15 @@ uint64_t copies_worth_making(const struct launch *launch, uint64_t iterations, u
     uint64_t worth =
         larger(iterations / divide_up(bytes, sizeof(uint64_t)) / ITERATIONS_A_WORD, FEWEST_COPIES);
     return clamp(smaller(worth, MOST_BYTES_OF_COPIES / bytes), 1, most);
+}
+
+// Partial results are combined with the launching thread's rounding and flushing. Its traps stay off, since
+// the plain loop never computes these values.
+static struct float_control take_arithmetic(const struct launch *launch) {
+    struct float_control control = launch->state.float_control;
+    control.sse = (control.sse & ~SSE_FLAGS) | SSE_DEFAULT_MODE | (float_control_get().sse & SSE_FLAGS);
+    control.x87 |= X87_TRAP_MASKS;
+    return float_control_swap(control);
 }
 
 struct step {
@@ -136,6 +158,7 @@ static bool merge_copy(struct launch *launch, const struct clause *clause, struc
 
 void cells_merge(struct launch *launch, struct cell *into, struct cell *from) {
     const struct clause *clauses = reduction_clauses(launch);
+    struct float_control own = take_arithmetic(launch);
     for (uint32_t i = 0; i < launch->shape.reduction_count; i++) {
         if (!is_object(clauses[i].word)) {
             reduction_combine(launch->shape.reductions[i], &into[i], &from[i]);
@@ -146,6 +169,7 @@ void cells_merge(struct launch *launch, struct cell *into, struct cell *from) {
         if (copy && !merge_copy(launch, &clauses[i], &into[i], copy))
             free(copy);
     }
+    float_control_swap(own);
 }
 
 void cells_take_objects(struct launch *launch, struct cell *cells, struct run *run) {
@@ -172,6 +196,7 @@ void cells_take_objects(struct launch *launch, struct cell *cells, struct run *r
 
 static void combine_with_variables(struct launch *launch) {
     const struct clause *clauses = reduction_clauses(launch);
+    struct float_control own = take_arithmetic(launch);
     for (uint32_t i = 0; i < launch->shape.reduction_count; i++) {
         void *copy = is_object(clauses[i].word) ? *copy_in(&launch->results[i]) : NULL;
         if (copy && !launch->failure)
@@ -180,6 +205,7 @@ static void combine_with_variables(struct launch *launch) {
             reduction_finish(launch->shape.reductions[i], clauses[i].address, &launch->results[i]);
         free(copy);
     }
+    float_control_swap(own);
     cells_set_identity(&launch->shape, launch->results);
 }
 

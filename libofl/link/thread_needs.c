@@ -25,6 +25,8 @@ static const char float_state[] = " fetestexcept fegetexceptflag fesetexceptflag
 // These keep a function for later, or for another thread.
 static const char calling_later[] = " __cxa_thread_atexit __cxa_atexit atexit __cxa_throw pthread_create "
                                     "thrd_create __offload_launch ";
+// These call a function that compares, which has one of two keys.
+static const char comparing[] = " qsort qsort_r bsearch lfind lsearch tsearch tfind tdelete ";
 // These leave no call in a kernel.
 static const char markers[] = " __offload_route_private __offload_route_reduction __offload_reducer ";
 
@@ -85,6 +87,26 @@ static void visit_device_code(const struct linked_code *code, struct host_code *
     }
 }
 
+static void add_any_comparison(const struct linked_code *code, struct host_code *host, const char *caller) {
+    if (!catalogue_summarise(code->catalogue, code->failure))
+        return;
+    const definition_list *found =
+        catalogue_with_key(code->catalogue, strcmp(caller, "qsort_r") == 0 ? "i(*,*,*)" : "i(*,*)");
+    for (uint32_t i = 0; found && i < found->count; i++)
+        if (found->items[i]->is_address_taken)
+            LIST_PUSH(code->arena, host->roots, found->items[i]->record);
+}
+
+static bool calls_comparing_function(const struct linked_code *code) {
+    for (uint32_t i = 0; i < code->members.count; i++) {
+        const struct ir_summary *summary = &code->members.items[i]->summary;
+        for (uint32_t k = 0; k < summary->symbols.count; k++)
+            if (is_among(summary->symbols.items[k].name, comparing))
+                return true;
+    }
+    return false;
+}
+
 // Such as the comparison that qsort is given.
 static void add_callbacks(const struct linked_code *code, struct host_code *host,
                           const struct member *member) {
@@ -96,12 +118,15 @@ static void add_callbacks(const struct linked_code *code, struct host_code *host
         if (member->symbols[target].function != COMPILE_NONE ||
             is_among(symbols[target].name, calling_later) || is_among(symbols[target].name, markers))
             continue;
+        uint32_t known = host->roots.count;
         for (uint32_t i = 1; i < call->operand_count; i++) {
             const struct ir_value *argument = call->operands[i];
             if (argument->opcode == IR_SYMBOL && symbols[argument->index].kind == IR_SYMBOL_FUNCTION)
                 add_root(code, host, &symbols[argument->index],
                          &record_symbols(member->record)[argument->index]);
         }
+        if (host->roots.count == known && is_among(symbols[target].name, comparing))
+            add_any_comparison(code, host, symbols[target].name);
     }
 }
 
@@ -174,7 +199,8 @@ void find_thread_needs(struct linked_code *code, struct host_code *host) {
     struct closure *closure = code->closure;
     bool has_copies =
         closure->has_private_routes || closure->has_reduced_routes || closure->loops_with_privates;
-    if ((closure->thread_locals.count || has_copies) && !decode_bodies(code))
+    if ((closure->thread_locals.count || has_copies || calls_comparing_function(code)) &&
+        !decode_bodies(code))
         return;
     for (uint32_t i = 0; i < code->members.count; i++) {
         visit_device_code(code, host, code->members.items[i]);

@@ -11,7 +11,7 @@
 struct linked_code {
     struct closure *closure;
     struct arena *arena;
-    const struct catalogue *catalogue;
+    struct catalogue *catalogue;
     member_list members; // those with device code
     bool is_loop;
     struct failure *failure;

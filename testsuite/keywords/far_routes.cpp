@@ -2,7 +2,7 @@
 // a copy of the object around it, and a pointer to a vector's elements.
 // test-run: -O2 OFL_VERIFY=1
 // test-run: -O0 OFL_DEVICE=host
-// test-flags: -Wall -Wextra -Wshadow -Werror
+// test-flags: -Wall -Wextra -Wshadow -Werror -fplugin-arg-ofl-no-warn-host-call
 // test-declined
 #include "expect.h"
 
@@ -31,9 +31,12 @@ struct Emitter {
                 Emitter fork = *this;
                 Emitter twin;
                 std::memcpy(&twin, this, bytes);
+                unsigned long both;
+                std::memcpy(&both, reinterpret_cast<char *>(this) + sizeof hits, sizeof both);
                 const int step = 2;
                 [this, &step] { hits += step; }();
-                results[i] = fork.next() + twin.next() + fork.scale + twin.scale + fork.unused[i % 40];
+                results[i] = fork.next() + twin.next() + fork.scale + twin.scale + fork.unused[i % 40] +
+                             (both >> 32) - seed;
             }
     }
 
@@ -74,6 +77,24 @@ static void test_elements() {
     EXPECT(strays == 0 && bins == std::vector<int>(4, 1 + COUNT / 2));
 }
 
+static int order;
+
+static int compare(const void *one, const void *other) {
+    return order * (*static_cast<const int *>(one) - *static_cast<const int *>(other));
+}
+
+__attribute__((noipa)) static void test_callback(int (*comparison)(const void *, const void *)) {
+    __offload_for (int i = 0; i < COUNT; i++)
+        __private(order) {
+            int pair[] = {0, 1};
+            order = i % 2 ? -1 : 1;
+            if (i < 10)
+                qsort(pair, 2, sizeof *pair, comparison);
+            results[i] = pair[0];
+        }
+    EXPECT(results[8] == 0 && results[9] == 1 && order == 0);
+}
+
 int main() {
     Emitter emitter;
     emitter.copy_whole(sizeof emitter);
@@ -85,4 +106,5 @@ int main() {
     for (unsigned i = 0; i < COUNT; i++)
         EXPECT(results[i] == (1 + i) * 3);
     test_elements();
+    test_callback(compare);
 }

@@ -17,6 +17,7 @@ struct results {
     long debt;
     bool all;
     int any;
+    int still;
     int kept;
     __int128 wide;
     long double precise;
@@ -46,8 +47,14 @@ static void add(struct results *to, int i, unsigned char *tallies, int width) {
 }
 
 static struct results first_results(void) {
-    struct results first = {
-        .debt = 9, .all = true, .kept = 5, .turn = 2, .bins = {3}, .lows = {NAN, -50, NAN}, .last = readings};
+    struct results first = {.debt = 9,
+                            .all = true,
+                            .still = 7,
+                            .kept = 5,
+                            .turn = 2,
+                            .bins = {3},
+                            .lows = {NAN, -50, NAN},
+                            .last = readings};
     memset(first.marks, 0xff, sizeof first.marks);
     return first;
 }
@@ -64,13 +71,14 @@ static void every_type(int width) {
         add(&plain, i, plain_tallies, width);
     // clang-format off
     __offload_for (int i = 0; i < COUNT; i++)
-        __reduce(-: got.debt, got.weights) __reduce(&&: got.all, at->kept) __reduce(||: got.any)
+        __reduce(-: got.debt, got.weights) __reduce(&&: got.all, at->kept) __reduce(||: got.any, got.still)
         __reduce(+: got.wide, got.precise, got.bins) __reduce(*: got.turn) __reduce(&: got.marks)
         __reduce(min: got.lows) __reduce(max: got.last) __reduce(^: tallies) {
             // clang-format on
             got.debt -= i;
             got.all = got.all && i < COUNT - 1;
             got.any = got.any || i == 77;
+            got.still = got.still || i < 0;
             if (i < 0)
                 at->kept = 0;
             got.wide += (__int128)i << 70;
@@ -83,7 +91,7 @@ static void every_type(int width) {
             got.last = readings + i > got.last ? readings + i : got.last;
             tallies[i % sizeof tallies] ^= (unsigned char)i;
         }
-    EXPECT(got.debt == plain.debt && !got.all && got.any == 1 && got.kept == 5);
+    EXPECT(got.debt == plain.debt && !got.all && got.any == 1 && got.still == 1 && got.kept == 5);
     EXPECT(got.wide == plain.wide && got.precise == plain.precise && got.turn == plain.turn &&
            got.last == plain.last);
     EXPECT(memcmp(got.bins, plain.bins, sizeof got.bins) == 0 &&

@@ -148,7 +148,18 @@ static void locals(int batch) {
     EXPECT(sum == 1 + 12 * COUNT && scratch == 10 && totals[0] == 0 && totals[1] == 2 * COUNT);
 }
 
+__attribute__((noipa)) static void add_to_both(long &first, long &second) {
+    __offload_for (int i = 0; i < COUNT; i++)
+        __reduce(+ : first, second) {
+            first += 1;
+            second += 2;
+        }
+}
+
 int main() {
+    long both = 1;
+    add_to_both(both, both);
+    EXPECT(both == 1 + 3 * COUNT);
     statics(state_pointer);
     static_objects<Stack>();
     Survey<long> survey;

@@ -23,6 +23,10 @@ void test_rounding_and_flags() {
         thirds[i] = static_cast<float>(i) / three;
     for (int i = 0; i < count; i++)
         EXPECT(thirds[i] == static_cast<float>(i) / three);
+    float sum = 1;
+    __offload_for (int i = 0; i < count; i++)
+        __reduce(+ : sum) sum += i == 150 ? -1e-10f : 0;
+    EXPECT(sum < 1);
     std::feclearexcept(FE_ALL_EXCEPT);
     int inside = 0;
     __blockingoffload {

@@ -53,7 +53,8 @@ void mark_route_ends(struct module *module) {
     }
 }
 
-static ir_value_list find_region(struct ir_value *marker) {
+// Another variable of the same loop keeps its own copy even if it is the same one, since both are merged.
+static ir_value_list find_region(struct ir_value *marker, const struct loops *loops) {
     struct arena *arena = marker->block->function->arena;
     bool *is_seen = ARENA_NEW(arena, bool, marker->block->function->block_count);
     ir_value_list region = {0};
@@ -65,7 +66,9 @@ static ir_value_list find_region(struct ir_value *marker) {
             if (is_runtime(value, RUNTIME_ROUTE_END) &&
                 value->operands[0]->bits[0] == marker->operands[NUMBER]->bits[0])
                 break;
-            LIST_PUSH(arena, region, value);
+            if (!is_runtime(value, RUNTIME_ROUTE) ||
+                loops->innermost[value->block->id] != loops->innermost[marker->block->id])
+                LIST_PUSH(arena, region, value);
             for (uint32_t i = 0; i < value->block_count && ir_is_terminator(value); i++) {
                 if (!is_seen[value->blocks[i]->id])
                     LIST_PUSH(arena, starts, value->blocks[i]->first);
@@ -156,8 +159,15 @@ static bool is_local_object(const struct route *route, const struct ir_value *ro
            (root->opcode == IR_PARAMETER && user->block->function == route->module->root);
 }
 
+// GCC makes one of a memcpy or a bit_cast of a small object, which may have a private variable in it.
+static bool is_wider_load(const struct route *route, const struct ir_value *user) {
+    return is_private(route) && user->opcode == IR_LOAD && is_plain_access(user) &&
+           user->alias == IR_ALIAS_ANY && ir_is_integer(user->type) &&
+           ir_type_size(user->type) > route->bytes && ir_integer_type(route->bytes) != IR_VOID;
+}
+
 static bool has_other_type(const struct route *route, const struct ir_value *user) {
-    if (user->opcode != IR_LOAD && user->opcode != IR_STORE)
+    if ((user->opcode != IR_LOAD && user->opcode != IR_STORE) || is_wider_load(route, user))
         return false;
     return user->flags & IR_CAPTURED || (route->bytes && ir_type_size(accessed_type(user)) > route->bytes) ||
            (user->alias != IR_ALIAS_ANY && !(route->facts >> user->alias & 1));
@@ -171,6 +181,8 @@ static bool is_source_of_copy(const struct ir_value *user, uint32_t operand) {
 static enum aim aim_at_offset(const struct route *route, const struct ir_value *user, uint32_t operand,
                               int64_t offset) {
     bool starts_inside = (uint64_t)offset < route->bytes;
+    if (is_wider_load(route, user))
+        return (uint64_t)-offset < ir_type_size(user->type) ? AIM_UNKNOWN : AIM_ELSEWHERE;
     if (!is_source_of_copy(user, operand))
         return starts_inside ? AIM_AT_VARIABLE : AIM_ELSEWHERE;
     const struct ir_value *length = user->operands[2];
@@ -332,6 +344,25 @@ static void mend_copy(struct ir_value *copy, struct ir_value *const *known) {
     ir_jump(&inside, rest);
 }
 
+// Puts the iteration's own bytes in place of the variable's.
+static void mend_load(const struct route *route, struct ir_value *load, struct ir_value *const *known) {
+    struct ir_builder at = ir_before(load);
+    struct ir_function *function = load->block->function;
+    enum ir_type type = load->type;
+    enum ir_type own_type = ir_integer_type(route->bytes);
+    struct ir_value *whole = ir_insert(&at, ir_copy_value(function, load));
+    struct ir_value *distance = ir_binary(&at, IR_SUB, ir_reinterpret(&at, known[VARIABLE], IR_I64),
+                                          ir_reinterpret(&at, load->operands[0], IR_I64));
+    struct ir_value *has_it =
+        ir_compare(&at, IR_ULE, distance, ir_constant(function, IR_I64, ir_type_size(type) - route->bytes));
+    struct ir_value *shift = ir_reinterpret(&at, ir_binary_constant(&at, IR_SHL, distance, 3), type);
+    struct ir_value *own = ir_load(&at, own_type, ir_select(&at, has_it, known[COPY], load->operands[0]), 1);
+    struct ir_value *old = ir_reinterpret(&at, ir_binary(&at, IR_LSHR, whole, shift), own_type);
+    struct ir_value *change =
+        ir_binary(&at, IR_SHL, ir_reinterpret(&at, ir_binary(&at, IR_XOR, own, old), type), shift);
+    ir_replace(load, ir_select(&at, has_it, ir_binary(&at, IR_XOR, whole, change), whole));
+}
+
 static void redirect(const struct route *route, struct ir_value *user, uint32_t operand,
                      struct ir_value *const *known, bool is_inside) {
     enum aim aim = aim_of(route, user, operand, is_inside);
@@ -340,6 +371,8 @@ static void redirect(const struct route *route, struct ir_value *user, uint32_t 
     if (aim == AIM_AT_VARIABLE && is_inside) {
         user->operands[operand] =
             ir_offset(&at, known[COPY], split_address(address).constant - route->variable.constant);
+    } else if (aim != AIM_ELSEWHERE && is_wider_load(route, user)) {
+        mend_load(route, user, known);
     } else if (aim != AIM_ELSEWHERE && is_source_of_copy(user, operand)) {
         mend_copy(user, known);
     } else if (aim == AIM_UNKNOWN && is_inside && is_plain_access(user) &&
@@ -384,12 +417,14 @@ static void redirect_callees(const struct route *route) {
         for (uint32_t i = 0; i < PASSED; i++)
             known[i] = ir_add_parameter(function, i == BYTES ? IR_I64 : IR_PTR);
         redirect_all(route, all_instructions(function), known, false);
+        ir_apply_replacements(function);
     }
 }
 
 static void follow_marker(struct module *module, struct ir_value *marker) {
     struct ir_function *function = marker->block->function;
-    const struct loop *loop = find_loops(function).innermost[marker->block->id];
+    struct loops loops = find_loops(function);
+    const struct loop *loop = loops.innermost[marker->block->id];
     const struct ir_value *bytes = marker->operands[BYTES];
     struct route route = {
         .module = module,
@@ -399,7 +434,7 @@ static void follow_marker(struct module *module, struct ir_value *marker) {
         .copy = split_address(marker->operands[COPY]),
         .variable = split_address(marker->operands[VARIABLE]),
         .loop = loop ? loop->header : NULL,
-        .region = find_region(marker),
+        .region = find_region(marker, &loops),
         .is_called = ARENA_NEW(module->arena, bool, module->functions.count),
         .is_told = ARENA_NEW(module->arena, bool, module->functions.count),
     };
