@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+// LeakSanitizer looks for pointers only where it has been told to, or in the heap.
+__attribute__((weak)) void __lsan_register_root_region(const void *start, size_t bytes);
+
 #define LARGEST_DEFAULT_CACHE (6 * GIB)
 #define LARGEST_CACHE (128 * GIB)
 #define FIRST_CACHE (32 * MIB)
@@ -104,6 +107,8 @@ static struct pager *create_pager(struct device *device, const struct run_settin
             !pager->tracker.faults)
             tracker_open(&pager->tracker);
         pager->changes.is_unavailable = settings->check_races || settings->disabled & OPTIMISATION_SHADOWS;
+        if (__lsan_register_root_region)
+            __lsan_register_root_region(pager, sizeof *pager);
         pthread_mutex_init(&pager->lock, NULL);
         pthread_cond_init(&pager->merged, NULL);
         return pager;

@@ -1,7 +1,7 @@
 // A scene crosses once, whether or not the program asks for it to be kept. After that only changes do.
 // test-flags: -pthread
 // test-run: -O2 OFL_CACHE=paged
-// test-run: -O2 OFL_CACHE=paged OLD_LINUX=1
+// test-run: -O2 -fsanitize=address OFL_CACHE=paged OLD_LINUX=1
 #include "expect.h"
 #include "observed.h"
 #include "restricted_linux.h"
