@@ -5,6 +5,7 @@
 
 #include <alloca.h>
 #include <atomic>
+#include <climits>
 #include <ofl.h>
 #include <string>
 #include <thread>
@@ -23,6 +24,40 @@ static void counters_of_each_width() {
         cell -= 4000000000L;
     for (int i = 0; i < count; i++)
         EXPECT(cells[i] == 4L * i);
+}
+
+__attribute__((noipa)) static long sum_counters(int begin, int end) {
+    long up = 0;
+    long down = 0;
+    __offload_for (int i = begin; i < end; i++)
+        __reduce(+ : up) up += i;
+    __offload_for (int i = end - 1; i >= begin + 3; i -= 3)
+        __reduce(+ : down) down += end - 1L - i;
+    return up + down;
+}
+
+static void counters_that_start_anywhere() {
+    EXPECT(sum_counters(INT_MAX - 3000, INT_MAX) == 3000L * INT_MAX - 3000L * 3001 / 2 + 3L * 999 * 998 / 2);
+    EXPECT(sum_counters(INT_MIN, INT_MIN + 3000) == 3000L * INT_MIN + 3000L * 2999 / 2 + 3L * 999 * 998 / 2);
+}
+
+// Each store may change any of the captured variables, as far as the compiler can tell.
+__attribute__((noipa)) static int scale_bytes(unsigned char *to, const unsigned char *from, int &factor,
+                                              int count) {
+    int seen = 0;
+    __offload_for (int i = 0; i < count; i++) {
+        to[i] = from[i] * factor;
+        if (i == 0)
+            seen = factor;
+    }
+    return seen;
+}
+
+static void loads_that_stores_may_change() {
+    std::vector<unsigned char> bytes(5000, 2);
+    int factor = 3;
+    EXPECT(scale_bytes(bytes.data(), bytes.data(), factor, 5000) == 3 && bytes[0] == 6 && bytes[4999] == 6);
+    EXPECT(scale_bytes(reinterpret_cast<unsigned char *>(&factor), bytes.data(), factor, 1) == 18);
 }
 
 static void indices_beyond_an_int() {
@@ -96,6 +131,8 @@ static void iterations_wait_for_earlier_ones() {
 
 int main() {
     counters_of_each_width();
+    counters_that_start_anywhere();
+    loads_that_stores_may_change();
     indices_beyond_an_int();
     nested_loops<8>(0);
     nested_loops<8>(5);

@@ -1,4 +1,5 @@
-// The host sums a row's atomic additions before it makes them, where no iteration could tell.
+// Where no iteration could tell, the host sums a row's atomic additions before it makes them, and loads
+// captured variables once in spite of them.
 // test-run: -O2 -fchecking OFL_DEVICE=host
 // test-run: -O3 -fchecking OFL_DEVICE=serial
 #include "expect.h"
@@ -89,6 +90,22 @@ static void a_base_that_is_never_loaded(int **nowhere) {
     expect_counts();
 }
 
+static void captured_variables(int *out) {
+    int count = 0;
+    int last = 0;
+    int seen = 0;
+    __offload_for (int i = 0; i < COUNT; i++) {
+        if (i % 2)
+            out[ADD(&count, 1)] = 1;
+        if (i == COUNT - 1 && ADD(&last, 7) == 0)
+            seen = last;
+    }
+    EXPECT(count == COUNT / 2 && seen == 7);
+    for (int i = 0; i < count; i++)
+        wanted[i] = 1;
+    expect_counts();
+}
+
 int main(void) {
     for (uint32_t i = 0; i < COUNT; i++)
         bytes[i] = i * 2654435761U >> 24;
@@ -99,4 +116,5 @@ int main(void) {
     a_base_for_each_iteration();
     an_iteration_sees_its_own(counts, counts);
     a_base_that_is_never_loaded(NULL);
+    captured_variables(counts);
 }

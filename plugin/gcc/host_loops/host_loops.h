@@ -13,10 +13,17 @@ bool expand_nested_launches(function *body);
 // Puts a loop that runs at least once on the edge. Returns its index, and moves `way` inside it.
 tree add_loop(edge &way, tree count);
 
-// sums.cc: does nothing unless the function runs a row.
-void defer_sums();
+// invariants.cc, counters.cc and sums.cc. Each returns whether it has changed the row, which `before` leads
+// into.
+bool hoist_invariants(const class loop *row, basic_block before);
+bool give_counters_variables(const class loop *row, basic_block before);
+bool defer_sums(const class loop *row, basic_block before);
 
 // rows.cc
+// Whether it is an ordinary load or store, or leaves memory alone, and cannot throw.
+bool is_plain(gimple *statement);
+// Whether the operand has its value before the row begins.
+bool is_outside(const class loop *row, tree value);
 // The last parameter of a function that runs a row, or null.
 tree row_parameter(function *entry);
 void append(basic_block block, gimple *statement);

@@ -205,7 +205,42 @@ void make_all_rows() {
     }
 }
 
+// The loop that make_row made, which is all that the function does.
+const class loop *find_row() {
+    const class loop *row = row_parameter(cfun) ? current_loops->tree_root->inner : nullptr;
+    if (!row || row->next || !row->latch || EDGE_COUNT(row->header->preds) != 2)
+        return nullptr;
+    calculate_dominance_info(CDI_DOMINATORS);
+    basic_block before = EDGE_PRED(row->header, EDGE_PRED(row->header, 0)->src == row->latch)->src;
+    const bool is_first = single_pred_p(before) && single_pred(before) == ENTRY_BLOCK_PTR_FOR_FN(cfun);
+    return is_first && single_succ_p(before) && get_loop_exit_edges(row).length() == 1 ? row : nullptr;
+}
+
+void optimise_row() {
+    const class loop *row = find_row();
+    if (!row)
+        return;
+    basic_block before = single_succ(ENTRY_BLOCK_PTR_FOR_FN(cfun));
+    bool has_changed = hoist_invariants(row, before);
+    has_changed |= give_counters_variables(row, before);
+    has_changed |= defer_sums(row, before);
+    if (has_changed)
+        finish_new_loops(cfun);
+}
+
 } // namespace
+
+bool is_plain(gimple *statement) {
+    if (stmt_could_throw_p(cfun, statement) ||
+        (gimple_has_volatile_ops(statement) && !gimple_clobber_p(statement)))
+        return false;
+    return is_gimple_assign(statement) || (!gimple_vuse(statement) && !gimple_has_side_effects(statement));
+}
+
+bool is_outside(const class loop *row, tree value) {
+    return TREE_CODE(value) != SSA_NAME || SSA_NAME_IS_DEFAULT_DEF(value) ||
+           !flow_bb_inside_loop_p(row, gimple_bb(SSA_NAME_DEF_STMT(value)));
+}
 
 tree row_parameter(function *entry) {
     tree last = tree_last(DECL_ARGUMENTS(entry->decl));
@@ -229,5 +264,5 @@ void finish_new_loops(function *changed) {
 void register_host_rows(const Options &options) {
     add_early_pass(options, "ofl_host_rows", PASS_POS_INSERT_BEFORE, "remove_symbols", make_all_rows);
     // A C++ loop's body has been inlined by then, and no loop has been reshaped.
-    add_function_pass(options, "ofl_host_sums", PASS_POS_INSERT_BEFORE, "cunrolli", defer_sums);
+    add_function_pass(options, "ofl_optimise_rows", PASS_POS_INSERT_BEFORE, "cunrolli", optimise_row);
 }

@@ -305,10 +305,8 @@ std::vector<Sum> find_sums(const class loop *row) {
     FOR_EACH_BB_FN (block, cfun) {
         for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
             gimple *statement = gsi_stmt(position);
-            const bool is_plain = is_gimple_assign(statement) || gimple_code(statement) == GIMPLE_RETURN ||
-                                  (!gimple_vuse(statement) && !gimple_has_side_effects(statement));
-            if (stmt_could_throw_p(cfun, statement) || (!is_plain && !sign_of(statement)) ||
-                (gimple_has_volatile_ops(statement) && !gimple_clobber_p(statement)))
+            if (!is_plain(statement) && (!sign_of(statement) || stmt_could_throw_p(cfun, statement)) &&
+                gimple_code(statement) != GIMPLE_RETURN)
                 return {};
             if (!flow_bb_inside_loop_p(row, block))
                 continue;
@@ -326,27 +324,14 @@ std::vector<Sum> find_sums(const class loop *row) {
     return sums;
 }
 
-// The loop that rows.cc made, which is all that the function does.
-const class loop *find_row() {
-    const class loop *row = row_parameter(cfun) ? current_loops->tree_root->inner : nullptr;
-    if (!row || row->next || !row->latch || EDGE_COUNT(row->header->preds) != 2)
-        return nullptr;
-    calculate_dominance_info(CDI_DOMINATORS);
-    basic_block before = EDGE_PRED(row->header, EDGE_PRED(row->header, 0)->src == row->latch)->src;
-    const bool is_first = single_pred_p(before) && single_pred(before) == ENTRY_BLOCK_PTR_FOR_FN(cfun);
-    return is_first && single_succ_p(before) && get_loop_exit_edges(row).length() == 1 ? row : nullptr;
-}
-
 } // namespace
 
-void defer_sums() {
-    const class loop *row = find_row();
-    std::vector<Sum> sums = row ? find_sums(row) : std::vector<Sum>();
+bool defer_sums(const class loop *row, basic_block before) {
+    std::vector<Sum> sums = find_sums(row);
     if (sums.empty())
-        return;
+        return false;
     edge leaving = get_loop_exit_edges(row)[0];
     free_dominance_info(CDI_DOMINATORS);
-    basic_block before = single_succ(ENTRY_BLOCK_PTR_FOR_FN(cfun));
     basic_block after = split_edge(leaving);
     for (Sum &sum : sums) {
         make_table(sum, split_edge(single_succ_edge(before)));
@@ -355,5 +340,5 @@ void defer_sums() {
         if (sum.is_bounded)
             remove_call(sum.call);
     }
-    finish_new_loops(cfun);
+    return true;
 }
