@@ -210,18 +210,27 @@ static bool read_stage(struct stream *stream, struct stream_stage *stage, va_lis
     return true;
 }
 
-// A stage reads this thread's thread-local variables. If a copy of one will not do, this thread runs it.
+// A stage reads this thread's thread-local variables, and a copy of one may not do. And this thread cannot lend
+// a mutex that it holds, since it goes on as the source.
+static const char *need_of_own_thread(const struct launch *launcher) {
+    if (!launcher || launcher->is_tied_to_thread)
+        return "uses a thread-local object of that thread's";
+    const struct closure *closure = launcher->closure;
+    if (closure && (closure->needs.takes_owned_locks || closure->needs.host_takes_owned_locks))
+        return "may lock a recursive mutex that this thread holds";
+    return NULL;
+}
+
 static void bind_stages(void *argument) {
     static atomic_flag has_said = ATOMIC_FLAG_INIT;
     struct stream *stream = argument;
     for (uint32_t index = 0; index < stream->stage_count && !stream->is_serial; index++) {
         struct stream_stage *stage = &stream->stages[index];
         stage->launcher = stand_in_open(stage->code.run);
-        stream->is_serial = !stage->launcher || stage->launcher->is_tied_to_thread;
-        if (stream->is_serial && !atomic_flag_test_and_set(&has_said))
-            note("%s:%u: this stream runs on its own thread: a stage uses a thread-local object of that "
-                 "thread's",
-                 stream->file, stream->line);
+        const char *need = need_of_own_thread(stage->launcher);
+        stream->is_serial = need;
+        if (need && !atomic_flag_test_and_set(&has_said))
+            note("%s:%u: this stream runs on its own thread: a stage %s", stream->file, stream->line, need);
     }
     for (uint32_t index = 0; index < stream->stage_count && stream->is_serial; index++)
         stream->stages[index].code.gathers = false;

@@ -43,8 +43,8 @@ static void test_mutexes(void) {
     library_lock();
     mtx_lock(&own_mutex);
     count_under_both();
-    EXPECT(library_unlock() == 0 && library_unlock() != 0);
-    EXPECT(mtx_unlock(&own_mutex) == thrd_success && mtx_unlock(&own_mutex) == thrd_error);
+    EXPECT(library_unlock() == 0 && mtx_unlock(&own_mutex) == thrd_success);
+    EXPECT(library_unlock() != 0 && mtx_unlock(&own_mutex) == thrd_error);
     EXPECT(library_add(0) == 2 * COUNT && library_total == 2 * COUNT && own_total == 2 * COUNT);
 }
 
