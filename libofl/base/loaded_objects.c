@@ -129,6 +129,7 @@ static int exports_from_system(struct dl_phdr_info *object, size_t size, void *n
 
 // The prefixes cover what is linked statically.
 bool is_system_symbol(const char *name) {
-    static const char *const prefixes[] = {"__", "ofl_", "_ZSt", "_ZNSt", "_ZNKSt", "_Znw", "_Zna", "_Zdl", "_Zda", "_Unwind_", "atexit", NULL};
+    static const char *const prefixes[] = {"__",   "ofl_", "_ZSt", "_ZNSt",    "_ZNKSt", "_Znw",
+                                           "_Zna", "_Zdl", "_Zda", "_Unwind_", "atexit", NULL};
     return starts_with_any(name, prefixes) || dl_iterate_phdr(exports_from_system, (void *)name);
 }

@@ -210,8 +210,8 @@ static bool read_stage(struct stream *stream, struct stream_stage *stage, va_lis
     return true;
 }
 
-// A stage reads this thread's thread-local variables, and a copy of one may not do. And this thread cannot lend
-// a mutex that it holds, since it goes on as the source.
+// A stage reads this thread's thread-local variables, and a copy of one may not do. And this thread cannot
+// lend a mutex that it holds, since it goes on as the source.
 static const char *need_of_own_thread(const struct launch *launcher) {
     if (!launcher || launcher->is_tied_to_thread)
         return "uses a thread-local object of that thread's";
