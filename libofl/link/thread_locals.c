@@ -16,6 +16,7 @@ struct facts {
     struct facts *guard; // null if it needs no construction
     bool is_of_function; // the guard is a function's, and not a file's
     struct variable_uses uses;
+    bool has_companion; // a plain variable lasts with it
 };
 
 struct sorter {
@@ -126,6 +127,10 @@ static void sort(const struct sorter *sorter, struct facts *facts) {
                                                  (facts->flags & IR_SYMBOL_MAY_OWN && facts->uses.written);
 }
 
+static bool is_bare_pointer(const struct facts *facts) {
+    return facts->variable->kind == LOCAL_LASTING && !facts->guard && !(facts->flags & IR_SYMBOL_IS_PLAIN);
+}
+
 // A buffer's capacity has to start afresh with its pointer, and a buffer that a lasting variable points into
 // has to last too.
 static void keep_companions_together(const struct sorter *sorter) {
@@ -135,13 +140,53 @@ static void keep_companions_together(const struct sorter *sorter) {
     for (uint32_t i = 0; i < sorter->code->members.count && any_lasts; i++) {
         const struct member *member = sorter->code->members.items[i];
         bool has_bare_pointer = false;
-        FOR_VARIABLES_OF(facts, sorter, member)
-        has_bare_pointer |=
-            facts->variable->kind == LOCAL_LASTING && !facts->guard && !(facts->flags & IR_SYMBOL_IS_PLAIN);
-        FOR_VARIABLES_OF(facts, sorter, member)
-        if (facts->variable->kind == LOCAL_COPIED && (has_bare_pointer || facts->uses.is_kept))
-            facts->variable->kind = LOCAL_LASTING;
+        bool has_plain = false;
+        FOR_VARIABLES_OF(facts, sorter, member) {
+            has_bare_pointer |= is_bare_pointer(facts);
+            has_plain |= facts->flags & IR_SYMBOL_IS_PLAIN && facts->variable->kind >= LOCAL_COPIED;
+        }
+        FOR_VARIABLES_OF(facts, sorter, member) {
+            facts->has_companion |= has_plain;
+            if (facts->variable->kind == LOCAL_COPIED && (has_bare_pointer || facts->uses.is_kept))
+                facts->variable->kind = LOCAL_LASTING;
+        }
     }
+}
+
+static bool is_variable(const struct member *member, const struct ir_value *address,
+                        const struct facts *facts) {
+    return address->opcode == IR_SYMBOL &&
+           member->symbols[address->index].relocation == facts->variable->relocation;
+}
+
+// Whether the pointer is given memory from a call, though nothing asks it whether it has any.
+static bool is_allocated_untested(const struct sorter *sorter, const struct facts *facts) {
+    bool is_allocated = false;
+    for (uint32_t i = 0; i < sorter->code->members.count; i++) {
+        const struct member *member = sorter->code->members.items[i];
+        IR_FOR_ALL_INSTRUCTIONS (value, sorter->code->bodies[member->function]) {
+            struct ir_value *const *operands = value->operands;
+            if (value->opcode == IR_COMPARE && operands[0]->opcode == IR_LOAD &&
+                is_variable(member, operands[0]->operands[0], facts))
+                return false;
+            is_allocated |= value->opcode == IR_STORE && operands[1]->opcode == IR_CALL &&
+                            is_variable(member, operands[0], facts);
+        }
+    }
+    return is_allocated;
+}
+
+// Then some other variable says so, in other functions, and a lane's copy of that would start from another
+// pointer's state.
+static void check_lone_pointers(const struct sorter *sorter) {
+    bool has_copied = false;
+    for (uint32_t i = 0; i < sorter->count; i++)
+        has_copied |= sorter->facts[i].variable->kind == LOCAL_COPIED;
+    for (uint32_t i = 0; i < sorter->count && has_copied; i++)
+        if (is_bare_pointer(&sorter->facts[i]) && !sorter->facts[i].has_companion &&
+            is_allocated_untested(sorter, &sorter->facts[i]))
+            sorter->closure->needs.host_reason =
+                "its callees may keep the state of a thread-local buffer in another variable";
 }
 
 static uint32_t add_relocation(struct closure *closure) {
@@ -237,6 +282,7 @@ void relocate_thread_locals(const struct linked_code *code, const struct host_co
     for (uint32_t i = 0; i < sorter.count; i++)
         sort(&sorter, &sorter.facts[i]);
     keep_companions_together(&sorter);
+    check_lone_pointers(&sorter);
     variable_list added = {0};
     for (uint32_t i = 0; i < code->members.count && sorter.count; i++)
         if (is_thread_initialiser(code->members.items[i]))

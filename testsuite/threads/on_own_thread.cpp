@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <xmmintrin.h>
 
 namespace {
@@ -89,12 +90,36 @@ void test_object_in_host_call() {
     EXPECT(sum == 7L * count);
 }
 
+__thread bool is_ready;
+__thread int *squares;
+
+__attribute__((noipa)) bool test_and_set_ready() {
+    return std::exchange(is_ready, true);
+}
+
+__attribute__((noipa)) int square(int number) {
+    if (!test_and_set_ready()) {
+        squares = new int[count];
+        for (int i = 0; i < count; i++)
+            squares[i] = i * i;
+    }
+    return squares[number];
+}
+
+void test_buffer_with_distant_flag() {
+    int wrong = square(0);
+    __offload_for (int i = 0; i < count; i++)
+        __reduce(+ : wrong) wrong += square(i) != i * i;
+    EXPECT(wrong == 0 && square(9) == 81);
+}
+
 } // namespace
 
 int main() {
     test_rounding_and_flags();
     test_handled_exception();
     test_keys();
+    test_buffer_with_distant_flag();
     test_locked_stream();
     test_object_in_host_call();
 }
