@@ -46,7 +46,8 @@ static struct recipe choose_options(const struct build_request *request) {
     enum offload_cache cache = choose_cache(request);
     bool has_groups = settings->work_groups == WORK_GROUPS_DEFAULT ? device_can(device, FULL_GROUPS)
                                                                    : settings->work_groups == WORK_GROUPS_ON;
-    bool has_vectors = cache == OFFLOAD_CACHE_DIRECT && !device->is_gpu && !has_groups;
+    bool has_vectors =
+        cache == OFFLOAD_CACHE_DIRECT && !device->is_gpu && !has_groups && request->facts->has_subnormals;
     bool finds_ranges = cache == OFFLOAD_CACHE_PAGED && !is_checked && !settings->ignores_ranges;
     // These save a few loads, which is not worth a second build of a large kernel.
     bool saves_loads = !closure_is_large(request->closure);
@@ -59,7 +60,8 @@ static struct recipe choose_options(const struct build_request *request) {
         .suspends = suspends_lanes(device),
         .lacks_double = !request->facts->has_double,
         .lacks_wide_atomics = !device_can(device, WIDE_ATOMICS),
-        .rounds_loosely = !request->facts->rounds_correctly,
+        .lacks_subnormals = !request->facts->has_subnormals,
+        .rounds_loosely = !request->facts->rounds_correctly || !request->facts->has_subnormals,
         .fills_groups = device_can(device, FULL_GROUPS),
         .has_warps = device->is_gpu,
         .has_persistent_kernel = device_can(device, PERSISTENT_KERNEL),

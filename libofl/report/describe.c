@@ -35,7 +35,7 @@ static void describe_device(FILE *file, const struct device_facts *facts, const 
     fprintf(file, "  scratch-pad  %" PRIu64 " KiB\n", device->scratch_bytes / KIB);
     fprintf(file, "  cache        %s\n", cache_name(cache_for_device(device, settings->cache)));
     fprintf(file, "  arithmetic   %s%s\n\n", facts->has_double ? "float and double" : "no double",
-            facts->has_subnormals ? "" : "; subnormal floats may become 0");
+            facts->has_subnormals ? "" : "; subnormal floats in software");
 }
 
 static void describe_choice(FILE *file, struct device_list *list, const struct settings *settings) {

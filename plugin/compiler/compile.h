@@ -63,6 +63,7 @@ struct compile_options {
     uint32_t shares_memory;      // the `direct` cache: every address is a device address
     uint32_t suspends;           // a lane cannot wait: see passes/suspend/suspension.h
     uint32_t lacks_double;
+    uint32_t lacks_subnormals;      // of floats
     uint32_t lacks_wide_atomics;    // so a lane takes a lock for those
     uint32_t rounds_loosely;        // its division and square root of floats may differ from the host's
     uint32_t has_warps;             // its lanes run in step, as on a GPU

@@ -31,6 +31,13 @@ runs_on_device($_, STRICT_RUNS_LANES => 1) for qw(misses groups sums straight);
 runs_on_device('misses', OFL_CACHE => 'assoc');
 runs_on_device('crowded', @$_) for [], [OFL_CACHE_SIZE => '4M'], [STRICT_LARGEST_BUFFER => 100 << 20];
 
+for my $flags ([], [qw(-DPORTABLE -fplugin-arg-ofl-math=portable)]) {
+    my $floats = build(['testsuite/backends/parts/small_floats.c'], flags => ['-O2', @$flags]);
+    my $flushed = run_program([$floats], env => {%strict, STRICT_FLUSHES => 1});
+    succeeded($flushed, "the host's floats without subnormals or double @$flags");
+    ok($flushed->{stats}{launches} && $flushed->{stderr} eq '', 'on the device') or diag(describe($flushed));
+}
+
 like(on_mock('bad_address')->{stderr}, qr/suspending\.cpp:\d+: offload error: read of the unmapped address 0x123450/,
     'a miss that cannot be served is located');
 

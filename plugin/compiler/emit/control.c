@@ -5,6 +5,8 @@
 
 // A wider range of a switch is tested with comparisons.
 enum { MOST_LABELS_A_CASE = 64 };
+// Where lanes suspend; see choices.c.
+enum { MOST_CASES_A_SWITCH = 8 };
 
 // A phi's own variable is set from `v<id>_in` at the start of its block, so that phis may swap. That also
 // makes it harmless to set the inputs of a successor that is not taken.
@@ -39,6 +41,15 @@ static void emit_switch(struct emitter *emitter, const struct ir_value *choice) 
     emit_line(emitter, "}");
 }
 
+static void emit_shallow_switch(struct emitter *emitter, const struct ir_value *choice) {
+    struct choice_case *cases = ARENA_NEW(emitter->arena, struct choice_case, choice->block_count);
+    for (uint32_t i = 1; i < choice->block_count; i++)
+        cases[i - 1] = (struct choice_case){choice->cases[i - 1],
+                                            arena_format(emitter->arena, "b%u", choice->blocks[i]->id)};
+    emit_choice(emitter, operand_text(emitter, choice->operands[0]), cases, choice->block_count - 1);
+    emit_line(emitter, "goto b%u;", choice->blocks[0]->id);
+}
+
 static void emit_stop(struct emitter *emitter, const struct ir_value *end, enum kernel_fault fault,
                       const char *message) {
     const char *detail = end->operand_count ? operand_text(emitter, end->operands[0]) : "0";
@@ -61,7 +72,10 @@ void emit_terminator(struct emitter *emitter, const struct ir_value *end) {
                   end->blocks[0]->id, end->blocks[1]->id);
         break;
     case IR_SWITCH:
-        emit_switch(emitter, end);
+        if (emitter->module->options->suspends && end->block_count > MOST_CASES_A_SWITCH + 1)
+            emit_shallow_switch(emitter, end);
+        else
+            emit_switch(emitter, end);
         break;
     case IR_RETURN:
         if (end->operand_count)

@@ -88,3 +88,11 @@ void find_relative_places(struct emitter *emitter);
 // What follows the statement that gives the value.
 void make_place_relative(struct emitter *emitter, const struct ir_value *value);
 const char *address_text(struct emitter *emitter, const struct ir_value *access);
+
+// choices.c
+struct choice_case {
+    struct ir_case range;
+    const char *label;
+};
+// Goes to the label for the unsigned value, or else on. It reorders the cases.
+void emit_choice(struct emitter *emitter, const char *value, struct choice_case *cases, uint32_t count);

@@ -21,6 +21,9 @@ extern const char embedded_plugin_compiler_emit_library_float80_cl[];
 extern const char embedded_plugin_compiler_emit_library_float80_math_cl[];
 extern const char embedded_plugin_compiler_emit_library_vectors_cl[];
 extern const char embedded_plugin_compiler_emit_library_vector_math_cl[];
+extern const char embedded_plugin_compiler_emit_library_ieee_cl[];
+extern const char embedded_plugin_compiler_emit_library_soft_double_cl[];
+extern const char embedded_plugin_compiler_emit_library_subnormals_cl[];
 
 static const char *const files[] = {
     embedded_plugin_compiler_emit_library_bits_cl,
@@ -31,6 +34,9 @@ static const char *const files[] = {
     embedded_plugin_compiler_emit_library_vectors_cl,
     embedded_plugin_compiler_emit_library_vector_math_cl,
     embedded_plugin_compiler_emit_library_exact_rounding_cl,
+    embedded_plugin_compiler_emit_library_ieee_cl,
+    embedded_plugin_compiler_emit_library_soft_double_cl,
+    embedded_plugin_compiler_emit_library_subnormals_cl,
 };
 enum { FILE_COUNT = sizeof files / sizeof *files };
 

@@ -1,7 +1,7 @@
 // The code by which a lane leaves a function and comes back to it, as passes/suspend/suspension.h plans.
 //
-//       if (ofl_point) goto enter0;     enter0:  switch (ofl_point) { case 2: restore; goto b5; ... }
-//   b5: if (ofl_point) goto enter5;     enter5:  switch (ofl_point) { case 2: restore; goto point2; }
+//       if (ofl_point) goto enter0;     enter0:  if (ofl_point == 2) { restore; goto b5; } ...
+//   b5: if (ofl_point) goto enter5;     enter5:  if (ofl_point == 2) { restore; goto point2; }
 //   point2:
 //       OFL_LOAD(...);                  save2:   save; ofl_point = 2; goto leave5;
 //                                       leave5:  save what the loop has from outside; goto leave0;
@@ -201,7 +201,7 @@ void emit_suspension_after(struct emitter *emitter, const struct ir_value *instr
 }
 
 static void enter_point(struct emitter *emitter, const struct resume_point *point) {
-    emit_line(emitter, "case %u:", point->number);
+    emit_label(emitter, "restore", point->number);
     restore_values(emitter, point->saved, point->scope->end_word, "");
     if (point->place == RESUME_BEFORE && calls_resumable(emitter, point->instruction))
         emit_line(emitter, "OFL_CALLEE_RESUMES = OFL_AFTER_BURST;");
@@ -210,12 +210,36 @@ static void enter_point(struct emitter *emitter, const struct resume_point *poin
 
 static void enter_loop(struct emitter *emitter, const struct resume_scope *loop) {
     const struct resume_point *header = loop->points.items[0];
-    for (uint32_t i = 0; i < loop->points.count; i++)
-        emit_line(emitter, "case %u:", loop->points.items[i]->number);
+    emit_label(emitter, "restore", header->number);
     restore_values(emitter, loop->saved, loop->first_word, "");
     emit_line(emitter, "if (ofl_point != %u) goto b%u;", header->number, loop->loop->header->id);
     restore_values(emitter, header->saved, loop->end_word, "_in");
     emit_line(emitter, "ofl_point = 0; goto b%u;", loop->loop->header->id);
+}
+
+static bool is_own_point(const struct resume_scope *scope, const struct resume_point *point) {
+    return point->scope == scope && point->place != RESUME_AT_HEADER;
+}
+
+// All the points of an inner loop go by the label of its header.
+static void choose_way_in(struct emitter *emitter, const struct resume_scope *scope) {
+    struct choice_case *cases = ARENA_NEW(emitter->arena, struct choice_case, scope->points.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < scope->points.count; i++) {
+        uint32_t number = scope->points.items[i]->number;
+        if (is_own_point(scope, scope->points.items[i]))
+            cases[count++] =
+                (struct choice_case){{number, number}, arena_format(emitter->arena, "restore%u", number)};
+    }
+    for (uint32_t i = 0; i < scope->children.count; i++) {
+        const resume_point_list *points = &scope->children.items[i]->points;
+        const char *label = arena_format(emitter->arena, "restore%u", points->items[0]->number);
+        for (uint32_t k = 0; k < points->count; k++)
+            cases[count++] =
+                (struct choice_case){{points->items[k]->number, points->items[k]->number}, label};
+    }
+    emit_choice(emitter, "ofl_point", cases, count);
+    emit_line(emitter, scope->loop ? "goto stop;" : "ofl_point = 0; goto point0;");
 }
 
 static void emit_ways_in(struct emitter *emitter, const struct resume_scope *scope) {
@@ -230,14 +254,12 @@ static void emit_ways_in(struct emitter *emitter, const struct resume_scope *sco
         emit_line(emitter, "ofl_point = %s; %s = 0;", word_text(emitter, POINT_WORD),
                   resumption_text(emitter));
     }
-    emit_line(emitter, "switch (ofl_point) {");
+    choose_way_in(emitter, scope);
     for (uint32_t i = 0; i < scope->points.count; i++)
-        if (scope->points.items[i]->scope == scope && scope->points.items[i]->place != RESUME_AT_HEADER)
+        if (is_own_point(scope, scope->points.items[i]))
             enter_point(emitter, scope->points.items[i]);
     for (uint32_t i = 0; i < scope->children.count; i++)
         enter_loop(emitter, scope->children.items[i]);
-    emit_line(emitter, "}");
-    emit_line(emitter, scope->loop ? "goto stop;" : "ofl_point = 0; goto point0;");
 }
 
 static void emit_ways_out(struct emitter *emitter, const struct suspension *plan) {
@@ -284,8 +306,13 @@ void write_partial_combination(struct emitter *emitter) {
     text_format(emitter->arena, &emitter->functions, "\nOFL_COMBINE_PARTIALS {\n");
     for (uint32_t i = 0; i < emitter->module->request->reduction_count; i++) {
         struct reduction reduction = describe_reduction(emitter->module->request->reductions[i]);
-        text_format(emitter->arena, &emitter->functions, "    OFL_COMBINE_PARTIAL(%s, %s, %u);\n",
-                    reduction_operator_name(reduction), reduction_type_name(reduction), i);
+        const char *name = reduction_operator_name(reduction);
+        if (reduction.type == IR_F32 && emitter->module->options->lacks_subnormals) {
+            name = arena_format(emitter->arena, "full_%s", name);
+            LIST_PUSH(emitter->arena, emitter->intrinsics, arena_format(emitter->arena, "combine_%s", name));
+        }
+        text_format(emitter->arena, &emitter->functions, "    OFL_COMBINE_PARTIAL(%s, %s, %u);\n", name,
+                    reduction_type_name(reduction), i);
     }
     text_format(emitter->arena, &emitter->functions, "}\n");
 }

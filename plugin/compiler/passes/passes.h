@@ -65,6 +65,9 @@ void add_probes(struct module *module);
 void join_lookups(struct module *module);
 void make_flow_reducible(struct module *module);
 void round_exactly(struct module *module);
+void keep_subnormals(struct module *module);
+void find_own_doubles(struct module *module);
+void soften_doubles(struct module *module);
 void choose_resume_points(struct module *module);
 
 // Clean-ups that passes call as they go. Those that return a bool say whether they changed anything.

@@ -21,6 +21,7 @@ static const struct pass checking[] = {
 
 static const struct pass compiling[] = {
     {"link", .on_module = link_program},
+    {"soft_double.find", .on_module = find_own_doubles},
     {"wrap_entry", .on_module = wrap_entry},
     {"transfers", .on_module = lower_transfers},
     {"call_once", .on_module = separate_once_requests},
@@ -64,7 +65,9 @@ static const struct pass compiling[] = {
     {"back_off", .on_module = back_off_from_locks, .is_optional = true},
     {"float_mode.native", .on_module = set_native_float_mode},
     {"divisions", .on_function = guard_divisions},
+    {"soft_double", .on_module = soften_doubles},
     {"exact_rounding", .on_module = round_exactly},
+    {"subnormals", .on_module = keep_subnormals},
     {"host_calls", .on_module = lower_host_calls},
     {"stack_frames", .on_module = lay_out_frames},
     {"recursion", .on_module = remove_recursion},

@@ -28,6 +28,7 @@ struct module {
     struct reduced_object *objects;        // by the number of the reduction
     uint64_t *lane_variable_offsets;       // on the stack, for each of the request's
     struct ir_location first_deferred_sum; // where to report a bad address in the table
+    bool softens_doubles;        // all of them are those of the portable <math.h>, and the device has none
     bool is_large;               // after inlining: a second build would cost more than an assumption can save
     bool kernel_has_frame;       // its own function keeps something on the stack
     uint32_t broken_assumptions; // the kernel must be compiled again without these

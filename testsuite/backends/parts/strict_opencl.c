@@ -4,6 +4,7 @@
 //
 //   STRICT_HAS_EXTENSIONS it has 64-bit atomics after all, under the same name
 //   STRICT_RUNS_LANES     it claims a real scratch-pad, as a GPU does that makes no loops of its lanes
+//   STRICT_FLUSHES        it takes subnormal floats for 0
 //   STRICT_POSES_AS_CPU   it claims to be a CPU that shares the host's memory
 //   STRICT_SKIPS_KERNELS  it reports kernels as done without running them
 //   STRICT_LARGEST_BUFFER a larger one cannot be made, whatever the device said
@@ -57,7 +58,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     else if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG)
         *(cl_device_fp_config *)param_value = 0;
     else if (param_name == CL_DEVICE_SINGLE_FP_CONFIG)
-        *(cl_device_fp_config *)param_value &= ~(cl_device_fp_config)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+        *(cl_device_fp_config *)param_value &=
+            ~(cl_device_fp_config)(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT |
+                                   (getenv("STRICT_FLUSHES") ? CL_FP_DENORM : 0));
     else if (param_name == CL_DEVICE_MAX_COMPUTE_UNITS)
         *(cl_uint *)param_value = 2;
     else if (param_name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
@@ -90,6 +93,15 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         abort();
     const char *texts[] = {has_extensions() ? "" : without_extensions, strings[0]};
     return REAL(clCreateProgramWithSource)(context, 2, texts, NULL, errcode_ret);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                      const char *options, void(CL_CALLBACK *pfn_notify)(cl_program, void *),
+                      void *user_data) {
+    char all[1024];
+    snprintf(all, sizeof all, "%s%s", options ? options : "",
+             getenv("STRICT_FLUSHES") ? " -cl-denorms-are-zero" : "");
+    return REAL(clBuildProgram)(program, num_devices, device_list, all, pfn_notify, user_data);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,

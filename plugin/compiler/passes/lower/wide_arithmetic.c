@@ -75,10 +75,13 @@ static struct ir_value *integer_to_float(const struct ir_builder *at, struct ir_
     return from_f80(at, apply(at, is_signed ? "sitof_f80" : "uitof_f80", IR_F80, integer), type);
 }
 
-static struct ir_value *compare(const struct ir_builder *at, const struct ir_value *value) {
+struct ir_value *compare_by_intrinsic(struct ir_value *value, const char *prefix, const char *suffix) {
+    struct ir_builder before = ir_before(value);
+    const struct ir_builder *at = &before;
     bool swaps = comparisons[value->index].swaps;
     struct ir_value *operands[] = {value->operands[swaps], value->operands[!swaps]};
-    const char *name = typed_name(at, comparisons[value->index].test, operands[0]->type);
+    const char *name =
+        arena_format(at->block->function->arena, "%s%s%s", prefix, comparisons[value->index].test, suffix);
     struct ir_value *result = ir_intrinsic(at, name, IR_I1, 2, operands);
     return comparisons[value->index].negates ? ir_binary_constant(at, IR_XOR, result, 1) : result;
 }
@@ -97,7 +100,7 @@ static struct ir_value *lower(struct ir_value *value) {
     struct ir_value *first = value->operands[0];
     switch (value->opcode) {
     case IR_COMPARE:
-        return compare(at, value);
+        return compare_by_intrinsic(value, "", typed_name(at, "", first->type));
     case IR_TRUNC:
         return from_i128(at, first, value->type);
     case IR_ZEXT:

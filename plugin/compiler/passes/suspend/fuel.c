@@ -8,7 +8,7 @@
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
 
-enum { LARGEST_BRIEF_LOOP = 8192 };
+enum { LARGEST_BRIEF_LOOP = 8192, INTRINSIC_COST = 8 };
 
 static uint32_t limited(uint64_t cost, uint32_t most) {
     return cost < most ? (uint32_t)cost : most;
@@ -17,7 +17,9 @@ static uint32_t limited(uint64_t cost, uint32_t most) {
 static uint64_t block_cost(const struct module *module, const struct ir_block *block) {
     uint64_t cost = 0;
     IR_FOR_INSTRUCTIONS (value, block)
-        cost += value->opcode == IR_INVOKE ? 1 + module->suspensions[value->callee->id].cost : 1;
+        cost += value->opcode == IR_INVOKE      ? 1 + module->suspensions[value->callee->id].cost
+                : value->opcode == IR_INTRINSIC ? INTRINSIC_COST
+                                                : 1;
     return cost;
 }
 
