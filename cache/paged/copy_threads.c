@@ -68,8 +68,10 @@ void copy_threads_rouse(struct copy_threads *threads, uint64_t bytes) {
         event_signal(&threads->event);
 }
 
-bool copy_threads_are_awake(const struct copy_threads *threads) {
-    return threads->started && !threads->event.sleepers;
+bool copy_threads_would_be_awake(struct copy_threads *threads) {
+    int64_t before = threads->last_asked;
+    threads->last_asked = clock_now();
+    return threads->last_asked - before < threads->spin || (threads->started && !threads->event.sleepers);
 }
 
 bool copy_threads_check(struct copy_threads *threads, struct failure *failure) {

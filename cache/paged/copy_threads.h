@@ -18,6 +18,7 @@ struct copy_threads {
     uint32_t started; // threads, besides the caller
     atomic_uint arrived;
     int64_t spin; // how long a thread stays awake for more work
+    int64_t last_asked;
     struct event_count event;
 
     atomic_bool is_open;
@@ -35,7 +36,8 @@ bool copy_threads_open(struct copy_threads *threads, const struct device *device
 void copy_threads_run(struct copy_threads *threads, copy_task *task, void *context, size_t count);
 // Lets them wake while the device is still working on what they are to copy.
 void copy_threads_rouse(struct copy_threads *threads, uint64_t bytes);
-// Whether they are still watching for work.
-bool copy_threads_are_awake(const struct copy_threads *threads);
+// For work that is worth sharing but not waking them for. Returns whether they are still watching for work,
+// or would be if they had been given the last such work.
+bool copy_threads_would_be_awake(struct copy_threads *threads);
 // Finishes, and reports any error of any channel.
 bool copy_threads_check(struct copy_threads *threads, struct failure *failure);

@@ -147,6 +147,7 @@ static bool want_piece(struct footprint *footprint, struct piece *piece) {
 
 static bool want_pieces(struct footprint *footprint) {
     footprint->has_results = false;
+    footprint->returns = footprint->pager->returns;
     FOR_PIECES (piece, footprint) {
         if (!piece->is_resident && !want_piece(footprint, piece)) {
             footprint->pager->wants.count = footprint->pager->stretches.count = 0;
@@ -273,14 +274,15 @@ void footprint_close(struct footprint *footprint) {
     while (*link != footprint)
         link = &(*link)->next;
     *link = footprint->next;
+    bool is_still_held = !footprint->has_results && footprint->returns == pager->returns;
     FOR_PIECES (piece, footprint)
-        if (piece->written_end)
+        if (piece->written_end && (piece->is_resident || !is_still_held))
             want_written(pager, piece, has_run_all && may_hold(pager));
     prepare_merge(pager, request);
     write_back_or_hold(pager);
     end_merge(pager);
     FOR_PIECES (piece, footprint)
-        if (piece->may_be_blank && !piece->is_resident)
+        if (piece->may_be_blank && !piece->is_resident && !is_still_held)
             write_back_blank_pages(pager, piece, has_run_all);
     pager_unlock(pager);
 }

@@ -24,6 +24,7 @@ struct footprint {
     struct piece pieces[KERNEL_MOST_RANGES];
     uint32_t piece_count;
     uint32_t merged_bytes; // as in the pager, if it adds to words that host threads may share
+    uint64_t returns;      // the pager's, before it looked at what is held
     bool has_results;      // it writes something that is neither resident nor held
 };
 

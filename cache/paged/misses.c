@@ -199,7 +199,21 @@ static uint32_t frames_for_guesses(const struct view *view) {
     return (pager->device_frames - pager->device_frames_used) / 2;
 }
 
-static void want_ahead(struct view *view, const struct line *from, int32_t step, bool for_writes) {
+// `mapping` is the last one that was asked for.
+static page_set plain_pages(struct pager *pager, struct mapping *mapping, uint32_t number) {
+    page_set pages = 0;
+    for (uint64_t at = address_of(number); at < address_of(number + 1); at = mapping->end) {
+        if (at < mapping->begin || at >= mapping->end)
+            *mapping = mapping_from(&pager->mappings, at);
+        pages |= is_plain(mapping) ? pages_between(number, mapping->begin, mapping->end) : 0;
+    }
+    return pages;
+}
+
+// Guesses from plain memory stop where that does. A library or a file beyond it would be compared at every
+// launch.
+static void want_ahead(struct view *view, const struct line *from, int32_t step, bool for_writes,
+                       struct mapping *mapping) {
     if (is_granted(find_line(view, from->number + step), for_writes))
         return;
     // Only a loop that has been going down is read ahead downwards.
@@ -210,9 +224,11 @@ static void want_ahead(struct view *view, const struct line *from, int32_t step,
     uint32_t cheap = view->pager->device->is_gpu ? smaller(behind - (behind != 0), CHEAP_LINES_AHEAD) : 0;
     uint32_t count = larger((behind + AHEAD_DIVISOR - 2) / AHEAD_DIVISOR, cheap);
     count = smaller(count, frames_for_guesses(view));
+    bool is_from_plain = count && plain_pages(view->pager, mapping, from->number);
     for (uint32_t k = 1; k <= count; k++) {
         uint32_t number = from->number + k * step;
-        if (is_resident(view, number) != is_resident(view, from->number))
+        page_set pages = is_from_plain ? plain_pages(view->pager, mapping, number) : ALL_PAGES;
+        if (!pages || is_resident(view, number) != is_resident(view, from->number))
             return;
         struct line *line = line_for(view, address_of(number), view->pager->frame_count);
         if (!line)
@@ -220,7 +236,7 @@ static void want_ahead(struct view *view, const struct line *from, int32_t step,
         if (is_granted(line, for_writes) || line->was_withdrawn)
             continue;
         line->guesses |= 1 << for_writes;
-        want_pages(view, line, ALL_PAGES, for_writes ? ALL_PAGES : 0);
+        want_pages(view, line, pages, for_writes ? pages : 0);
     }
 }
 
@@ -228,10 +244,11 @@ void view_read_ahead(struct view *view) {
     if (view->used.count < 3 || view->request->failure->code)
         return;
     view_lock(view);
+    struct mapping mapping = {0};
     for (uint32_t k = 0; k < view->missed.count; k++) {
         const struct line *line = &view->lines[view->missed.items[k] / 2];
-        want_ahead(view, line, 1, view->missed.items[k] % 2);
-        want_ahead(view, line, -1, view->missed.items[k] % 2);
+        want_ahead(view, line, 1, view->missed.items[k] % 2, &mapping);
+        want_ahead(view, line, -1, view->missed.items[k] % 2, &mapping);
     }
     grant_wants(view);
     view_unlock(view);

@@ -68,8 +68,8 @@ uint64_t check_stretches(struct pager *pager) {
         find_allowed(pager, &list->items[k], &mapping);
         lines += list->items[k].end - list->items[k].first;
     }
-    bool is_shared =
-        lines >= (copy_threads_are_awake(&pager->threads) ? LINES_WORTH_SHARING : LINES_WORTH_WAKING);
+    bool is_shared = lines >= LINES_WORTH_WAKING ||
+                     (lines >= LINES_WORTH_SHARING && copy_threads_would_be_awake(&pager->threads));
     if (is_shared)
         copy_threads_run(&pager->threads, scan_stretch, pager, list->count);
     for (size_t k = 0; k < list->count; k++) {

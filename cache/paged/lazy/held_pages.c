@@ -244,7 +244,8 @@ static bool start_reports(struct holder *holder, uint64_t begin, uint64_t end, u
 static uint64_t park(struct holder *holder, uint64_t begin, uint64_t end, uint64_t heap_begin) {
     for (uint64_t at = begin; at < end; at += OFL_PAGE_BYTES)
         held_frame(holder, at)->held |= page_of(at);
-    struct page_move move = {(uintptr_t)holder->parking, begin, end - begin, ALLOWS_HOLES, 0};
+    struct page_move move = {(uintptr_t)holder->parking + holder->parked_bytes, begin, end - begin,
+                             ALLOWS_HOLES, 0};
     if (!is_pinned(holder, begin, end) && start_reports(holder, begin, end, heap_begin) &&
         ioctl(holder->faults, MOVE_PAGES, &move) != 0 && move.moved <= 0 && errno == EINVAL) {
         move.bytes = OFL_PAGE_BYTES;
@@ -259,7 +260,7 @@ static uint64_t park(struct holder *holder, uint64_t begin, uint64_t end, uint64
 static void check_parked(struct holder *holder, uint64_t begin, uint64_t bytes) {
     for (uint64_t at = begin; at < begin + bytes; at += OFL_PAGE_BYTES) {
         struct frame *frame = held_frame(holder, at);
-        const char *parked = holder->parking + (at - begin);
+        const char *parked = holder->parking + holder->parked_bytes + (at - begin);
         frame->held_since = holder->launches;
         if (frame->blank & page_of(at) || memcmp(parked, twin_at(holder, at), OFL_PAGE_BYTES) == 0)
             frame->taken |= page_of(at);
@@ -267,23 +268,35 @@ static void check_parked(struct holder *holder, uint64_t begin, uint64_t bytes) 
             return_pages(holder, at, at + OFL_PAGE_BYTES, parked);
     }
     holder->pager->takings++;
-    madvise(holder->parking, bytes, MADV_DONTNEED);
+    holder->parked_bytes += bytes;
+}
+
+// This waits for the other thread to read Linux's report, so small takings share one.
+static void clear_parking(struct holder *holder) {
+    if (holder->parked_bytes)
+        madvise(holder->parking, PARKING_BYTES, MADV_DONTNEED);
+    holder->parked_bytes = 0;
 }
 
 static void take_run(struct holder *holder, struct page_run run) {
     for (uint32_t number = number_of(run.begin); address_of(number) < run.end; number++)
         __atomic_store_n(&holder->frames[number], find_frame(holder->pager, number) + 1, __ATOMIC_RELEASE);
     for (uint64_t at = run.begin, bytes; at < run.end; at += bytes) {
+        if (holder->parked_bytes + (run.end - at) > PARKING_BYTES)
+            clear_parking(holder);
         lock_out_changes(holder);
         bool is_paused = holder->pauses || (holder->heap_pauses && run.heap_begin);
         if (!is_paused && run.heap_begin && run.heap_begin != holder->heap_begin)
             holder->has_held_arenas = true;
         bytes = is_paused ? 0 : park(holder, at, smaller(run.end, at + PARKING_BYTES), run.heap_begin);
         pthread_mutex_unlock(&holder->queue_lock);
-        if (bytes)
+        if (bytes) {
             check_parked(holder, at, bytes);
-        else
-            bytes = round_up(at + 1, OFL_LINE_BYTES) - at;
+            continue;
+        }
+        // Linux may have filled it with a huge page.
+        clear_parking(holder);
+        bytes = round_up(at + 1, OFL_LINE_BYTES) - at;
     }
 }
 

@@ -81,6 +81,7 @@ struct holder {
     struct page_run runs[MOST_RUNS_A_MESSAGE];
     uint32_t run_count;
     char *parking;
+    uint64_t parked_bytes; // at its start, which are no longer needed
     struct channel channel;
     uint64_t ahead; // where the pages of the last fault ended, and how many bytes they were
     uint64_t ahead_bytes;
