@@ -46,6 +46,35 @@ static void add_uses_of_function(struct question *question, struct use call) {
     closure_release(closure);
 }
 
+struct key_search {
+    struct question *question;
+    struct use call;
+    struct catalogue *catalogue;
+};
+
+static bool add_targets(void *argument) {
+    const struct key_search *search = argument;
+    const definition_list *targets = catalogue_with_key(search->catalogue, search->call.address);
+    uint32_t flags = search->call.flags ^ OFFLOAD_USE_CALLS_BY_KEY ^ OFFLOAD_USE_CALLS;
+    for (uint32_t i = 0; targets && i < targets->count; i++)
+        if (targets->items[i]->is_address_taken)
+            LIST_PUSH(&search->question->arena, search->question->uses,
+                      {flags, targets->items[i]->address, NULL});
+    return true;
+}
+
+// The registry has to be closed again even if memory runs out.
+static void add_calls_with_key(struct question *question, struct use call) {
+    struct failure ignored;
+    failure_clear(&ignored);
+    struct key_search search = {question, call, registry_open(&ignored)};
+    if (!search.catalogue)
+        return;
+    if (catalogue_summarise(search.catalogue, &ignored))
+        with_arenas(&question->arena, NULL, add_targets, &search, &ignored);
+    registry_close();
+}
+
 // Replicas print in any order, as the program has asked.
 static bool disturbs(const struct use *write, const struct use *other) {
     if (write->address != other->address || (!write->name && !other->name) ||
@@ -58,6 +87,9 @@ static bool disturbs(const struct use *write, const struct use *other) {
 
 static const char *find_shared(struct question *question) {
     for (uint32_t i = 0; i < question->count; i++)
+        if (question->uses.items[i].flags & OFFLOAD_USE_CALLS_BY_KEY)
+            add_calls_with_key(question, question->uses.items[i]);
+    for (uint32_t i = 0, count = question->uses.count; i < count; i++)
         if (question->uses.items[i].flags & OFFLOAD_USE_CALLS)
             add_uses_of_function(question, question->uses.items[i]);
     const struct use *uses = question->uses.items;

@@ -68,6 +68,8 @@ private:
     std::optional<Paths> call_library(tree function, const Arguments &arguments);
     bool pass_to_unseen(const Call &call, const Argument &argument, unsigned index, tree node);
     static bool is_range(const Arguments &arguments);
+    void note_unseen(tree callee);
+    void call_function_object(tree method, const Paths &objects, tree call);
     Paths call_unseen(const Call &call, const Arguments &arguments, tree node);
 
     const StreamTrees &stream_;

@@ -196,6 +196,15 @@ bool is_runtime_call(tree function) {
                       {"__offload_", "__cxa_", "__dynamic_cast", "__builtin_eh_"});
 }
 
+bool uses_descriptor(tree function) {
+    return !DECL_CLASS_SCOPE_P(function) &&
+           is_one_of(text_of(DECL_NAME(function)), {"read", "write", "readv", "writev", "lseek", "dprintf"});
+}
+
+bool is_initializer_list(tree type) {
+    return class_name(type) == "initializer_list";
+}
+
 tree hidden_state_of(tree function) {
     const std::string_view name = text_of(DECL_NAME(function));
     if (DECL_CLASS_SCOPE_P(function))

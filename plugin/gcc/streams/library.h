@@ -43,6 +43,9 @@ bool is_placement_new(tree function);
 bool allocates(tree function);
 bool frees(tree function);
 bool is_runtime_call(tree function);
+// Whether it moves on in the file whose descriptor is its first argument.
+bool uses_descriptor(tree function);
+bool is_initializer_list(tree type);
 // A name for what a function of the library changes besides its arguments, or null.
 tree hidden_state_of(tree function);
 // That name if the variable is `stdout`, `std::cin` or the like, and else the variable.

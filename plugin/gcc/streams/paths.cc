@@ -3,6 +3,7 @@
 #define WITH_CXX_FRONT_END
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/gcc/streams/library.h"
 #include "plugin/gcc/streams/paths.h"
 
 namespace {
@@ -152,6 +153,46 @@ Meeting meeting_by_type(const Reach &one, const Reach &other, const Counters &co
     return Meeting::NEVER;
 }
 
+// What the pointers in an object of the program's own class could change, and theirs in turn. Bytes could be
+// anything, and are most often the object's own buffer.
+void add_types_behind(tree type, std::set<tree> &types) {
+    type = type ? strip_array_types(type) : NULL_TREE;
+    if (!type || !may_hold_pointers(type))
+        return;
+    if (tree target = pointee_of(type)) {
+        tree plain = TYPE_MAIN_VARIANT(target);
+        const bool is_candidate = CLASS_TYPE_P(plain)
+                                      ? TYPE_NAME(plain) && !DECL_IN_SYSTEM_HEADER(TYPE_NAME(plain))
+                                      : ARITHMETIC_TYPE_P(plain) && int_size_in_bytes(plain) > 1;
+        if (is_candidate && !(POINTER_TYPE_P(type) && TYPE_RESTRICT(type)) && types.insert(plain).second)
+            add_types_behind(plain, types);
+        return;
+    }
+    for (tree field = CLASS_TYPE_P(type) ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
+        if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field))
+            add_types_behind(TREE_TYPE(field), types);
+}
+
+tree type_at_end(const Path &path) {
+    return path.steps.empty() ? TREE_TYPE(path.root.first) : path.steps.back().type;
+}
+
+// Whether a function that is out of view, given an object that came from elsewhere, could follow its pointers
+// to what `other` reaches.
+bool meets_behind(const Reach &deep, const Reach &other, const Counters &counters) {
+    if (!deep.is_deep || !deep.path.has_pointee() || !other.path.has_pointee() || deep.path.is_restrict ||
+        other.path.is_restrict || counters.is_items_own(deep.path))
+        return false;
+    std::set<tree> behind;
+    std::set<tree> reached;
+    add_types_behind(type_at_end(deep.path), behind);
+    if (other.is_deep)
+        add_types_behind(type_at_end(other.path), reached);
+    if (tree target = other.path.steps[last_pointee(other.path)].type)
+        reached.insert(TYPE_MAIN_VARIANT(target));
+    return std::any_of(reached.begin(), reached.end(), [&](tree type) { return behind.count(type); });
+}
+
 } // namespace
 
 Sum sum_of(tree factor, HOST_WIDE_INT times) {
@@ -226,5 +267,7 @@ bool Path::is_indexed_by_data() const {
 Meeting find_meeting(const Reach &one, const Reach &other, const Counters &counters) {
     if (one.path.root == other.path.root && meet_from(one, 0, other, 0, counters))
         return Meeting::MAYBE;
+    if (meets_behind(one, other, counters) || meets_behind(other, one, counters))
+        return Meeting::IF_OVERLAPPING;
     return std::max(meeting_by_type(one, other, counters), meeting_by_type(other, one, counters));
 }

@@ -12,8 +12,9 @@ struct StreamTrees {
 };
 
 struct Reaches {
-    std::vector<std::vector<Reach>> of_part;     // without what belongs to one item
-    std::vector<std::vector<tree>> unseen_calls; // by part: the program's functions that are out of view
+    std::vector<std::vector<Reach>> of_part; // without what belongs to one item
+    // By part: the functions that are out of view, and as identifiers the keys of indirect calls.
+    std::vector<std::vector<tree>> unseen_calls;
     Counters counters;
     std::map<Root, tree> names; // for memory that has none: a variable that points to it
 };

@@ -4,6 +4,7 @@
 #include "plugin/gcc/gcc.h"
 
 #include "plugin/gcc/streams/evaluator.h"
+#include "plugin/gcc/translate/keys.h"
 
 // Past these, a function is judged by its type.
 constexpr size_t deepest_call = 12;
@@ -174,9 +175,10 @@ bool Evaluator::pass_to_unseen(const Call &call, const Argument &argument, unsig
     const bool is_const = target && TYPE_READONLY(strip_array_types(target));
     const bool writes = !is_const && !(is_library && only_looks(call.function, index, type));
     call_back(argument.value, {}, node);
-    if (POINTER_TYPE_P(type) &&
-        (is_closure(target) || (is_library && calls_back(call.function) && index == 0)))
+    if (POINTER_TYPE_P(type) && is_closure(target))
         call_back(load(argument.value, ptr_type_node), {}, node);
+    else if (POINTER_TYPE_P(type) && is_library && calls_back(call.function) && index == 0)
+        call_function_object(call.function, argument.value, node);
     if (is_library && !reaches_through(call.function, type)) {
         touch(POINTER_TYPE_P(type) && TYPE_REF_P(type) ? argument.value : Paths(), false);
         return false;
@@ -209,12 +211,40 @@ bool Evaluator::is_range(const Arguments &arguments) {
            !last.empty() && first.begin()->root == last.begin()->root;
 }
 
+void Evaluator::note_unseen(tree callee) {
+    std::vector<tree> &unseen = found_.unseen_calls[part_];
+    if (is_in_item() && std::find(unseen.begin(), unseen.end(), callee) == unseen.end())
+        unseen.push_back(callee);
+}
+
+// Two that came from elsewhere may have captured the same variable.
+void Evaluator::call_function_object(tree method, const Paths &objects, tree call) {
+    const Paths held = load(objects, ptr_type_node);
+    call_back(held, {}, call);
+    if (std::any_of(held.begin(), held.end(), [](const Path &path) { return path.has_pointee(); })) {
+        touch(variable_path(get_identifier("a std::function")), true);
+        note_unseen(method);
+    }
+}
+
+// A file goes by the variable or the number that its descriptor comes from.
+static tree state_of_descriptor(const Sum &descriptor) {
+    if (descriptor.empty() || descriptor == sum_of(NULL_TREE))
+        return get_identifier(descriptor.empty() ? "stdin" : "stdout");
+    const auto &[factors, number] = *descriptor.begin();
+    tree variable = factors.empty() ? NULL_TREE : *factors.begin();
+    const bool is_named = variable && DECL_P(variable) && DECL_NAME(variable);
+    return is_named ? DECL_NAME(variable) : get_identifier(("file " + std::to_string(number)).c_str());
+}
+
 Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree node) {
     const bool is_library = call.is_known();
-    std::vector<tree> &unseen = found_.unseen_calls[part_];
-    if (call.function && !is_library && is_in_item() &&
-        std::find(unseen.begin(), unseen.end(), call.function) == unseen.end())
-        unseen.push_back(call.function);
+    if (!call.function && call.type && FUNC_OR_METHOD_TYPE_P(call.type))
+        note_unseen(get_identifier(key_of_target(cp_get_callee(node)).c_str()));
+    else if (call.function && !is_library)
+        note_unseen(call.function);
+    if (is_library && uses_descriptor(call.function) && !arguments.empty() && is_steady(arguments[0].number))
+        touch(variable_path(state_of_descriptor(arguments[0].number)), true);
     if (call.function && frees(call.function) && !arguments.empty())
         for (const Path &path : arguments[0].value)
             if (!DECL_P(path.root.first) && in_stream_results_.count(path.root))
@@ -229,6 +259,8 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
         writes |= pass_to_unseen(call, arguments[index], index, node);
         if (given.empty())
             given = arguments[index].value;
+        if (index > 0 && is_library && is_initializer_list(arguments[index].type))
+            store(arguments[0].value, contents_of(arguments[index].value));
         // An object may keep the pointers that its methods are given.
         if (index > 0 && call.type && TREE_CODE(call.type) == METHOD_TYPE &&
             keeps(call.function, arguments[index].type))

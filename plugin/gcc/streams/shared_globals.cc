@@ -39,12 +39,16 @@ tree test_for_shared_globals(const Reaches &reaches, const std::vector<uint32_t>
     std::set<std::pair<tree, uint32_t>> listed;
     const auto add = [&](size_t part, tree root, offload_use_flag kind) {
         const uint32_t word = part << OFFLOAD_USE_PART_SHIFT | flags[part] | kind;
-        if (tree address = listed.insert({root, word}).second ? address_of_root(root) : NULL_TREE)
+        if (!listed.insert({root, word}).second)
+            return;
+        if (tree address = kind == OFFLOAD_USE_CALLS_BY_KEY
+                               ? build_string_literal(IDENTIFIER_LENGTH(root) + 1, IDENTIFIER_POINTER(root))
+                               : address_of_root(root))
             arguments.insert(arguments.end(), {build_int_cst(unsigned_type_node, word), address});
     };
     for (size_t part = 0; part < flags.size(); part++) {
         for (tree function : reaches.unseen_calls[part])
-            add(part, function, OFFLOAD_USE_CALLS);
+            add(part, function, identifier_p(function) ? OFFLOAD_USE_CALLS_BY_KEY : OFFLOAD_USE_CALLS);
         for (const Reach &reach : reaches.of_part[part])
             if (TREE_CODE(reach.path.root.first) != FUNCTION_DECL)
                 add(part, reach.path.root.first, reach.writes ? OFFLOAD_USE_WRITES : OFFLOAD_USE_READS);

@@ -122,10 +122,15 @@ std::string key_of_type(tree function_type) {
     return pointer_key(function_type, prototype_of(function_type), Pointees::spelled);
 }
 
+std::string key_of_target(tree target) {
+    return virtual_method_call_p(target) ? virtual_key(obj_type_ref_class(target), OBJ_TYPE_REF_TOKEN(target))
+                                         : key_of_type(TREE_TYPE(TREE_TYPE(target)));
+}
+
 std::string key_of_call(gcall *call) {
     tree target = gimple_call_fn(call);
     if (virtual_method_call_p(target))
-        return virtual_key(obj_type_ref_class(target), OBJ_TYPE_REF_TOKEN(target));
+        return key_of_target(target);
     if (tree given = lookup_attribute("offload_virtual", TYPE_ATTRIBUTES(gimple_call_fntype(call)))) {
         tree key = TREE_VALUE(TREE_VALUE(given));
         if (TREE_CODE(key) == STRING_CST)

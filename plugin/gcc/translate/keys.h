@@ -13,6 +13,8 @@
 
 std::string key_of_type(tree function_type);
 std::string key_of_call(gcall *call);
+// The same before GIMPLE, from the expression that gives the function's address.
+std::string key_of_target(tree target);
 std::set<std::string> keys_of_function(cgraph_node *node);
 
 // The virtual method that a thunk leads to. Any other function is its own.

@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <string>
 #include <string_view>
+#include <unistd.h>
 #include <vector>
 
 struct Node {
@@ -260,6 +261,58 @@ static void through_unseen_functions() {
     EXPECT(sum == 12 + 10 + 4 * 7);
 }
 
+struct Source {
+    Node *node;
+    void step();
+};
+
+struct Sink {
+    Node *node;
+    int value() const;
+    virtual int moded() const { return mode; }
+};
+
+static void through_objects(Source &source, const Sink &sink, const std::function<void(int)> &set,
+                            const std::function<int()> &get) {
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        source.step();                                           // expect-warning: changes what 'source'
+        [[spar::Stage]] sum += sink.value();
+    }
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        set(i);                                                  // expect-warning: changes what 'a std::function'
+        [[spar::Stage]] sum += get();
+    }
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        mode = i;
+        [[spar::Stage]] sum += sink.moded();
+    }
+    EXPECT(sum == 10 + 6 + 6);
+}
+
+static void through_holders() {
+    Node node = {0, nullptr};
+    Source source = {&node};
+    Sink sink;
+    sink.node = &node;
+    through_objects(source, sink, [&](int value) { node.value = value; }, [&] { return node.value; });
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        node.value = i;                                          // expect-warning: changes what 'value'
+        const std::vector<Node *> nodes = {&node};
+        [[spar::Stage, spar::Input(nodes)]] sum += nodes[0]->value;
+    }
+    int ends[2];
+    EXPECT(sum == 6 && pipe(ends) == 0);
+    const int file = ends[1];
+    [[spar::ToStream, spar::Batch(2)]] for (int i = 0; i < 2; i++) {
+        dprintf(file, "a");                                      // expect-warning: changes what 'file'
+        [[spar::Stage]] dprintf(file, "b");
+    }
+    char text[5] = {};
+    EXPECT(read(ends[0], text, 4) == 4 && strcmp(text, "abab") == 0);
+}
+
 static thread_local int scale = 1;
 static thread_local int calls;
 static thread_local std::string prefix;
@@ -298,6 +351,14 @@ static int *make_number(int value) {
     return new int(value);
 }
 
+void Source::step() {
+    node->value++;
+}
+
+int Sink::value() const {
+    return node->value;
+}
+
 static void set_mode(int value) {
     mode = value;
 }
@@ -324,5 +385,6 @@ int main() {
     apart(3);
     through_data();
     through_unseen_functions();
+    through_holders();
     thread_locals();
 }
