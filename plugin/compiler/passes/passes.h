@@ -63,6 +63,7 @@ void back_off_from_locks(struct module *module);
 void gather_lanes(struct module *module);
 void add_probes(struct module *module);
 void join_lookups(struct module *module);
+void drop_iteration_numbers(struct module *module);
 void make_flow_reducible(struct module *module);
 void round_exactly(struct module *module);
 void keep_subnormals(struct module *module);

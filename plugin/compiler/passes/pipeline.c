@@ -80,6 +80,7 @@ static const struct pass compiling[] = {
     {"seldom_local", .on_module = flag_seldom_local, .is_optional = true},
     {"probes", .on_module = add_probes, .is_optional = true},
     {"join_lookups", .on_module = join_lookups, .is_optional = true},
+    {"iteration_numbers", .on_module = drop_iteration_numbers, .is_optional = true},
     {"resume_points", .on_module = choose_resume_points},
 };
 
