@@ -81,9 +81,9 @@ bool is_int_counter(tree name) {
 
 } // namespace
 
-// The step is taken only if another iteration follows, so it overflows no more than the user's own would.
+// The user's own loop takes its step after the last iteration too, so this one cannot overflow.
 bool give_counters_variables(const class loop *row, basic_block before) {
-    gphi *index = single_succ_p(row->latch) ? find_index(row) : nullptr;
+    gphi *index = find_index(row);
     const Line line(row, index);
     bool has_changed = false;
     for (unsigned number = 1, end = num_ssa_names; index && number < end; number++) {
@@ -99,11 +99,10 @@ bool give_counters_variables(const class loop *row, basic_block before) {
         gphi *phi = create_phi_node(counter, row->header);
         add_phi_arg(phi, line.first_value(name, before), single_succ_edge(before), UNKNOWN_LOCATION);
         add_phi_arg(phi, next, loop_latch_edge(row), UNKNOWN_LOCATION);
-        append(row->latch,
-               gimple_build_assign(next, PLUS_EXPR, counter, build_int_cst(integer_type_node, step)));
         gimple_stmt_iterator position = gsi_for_stmt(source);
         gimple_assign_set_rhs_from_tree(&position, counter);
         update_stmt(gsi_stmt(position));
+        gsi_insert_after(&position, gimple_build_assign(next, PLUS_EXPR, counter, build_int_cst(integer_type_node, step)), GSI_SAME_STMT);
         has_changed = true;
     }
     return has_changed;

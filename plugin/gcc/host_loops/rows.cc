@@ -134,7 +134,7 @@ void make_loop(function *entry, tree index, tree row) {
     basic_block step = add_block(entry, latch->count);
     basic_block after = add_block(entry, calls);
 
-    tree type = is_only_truncated(index, 1) ? integer_type_node : TREE_TYPE(index);
+    tree type = is_only_truncated(index, 1) && !flag_trapv ? integer_type_node : TREE_TYPE(index);
     tree first = make_ssa_name(type);
     tree wide_last = make_ssa_name(long_unsigned_type_node);
     tree last = make_ssa_name(type);
@@ -146,8 +146,9 @@ void make_loop(function *entry, tree index, tree row) {
     append(before, gimple_build_assign(wide_last, member_of(row, offsetof(offload_row, last))));
     append(before, gimple_build_assign(last, NOP_EXPR, wide_last));
     append(header, gimple_build_assign(widened, NOP_EXPR, counter));
+    // GCC vectorises only a loop that does nothing after its test. The last step's result is never used.
+    append(latch, gimple_build_assign(next, PLUS_EXPR, counter, build_one_cst(type)));
     append(latch, gimple_build_cond(LT_EXPR, counter, last, NULL_TREE, NULL_TREE));
-    append(step, gimple_build_assign(next, PLUS_EXPR, counter, build_one_cst(type)));
     append(after, gimple_build_assign(member_of(row, offsetof(offload_row, is_done)),
                                       build_one_cst(long_unsigned_type_node)));
     append(after, gimple_build_return(NULL_TREE));
