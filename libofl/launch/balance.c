@@ -3,6 +3,7 @@
 #include "libofl/launch/history_state.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     LEAST_SHARED_LAUNCHES = 3,
@@ -16,8 +17,6 @@ enum {
 #define HOPELESS_SHARE 1.2 // beyond this many times the best time, balancing will not save sharing
 // Iterations may differ in cost, so a full step towards balance could swing for ever.
 #define BALANCING_STEP 0.8
-// A GPU with lanes to spare is expected to take only so many times as long for a far larger part.
-#define LEAP_SLOWDOWN 1.2
 
 uint32_t sharers(const struct history *history) {
     uint32_t set = 0;
@@ -64,8 +63,8 @@ static void leap(const struct situation *situation, const struct plan *plan, con
     if (__builtin_popcount(holders) != 1 || summed_rate(outcome, others) == 0)
         return;
     uint32_t holder = (uint32_t)__builtin_ctz(holders);
-    double rest_of_loop = LEAP_SLOWDOWN * outcome->times[holder] * summed_rate(outcome, others) /
-                          (double)situation->iteration_count;
+    double rest_of_loop =
+        outcome->times[holder] * summed_rate(outcome, others) / (double)situation->iteration_count;
     rest_of_loop = fmax(rest_of_loop, LEAST_PART * __builtin_popcount(others));
     if (outcome->counts[holder] == 0 || 1 - rest_of_loop <= parts[holder])
         return;
@@ -142,6 +141,19 @@ static void note_unevenness(struct history *history, const struct situation *sit
     history->uneven_launches = is_even ? 0 : history->uneven_launches + 1;
 }
 
+// The threads that serve a GPU often wait for a core until the host's share ends, which would look like
+// balance.
+static struct outcome without_noise(struct history *history, const struct plan *plan,
+                                    struct outcome outcome) {
+    FOR_EACH_WAY(way, plan->members) {
+        if (outcome.counts[way] == 0)
+            continue;
+        push_cost(&history->shares[way], outcome.times[way] / (double)outcome.counts[way]);
+        outcome.times[way] = least_cost(&history->shares[way]) * (double)outcome.counts[way];
+    }
+    return outcome;
+}
+
 bool record_shared(struct history *history, const struct situation *situation, const struct plan *plan,
                    const struct outcome *outcome) {
     uint32_t holders = plan->members & situation->own_memory;
@@ -151,12 +163,15 @@ bool record_shared(struct history *history, const struct situation *situation, c
                      can_afford_repeat(history, situation, outcome);
     add_cost(history, WAY_SHARED, outcome->nanoseconds / (double)situation->iteration_count);
     learn_cold_cost(history, situation, holders, outcome);
+    if (history->are_parts_new)
+        memset(history->shares, 0, sizeof history->shares);
     history->are_parts_new = false;
     if (plan->kind == PLAN_DEALT)
         start_from_deals(history, situation, plan, outcome);
     if (plan->kind == PLAN_DEALT || has_moved_data)
         return may_go_on;
-    note_unevenness(history, situation, plan, outcome);
+    struct outcome best = without_noise(history, plan, *outcome);
+    note_unevenness(history, situation, plan, &best);
     bool is_even = history->uneven_launches == 0;
     bool is_settled = is_even || history->uneven_launches > (plan->is_trial && !holders ? 0 : 1);
     double best_alone = launch_time(history, situation, cheapest(history, situation->ready));
@@ -164,6 +179,6 @@ bool record_shared(struct history *history, const struct situation *situation, c
         outcome->nanoseconds > HOPELESS_SHARE * best_alone)
         return false;
     if (is_settled && !is_even && (may_go_on || !plan->is_trial))
-        balance(history, situation, plan, outcome);
+        balance(history, situation, plan, &best);
     return may_go_on && (!is_even || launches < LEAST_SHARED_LAUNCHES);
 }

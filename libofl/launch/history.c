@@ -22,19 +22,25 @@ enum {
 #define CHANGE_PENALTY 1.03
 
 // Noise only ever makes a launch slower, so the best of the latest few is believed.
-double history_cost(const struct history *history, uint32_t way) {
-    const struct way_costs *costs = &history->costs[way];
+double least_cost(const struct way_costs *costs) {
     float least = costs->count > 0 ? costs->latest[0] : 0;
     for (uint32_t i = 1; i < costs->count && i < REMEMBERED_COSTS; i++)
         least = costs->latest[i] < least ? costs->latest[i] : least;
     return least;
 }
 
-void add_cost(struct history *history, uint32_t way, double cost) {
-    struct way_costs *costs = &history->costs[way];
+double history_cost(const struct history *history, uint32_t way) {
+    return least_cost(&history->costs[way]);
+}
+
+void push_cost(struct way_costs *costs, double cost) {
     costs->latest[costs->count++ % REMEMBERED_COSTS] = (float)cost;
     if (costs->count == 2 * REMEMBERED_COSTS)
         costs->count = REMEMBERED_COSTS;
+}
+
+void add_cost(struct history *history, uint32_t way, double cost) {
+    push_cost(&history->costs[way], cost);
 }
 
 void history_assume(struct history *history, uint32_t way, double cost) {
@@ -129,8 +135,10 @@ static bool is_worth_listed_trial(const struct history *history, const struct si
         return false;
     bool is_known = history->costs[way].count > 0;
     double move = fabs(part_in_own_memory(history, situation, way) - history->held) * history->cold_cost;
-    bool is_dominant = way != WAY_SHARED && !is_known && history->parts[way] >= DOMINANT_PART;
-    if (!is_dominant && move > fmax(CHEAP_MOVE * best_time, history->credit / 2))
+    // A GPU may take hardly longer for the whole loop than for its part.
+    double least_part = situation->own_memory & bit(way) ? 1 / (2 * CONTENDER) : DOMINANT_PART;
+    bool is_promising = way != WAY_SHARED && !is_known && history->parts[way] >= least_part;
+    if (!is_promising && move > fmax(CHEAP_MOVE * best_time, history->credit / 2))
         return false;
     if (way == WAY_SHARED)
         return true;

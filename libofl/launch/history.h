@@ -79,9 +79,10 @@ struct history {
     struct way_costs costs[WAY_COUNT];
     double parts[MOST_PROCESSORS]; // when shared
     bool are_parts_new;
-    uint32_t balancings;      // in this trial
-    uint32_t uneven_launches; // in a row
-    double uneven_time;       // that they have lost
+    struct way_costs shares[MOST_PROCESSORS]; // each member's, since its part last changed
+    uint32_t balancings;                      // in this trial
+    uint32_t uneven_launches;                 // in a row
+    double uneven_time;                       // that they have lost
 
     bool has_chosen;
     uint32_t chosen;

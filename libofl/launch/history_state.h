@@ -21,6 +21,9 @@
 
 // history.c
 
+// 0 if there is none.
+double least_cost(const struct way_costs *costs);
+void push_cost(struct way_costs *costs, double cost);
 void add_cost(struct history *history, uint32_t way, double cost);
 // The way of the set with the lowest known cost, or NO_WAY.
 uint32_t cheapest(const struct history *history, uint32_t set);

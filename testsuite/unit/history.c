@@ -312,6 +312,9 @@ static void test_listed(void) {
            "rivals leave it to the faster");
     test_listed_engine(worlds, 21.5, "a list settles on shared worlds within twelve launches");
     test_listed_engine(scripts, 5.2, "and on shared scripts");
+    struct model flat = {
+        .host = 11, .gpu = 8.4, .latency = 8.4, .upload = 450, .refetch = 200, .rivalry = 0.2};
+    test_listed_engine(flat, 8.5, "a GPU that takes as long for any part gets the whole");
     struct model lopsided = {.host = 1000, .gpu = 10, .latency = 10, .is_listed = true};
     tap_ok(run_afresh(lopsided, LAUNCHES).launches[WAY_HOST] == 0,
            "a far slower processor never has it alone");

@@ -102,7 +102,9 @@ bool give_counters_variables(const class loop *row, basic_block before) {
         gimple_stmt_iterator position = gsi_for_stmt(source);
         gimple_assign_set_rhs_from_tree(&position, counter);
         update_stmt(gsi_stmt(position));
-        gsi_insert_after(&position, gimple_build_assign(next, PLUS_EXPR, counter, build_int_cst(integer_type_node, step)), GSI_SAME_STMT);
+        gsi_insert_after(
+            &position, gimple_build_assign(next, PLUS_EXPR, counter, build_int_cst(integer_type_node, step)),
+            GSI_SAME_STMT);
         has_changed = true;
     }
     return has_changed;
