@@ -318,11 +318,15 @@ static void run_lookup_free(struct execution *execution) {
 
 static void run_with_lookups(struct execution *execution) {
     struct run *run = execution->run;
-    if (cache_kind(run->program->cache)->is_paged &&
-        !(execution->view = view_open(&execution->request, plan_lanes(&execution->plan))))
-        return;
+    // This may rewrite the lanes' heap, so it comes before the view looks for the host's changes.
     if (has_lane_requests(run->program))
         execution->calls = calls_create(execution);
+    if (cache_kind(run->program->cache)->is_paged &&
+        !(execution->view = view_open(&execution->request, plan_lanes(&execution->plan)))) {
+        if (execution->calls)
+            calls_destroy(execution->calls);
+        return;
+    }
     if (run->program->kernel.accesses.count)
         execution->launch->preloaded_ranges = view_preload(execution->view, execution->launch->distances);
     run_slices(execution);

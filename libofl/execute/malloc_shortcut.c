@@ -76,9 +76,10 @@ void allocator_start(struct execution *execution) {
     struct lane_heap *heap = &execution->resources->heap;
     if (program->allocator == ALLOCATOR_UNKNOWN)
         program->allocator = find_kind(run);
-    if (!execution->view && program->allocator != ALLOCATOR_OWN && runs_native_code(execution->device))
+    bool is_paged = cache_kind(run->program->cache)->is_paged;
+    if (!is_paged && program->allocator != ALLOCATOR_OWN && runs_native_code(execution->device))
         execution->launch->heap = (uintptr_t)call_allocator;
-    if (!execution->view || program->allocator != ALLOCATOR_GLIBC || run->settings->check_races ||
+    if (!is_paged || program->allocator != ALLOCATOR_GLIBC || run->settings->check_races ||
         !lane_heap_reserve(heap, plan_lanes(&execution->plan)))
         return;
     execution->launch->heap = (uintptr_t)heap->memory;

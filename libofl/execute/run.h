@@ -30,7 +30,8 @@ struct program {
     uint32_t most_registers; // as in kernel_variant
     cl_program built;
     struct kernel kernel;
-    struct samples *samples;                   // by site
+    struct samples *samples; // by site
+    atomic_uint sampled_launches;
     struct executor_program *_Atomic executor; // kernel objects and the like, made at the first run
 };
 

@@ -25,10 +25,19 @@ static void take_samples(struct job *job) {
     }
 }
 
+// A first launch mostly waits for its data, and would hide what later ones do.
+static void forget_first_launch(const struct execution *execution) {
+    struct program *program = execution->run->program;
+    if (execution->launch->begin == 0 && ++program->sampled_launches == 2)
+        memset(program->samples, 0, program->kernel.sites.count * sizeof *program->samples);
+}
+
 void sampler_start(struct sampler *sampler, const struct execution *execution) {
     *sampler = (struct sampler){.execution = execution->launch->is_sampled ? execution : NULL};
-    if (sampler->execution)
-        pool_start_internal(&sampler->job, take_samples);
+    if (!sampler->execution)
+        return;
+    forget_first_launch(execution);
+    pool_start_internal(&sampler->job, take_samples);
 }
 
 void sampler_stop(struct sampler *sampler) {

@@ -53,9 +53,31 @@ int play(std::vector<char *> &blocks, int round) {
     return faults;
 }
 
+// A launch with more lanes than any before gets new lists, perhaps in memory that the device has already.
+void grow() {
+    std::vector<long *> rubbish(400);
+    for (long *&block : rubbish)
+        block = static_cast<long *>(memset(malloc(256), 1, 256));
+    for (int count : {1, COUNT}) {
+        long sum = 0;
+        __offload_for (int i = 0; i < count; i++)
+            __reduce(+ : sum) {
+                std::vector<long> words;
+                for (const long *block : rubbish)
+                    words.push_back(*block & 1);
+                sum += long(words.size());
+            }
+        EXPECT(sum == count * long(rubbish.size()));
+        for (; rubbish.size() > 1; rubbish.pop_back())
+            free(rubbish.back());
+    }
+    free(rubbish[0]);
+}
+
 } // namespace
 
 int main() {
+    grow();
     std::vector<char *> blocks(COUNT);
     size_t in_use[12];
     for (int round = 0; round < 12; round++) {

@@ -84,11 +84,11 @@ OFL_INLINE ulong ofl_swap_words(ulong value, ulong level, uint bits) {
 #define ofl_sleep(round) __asm__ volatile("nanosleep.u32 %0;" ::"r"(min((round)*64 + 256, 32768u)))
 #define ofl_back_off(cx, waited) ofl_sleep_at_random(waited)
 
-// For up to a quarter as long again, so that the tries of all lanes together thin out until they fit.
+// For up to a 32nd as long again, so that the tries of all lanes together thin out until they fit.
 OFL_INLINE uint ofl_sleep_at_random(uint waited) {
     enum { LONGEST_BACK_OFF = 100000, LONGEST_SLEEP = 500 };
     uint random = ((uint)get_global_id(0) + waited) * 2654435761u >> 24;
-    uint time = min(waited / 4, (uint)LONGEST_BACK_OFF) * random / 256;
+    uint time = min(waited / 32 + 4, (uint)LONGEST_BACK_OFF) * random / 256;
     for (uint slept = 0; slept < time; slept += LONGEST_SLEEP)
         __asm__ volatile("nanosleep.u32 %0;" ::"r"(min(time - slept, (uint)LONGEST_SLEEP) * 1000));
     return add_sat(waited, time + 1);

@@ -60,6 +60,7 @@ void flag_aligned_locals(struct module *module);
 void flag_seldom_local(struct module *module);
 void share_locks(struct module *module);
 void back_off_from_locks(struct module *module);
+void hide_powers(struct module *module);
 void gather_lanes(struct module *module);
 void add_probes(struct module *module);
 void join_lookups(struct module *module);

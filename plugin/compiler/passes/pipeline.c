@@ -72,6 +72,7 @@ static const struct pass compiling[] = {
     {"stack_frames", .on_module = lay_out_frames},
     {"recursion", .on_module = remove_recursion},
     {"reducible_flow", .on_module = make_flow_reducible},
+    {"hide_powers", .on_module = hide_powers},
     {"gather_lanes", .on_module = gather_lanes, .is_optional = true},
     {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},

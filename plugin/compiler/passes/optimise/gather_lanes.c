@@ -21,12 +21,15 @@ enum {
     DEAREST_CHEAP_WAY = 2000,
     // The rest of the loop must cost so many times that.
     LEAST_RATIO = 3,
+    // With more, as in an interpreter, lanes that have gathered would only part again.
+    MOST_COSTLY_BRANCHES = 24,
     PROHIBITIVE = 1 << 24,
 };
 
 struct gathering {
     struct ir_function *function;
     const uint32_t *function_costs; // by id
+    bool is_large;
     struct loops loops;
     // The rest are by block id.
     bool *is_doomed;
@@ -45,8 +48,10 @@ static uint32_t sum(uint64_t a, uint64_t b) {
 }
 
 // A host call is taken to be on a path that is never run. Lanes must come to their own meetings in step.
+// A lane of a large kernel seldom has a second iteration in its chunk.
 static uint32_t instruction_cost(const struct gathering *work, const struct ir_value *value) {
-    if (is_runtime(value, RUNTIME_NEXT_CHUNK) || is_runtime(value, RUNTIME_MEET_PEERS))
+    if (is_runtime(value, RUNTIME_NEXT_CHUNK) || is_runtime(value, RUNTIME_MEET_PEERS) ||
+        (work->is_large && is_runtime(value, RUNTIME_SET_ITERATION)))
         return PROHIBITIVE;
     if (is_runtime(value, RUNTIME_HEAP_CALL))
         return ALLOCATION_COST;
@@ -112,12 +117,18 @@ static bool choose(const struct gathering *work, const struct loop *loop) {
     uint32_t limit = 2 * work->before[loop->latch->id] + CHEAP_MARGIN;
     uint32_t total = 0;
     uint32_t costly = 0;
+    uint32_t branches = 0;
     for (uint32_t i = 0; i < loop->blocks.count; i++) {
-        uint32_t cost = block_cost(work, loop, loop->blocks.items[i]);
+        const struct ir_block *block = loop->blocks.items[i];
+        uint32_t cost = block_cost(work, loop, block);
         total = sum(total, cost);
-        costly = sum(costly, is_cheap(work, loop, loop->blocks.items[i], limit) ? 0 : cost);
+        if (is_cheap(work, loop, block, limit))
+            continue;
+        costly = sum(costly, cost);
+        branches += block != loop->header && is_cheap(work, loop, block->dominator, limit);
     }
-    bool is_chosen = limit <= DEAREST_CHEAP_WAY && costly >= LEAST_RATIO * limit;
+    bool is_chosen =
+        limit <= DEAREST_CHEAP_WAY && costly >= LEAST_RATIO * limit && branches <= MOST_COSTLY_BRANCHES;
     work->loop_costs[loop->header->id] = sum(ASSUMED_ROUNDS * total, is_chosen ? DEAREST_CHEAP_WAY : 0);
     for (uint32_t i = 0; i < loop->blocks.count && is_chosen; i++)
         if (is_cheap(work, loop, loop->blocks.items[i], limit))
@@ -237,9 +248,10 @@ static void mark_array_pointers(struct ir_function *function) {
 }
 
 // Returns the function's cost.
-static uint32_t gather_in(struct ir_function *function, const uint32_t *function_costs) {
+static uint32_t gather_in(const struct module *module, struct ir_function *function,
+                          const uint32_t *function_costs) {
     struct arena *arena = function->arena;
-    struct gathering work = {function, function_costs, .loops = find_loops(function)};
+    struct gathering work = {function, function_costs, module->is_large, .loops = find_loops(function)};
     work.is_doomed = find_doomed_blocks(function);
     work.loop_costs = ARENA_NEW(arena, uint32_t, function->block_count);
     work.before = ARENA_NEW(arena, uint32_t, function->block_count);
@@ -270,5 +282,5 @@ void gather_lanes(struct module *module) {
     order_functions(module);
     uint32_t *costs = ARENA_NEW(module->arena, uint32_t, module->functions.count);
     IR_FOR_FUNCTIONS (function, module)
-        costs[function->id] = gather_in(function, costs);
+        costs[function->id] = gather_in(module, function, costs);
 }
