@@ -236,26 +236,20 @@ static struct ofl_window window_of(struct view *view, struct resident_range *ran
                                    round_down(range->begin, OFL_LINE_BYTES)};
 }
 
-// The largest come first.
+// Resident ranges come first.
 uint32_t view_windows(struct view *view, struct ofl_window *windows) {
     struct pager *pager = view->pager;
-    uint32_t count = 0;
+    struct window_list list = {.count = 0};
     view_lock(view);
-    FOR_RANGES (range, pager) {
-        uint32_t place = count;
-        while (place && windows[place - 1].end - windows[place - 1].begin < range->end - range->begin)
-            place--;
-        if (!range->is_loaded || range->first_frame == NO_FRAME || place == OFL_WINDOWS ||
-            pager->checks_races)
-            continue;
-        count = smaller(count + 1, OFL_WINDOWS);
-        memmove(&windows[place + 1], &windows[place], (count - 1 - place) * sizeof *windows);
-        windows[place] = window_of(view, range);
-    }
-    memcpy(view->windows, windows, count * sizeof *windows);
-    view->window_count = count;
+    FOR_RANGES (range, pager)
+        if (range->is_loaded && range->first_frame != NO_FRAME && !pager->checks_races)
+            insert_window(&list, window_of(view, range));
+    memcpy(view->windows, list.items, list.count * sizeof *windows);
+    view->window_count = list.count;
+    add_granted_windows(view, &list);
     view_unlock(view);
-    return count;
+    memcpy(windows, list.items, list.count * sizeof *windows);
+    return list.count;
 }
 
 static void begin_range(struct pager *pager, const struct residency *change) {

@@ -16,6 +16,7 @@
 //   misses.c       fetching on demand, and ahead of it
 //   preload.c      fetching a run's ranges before it starts
 //   lookup_free.c  the same for a kernel with no lookups, which has no view
+//   windows.c      rows of a view's pages that indexed loads may use with no lookup
 //   lazy/          holding writes back until the host touches them
 //   resident.c     ranges that the program moves itself
 //
@@ -202,6 +203,11 @@ struct known_word {
     uint64_t bytes; // 0 for none
 };
 
+struct window_list {
+    struct ofl_window items[OFL_WINDOWS];
+    uint32_t count;
+};
+
 struct view {
     struct pager *pager;
     struct view *next;             // in the pager's list of running or of idle views
@@ -230,6 +236,8 @@ struct view {
     struct preload_memo memo;
     struct ofl_window windows[OFL_WINDOWS]; // of the slice that is running
     uint32_t window_count;
+    struct window_list rows; // see windows.c
+    bool knows_rows;
 
     // See gates.c.
     struct runner runner;
@@ -586,6 +594,8 @@ struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit)
 void evict_line(struct view *view, struct line *line);
 void set_access(struct view *view, struct line *line, page_set readable, page_set writable);
 uint64_t entry_of(const struct pager *pager, const struct line *line, page_set pages);
+// Whether its last page is granted, and so is the next, which follows it in the frames.
+bool runs_on(const struct view *view, const struct line *line, bool for_stores);
 // Sends the entries that have changed, after all transfers so far.
 void publish_entries(struct view *view);
 // Without writing back.
@@ -594,6 +604,13 @@ void drop_lines(struct view *view);
 const struct index_list *ordinary_lines(struct view *view);
 // The lines that it leaves out count as used whenever their view was.
 void note_use_of_held_lines(const struct view *view);
+
+// windows.c
+
+// Keeps the largest, in order of size.
+void insert_window(struct window_list *list, struct ofl_window window);
+// As far as the list has room. They hold for one slice.
+void add_granted_windows(struct view *view, struct window_list *list);
 
 // resident.c
 

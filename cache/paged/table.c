@@ -84,6 +84,7 @@ static void note_change(struct view *view, struct line *line) {
     if (!line->is_changed)
         view->changed.items[view->changed.count++] = line - view->lines;
     line->is_changed = true;
+    view->knows_rows = false;
 }
 
 static void set_listing(struct view *view, struct line *line, enum listing listing) {
@@ -163,7 +164,7 @@ uint64_t entry_of(const struct pager *pager, const struct line *line, page_set p
 }
 
 // So that an object which lies across two lines can have one lookup.
-static bool runs_on(const struct view *view, const struct line *line, bool for_stores) {
+bool runs_on(const struct view *view, const struct line *line, bool for_stores) {
     if (!((for_stores ? line->writable : line->readable) >> (OFL_LINE_PAGES - 1)) ||
         line->frame + 1 >= view->pager->device_frames)
         return false;

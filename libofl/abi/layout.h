@@ -158,7 +158,7 @@ struct ofl_memo {
 #define OFL_KEY_OF_ENTRY(address) ((address)*2)
 #define OFL_KEY_OF_DISTANCE(address) (((address) >> OFL_PAGE_BITS) * 2 + 1)
 
-// A resident range whose frames are in a row.
+// A resident range, or some pages that a view can read, whose frames are in a row.
 struct ofl_window {
     uint64_t begin;
     uint64_t end;

@@ -299,6 +299,7 @@ struct kernel_traits {
     // It has no lookups and asks the host for nothing, so all of its ranges must be preloaded.
     uint32_t is_lookup_free;
     uint32_t has_resident_form; // it would be, with ASSUME_RESIDENT_WORDS
+    uint32_t has_indexed_loads; // that skip their lookups inside a window
     uint32_t is_brief;          // it is, and an iteration is a few instructions with no loop
     // Of reduced objects: the words of one copy of each, which follow a row's partial results; whether each
     // lane of a group puts such words; the bytes of a lane's own copies; and a bit for each that has no copy.

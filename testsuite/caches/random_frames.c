@@ -210,6 +210,24 @@ static void check_sum(struct part part) {
     EXPECT(sum == 0);
 }
 
+static inline uint32_t follow(const uint32_t *words, uint64_t count, uint32_t value) {
+    for (int step = 0; step < 3; step++)
+        value += words[(uint32_t)(value * 2654435761U) * count >> 32] + 1;
+    return value;
+}
+
+// The pages that earlier launches have fetched need no lookup, and the rest do.
+static void check_indexed_sum(struct part part) {
+    const uint32_t *words = part.words;
+    uint64_t count = part.count;
+    uint32_t sum = 0;
+    __offload_for (uint32_t k = 0; k < 2000; k++)
+        __reduce(+ : sum) sum += follow(words, count, k);
+    for (uint32_t k = 0; k < 2000; k++)
+        sum -= follow(part.model, count, k);
+    EXPECT(sum == 0);
+}
+
 __outer_call static void triple(uint32_t *word) {
     *word *= 3;
 }
@@ -237,7 +255,7 @@ static void launch(void) {
     else if (choice < 5)
         gather(part, &regions[other], 50 + below(3000));
     else if (choice < 9)
-        check_sum(part);
+        (choice < 7 ? check_sum : check_indexed_sum)(part);
     else
         call_host(small_part());
 }
@@ -257,7 +275,7 @@ static void form_habit(void) {
     enum kind kind = below(KINDS);
     struct part part = part_of(kind, WORDS - below(2) * below(WORDS / 3));
     struct part other = part_of((kind + 1) % KINDS, part.count);
-    uint32_t choice = below(5);
+    uint32_t choice = below(6);
     uint32_t stride = 50 + below(3000);
     bool rewrites = below(3);
     for (uint32_t left = 2 + below(6); left; left--) {
@@ -274,7 +292,7 @@ static void form_habit(void) {
         else if (choice == 3)
             gather(part, &regions[(kind + 1) % KINDS], stride);
         else
-            check_sum(part);
+            (choice == 4 ? check_sum : check_indexed_sum)(part);
     }
 }
 

@@ -276,6 +276,7 @@ void index_resident_arrays(struct module *module) {
     if (plan.saved < LEAST_SAVED && !(plan.saved && count_lookups(plan.loop) == plan.loads.count))
         return;
     plan.versioning.conditions[plan.loop->header->id] = open_windows(&plan);
+    module->kernel->traits.has_indexed_loads = true;
     choose_inner_loops(&plan);
     plan.versioning.adapt = adapt_copy;
     add_report(module, plan.loads.items[0].load->location,
