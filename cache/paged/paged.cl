@@ -125,7 +125,6 @@ OFL_INLINE uint ofl_has_missed(ofl_context cx, ulong entry, ulong address, uint 
 
 #if OFL_INLINE_LOOKUPS
 #define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)            \
-    __global char *ofl_found;                                              \
     if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 0, &ofl_found))) \
         (to) = *(__global ofl_unit_##bits *)ofl_found;                     \
     else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))   \
@@ -133,7 +132,6 @@ OFL_INLINE uint ofl_has_missed(ofl_context cx, ulong entry, ulong address, uint 
     else                                                                   \
         OFL_LOAD_SLOWLY(bits, to, address, site)
 #define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)        \
-    __global char *ofl_found;                                              \
     if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 1, &ofl_found))) \
         *(__global ofl_unit_##bits *)ofl_found = (value);                  \
     else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))   \

@@ -100,6 +100,13 @@ static void restore_values(struct emitter *emitter, ir_value_list values, uint32
     }
 }
 
+// For values that a lane passes over on its way in. If they had none, the driver would take them to be live from the
+// function's start.
+static void clear_values(struct emitter *emitter, ir_value_list values, const char *suffix) {
+    for (uint32_t i = 0; i < values.count; i++)
+        emit_line(emitter, "v%u%s = %s;", values.items[i]->id, suffix, arrays_of(values.items[i]) ? arrays_of(values.items[i]) : "0");
+}
+
 bool write_resumable_slots(struct emitter *emitter) {
     const struct suspension *plan = plan_of(emitter);
     if (!plan || !has_resume_points(plan))
@@ -166,6 +173,11 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
     if (loop && loop->points.items[0]->instruction == instruction)
         begin_trip(emitter, plan, loop);
 
+    if (instruction == block->last && plan->is_gate[block->id]) {
+        emit_label(emitter, "gate", block->id);
+        emit_line(emitter, "if (OFL_UNLIKELY(ofl_point)) goto beyond%u;", block->id);
+    }
+
     const struct resume_point *point = plan->points_of[instruction->id];
     uint32_t effects = suspension_effects(emitter->module, instruction);
     if (effects & EFFECT_MEETS) {
@@ -212,6 +224,7 @@ static void enter_loop(struct emitter *emitter, const struct resume_scope *loop)
     const struct resume_point *header = loop->points.items[0];
     emit_label(emitter, "restore", header->number);
     restore_values(emitter, loop->saved, loop->first_word, "");
+    clear_values(emitter, header->saved, "_in");
     emit_line(emitter, "if (ofl_point != %u) goto b%u;", header->number, loop->loop->header->id);
     restore_values(emitter, header->saved, loop->end_word, "_in");
     emit_line(emitter, "ofl_point = 0; goto b%u;", loop->loop->header->id);
@@ -221,25 +234,32 @@ static bool is_own_point(const struct resume_scope *scope, const struct resume_p
     return point->scope == scope && point->place != RESUME_AT_HEADER;
 }
 
-// All the points of an inner loop go by the label of its header.
-static void choose_way_in(struct emitter *emitter, const struct resume_scope *scope) {
-    struct choice_case *cases = ARENA_NEW(emitter->arena, struct choice_case, scope->points.count);
-    uint32_t count = 0;
+// Where a lane goes next on its way to the point, from a gate or the scope's head. Null if that is not on its way.
+static const char *next_label(struct emitter *emitter, const struct resume_point *point, const struct ir_block *from) {
+    if (point->gate == from)
+        return arena_format(emitter->arena, "restore%u", point->number);
+    const struct ir_block *const *earlier = plan_of(emitter)->earlier_gates;
+    const struct ir_block *gate = point->gate;
+    while (gate && earlier[gate->id] != from)
+        gate = earlier[gate->id];
+    return gate ? arena_format(emitter->arena, "toward%u", gate->id) : NULL;
+}
+
+// All the points of an inner loop go by way of its header.
+static void choose_way_in(struct emitter *emitter, const struct resume_scope *scope, const struct ir_block *from) {
+    LIST(struct choice_case) cases = {0};
     for (uint32_t i = 0; i < scope->points.count; i++) {
-        uint32_t number = scope->points.items[i]->number;
-        if (is_own_point(scope, scope->points.items[i]))
-            cases[count++] =
-                (struct choice_case){{number, number}, arena_format(emitter->arena, "restore%u", number)};
+        const struct resume_point *point = scope->points.items[i];
+        const struct resume_point *goal = point;
+        for (const struct resume_scope *inner = point->scope; inner != scope; inner = inner->parent)
+            goal = inner->points.items[0];
+        const char *label = point->scope != scope || is_own_point(scope, point) ? next_label(emitter, goal, from) : NULL;
+        if (label)
+            LIST_PUSH(emitter->arena, cases, {{point->number, point->number}, label});
     }
-    for (uint32_t i = 0; i < scope->children.count; i++) {
-        const resume_point_list *points = &scope->children.items[i]->points;
-        const char *label = arena_format(emitter->arena, "restore%u", points->items[0]->number);
-        for (uint32_t k = 0; k < points->count; k++)
-            cases[count++] =
-                (struct choice_case){{points->items[k]->number, points->items[k]->number}, label};
-    }
-    emit_choice(emitter, "ofl_point", cases, count);
-    emit_line(emitter, scope->loop ? "goto stop;" : "ofl_point = 0; goto point0;");
+    if (!scope->loop && !from)
+        emit_line(emitter, "if (!ofl_point) goto point0;");
+    emit_choice(emitter, "ofl_point", cases.items, cases.count, NULL);
 }
 
 static void emit_ways_in(struct emitter *emitter, const struct resume_scope *scope) {
@@ -254,7 +274,15 @@ static void emit_ways_in(struct emitter *emitter, const struct resume_scope *sco
         emit_line(emitter, "ofl_point = %s; %s = 0;", word_text(emitter, POINT_WORD),
                   resumption_text(emitter));
     }
-    choose_way_in(emitter, scope);
+    choose_way_in(emitter, scope, NULL);
+    for (uint32_t i = 0; i < scope->gates.count; i++) {
+        uint32_t gate = scope->gates.items[i]->id;
+        emit_label(emitter, "toward", gate);
+        clear_values(emitter, plan->passed_over[gate], "");
+        emit_line(emitter, "goto gate%u;", gate);
+        emit_record_label(emitter, "beyond", gate);
+        choose_way_in(emitter, scope, scope->gates.items[i]);
+    }
     for (uint32_t i = 0; i < scope->points.count; i++)
         if (is_own_point(scope, scope->points.items[i]))
             enter_point(emitter, scope->points.items[i]);

@@ -87,6 +87,23 @@ static struct replay replay_at_start(struct planner *planner, const struct ir_bl
     return merged;
 }
 
+// A miss at the start of one arm of a branch goes back to the branch. The other arm then has that point too, so it
+// serves the code after their join.
+static struct replay add_point_for_miss(struct planner *planner, struct ir_value *miss) {
+    const struct ir_block *block = miss->block;
+    const struct ir_block *before = block->predecessors.count == 1 ? block->predecessors.items[0] : NULL;
+    const struct loop *const *innermost = (const struct loop *const *)planner->plan->loops.innermost;
+    bool starts_arm = before && innermost[before->id] == innermost[block->id] && !planner->at_ends[before->id].point;
+    for (const struct ir_value *value = miss->previous; value && starts_arm; value = value->previous)
+        starts_arm = !suspension_effects(planner->module, value);
+    struct replay replay = {add_point(planner, RESUME_BEFORE, starts_arm ? before->last : miss), false};
+    if (starts_arm) {
+        planner->plan->points_of[before->last->id] = replay.point;
+        planner->at_ends[before->id] = replay;
+    }
+    return replay;
+}
+
 static struct replay pass_over(struct planner *planner, struct replay replay, struct ir_value *instruction) {
     struct suspension *plan = planner->plan;
     uint32_t effects = suspension_effects(planner->module, instruction);
@@ -109,7 +126,7 @@ static struct replay pass_over(struct planner *planner, struct replay replay, st
     }
     if (effects & EFFECT_MISSES) {
         if (!replay.point)
-            replay = (struct replay){add_point(planner, RESUME_BEFORE, instruction), false};
+            replay = add_point_for_miss(planner, instruction);
         plan->points_of[instruction->id] = replay.point;
     }
     replay.has_read |= (effects & EFFECT_READS) != 0;
@@ -149,6 +166,7 @@ static void plan_function(struct module *module, struct ir_function *function) {
     // The kernel needs a record even if a lane could only go back to its very start.
     if (function == module->root && plan->may_suspend && !has_resume_points(plan))
         plan->points_of[plan->first_effect->id] = add_point(&planner, RESUME_BEFORE, plan->first_effect);
+    place_gates(plan, function);
     choose_saved_values(module, function);
 }
 

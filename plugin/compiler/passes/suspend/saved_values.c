@@ -50,6 +50,14 @@ static uint32_t choose_values(struct module *module, struct ir_function *functio
         scope->end_word =
             choose(&chooser, &scope->saved, liveness.live_in[scope->loop->header->id], scope->parent);
     }
+    plan->passed_over = ARENA_NEW(module->arena, ir_value_list, function->block_count);
+    for (uint32_t i = 0; i < plan->scopes.count; i++) {
+        const struct resume_scope *scope = plan->scopes.items[i];
+        for (uint32_t k = 0; k < scope->gates.count; k++) {
+            const struct ir_block *gate = scope->gates.items[k];
+            choose(&chooser, &plan->passed_over[gate->id], live_before(&liveness, gate->last), scope);
+        }
+    }
     uint32_t words = 0;
     for (uint32_t i = 0; i < whole->points.count; i++) {
         struct resume_point *point = whole->points.items[i];
