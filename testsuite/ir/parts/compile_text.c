@@ -46,6 +46,8 @@ static void set_option(struct compile_options *options, const char *word) {
     OPTION(finds_ranges)
     OPTION(float_mode)
     OPTION(has_probes)
+    OPTION(lacks_double)
+    OPTION(lacks_subnormals)
     OPTION(rounds_loosely)
     OPTION(suspends)
     OPTION(vector_lanes)
