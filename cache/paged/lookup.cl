@@ -284,12 +284,12 @@ OFL_OUTLINE void ofl_fill(ofl_lane_handle handle, ulong to, uchar byte, ulong by
 // a local access is not aligned.
 #define OFL_LOAD(space, bits, to, address, site)  \
     do {                                          \
-        ofl_at = (address);                 \
+        ofl_at = (address);                       \
         OFL_LOAD_##space(bits, to, ofl_at, site); \
     } while (0)
 #define OFL_STORE(space, bits, address, value, site)  \
     do {                                              \
-        ofl_at = (address);                     \
+        ofl_at = (address);                           \
         OFL_STORE_##space(bits, ofl_at, value, site); \
     } while (0)
 #define OFL_LOAD_UNALIGNED OFL_LOAD

@@ -157,7 +157,8 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint sit
 #define ofl_stops(launch) OFL_LIVE(ulong, (launch)->stop)
 #define ofl_is_halted(launch) (ofl_stops(launch) & OFL_STOP_HALT * 0x100000001ul)
 
-// For the macros of accesses. If they declared these, a check that left their scope would cost a hit a second branch.
+// For the macros of accesses. If they declared these, a check that left their scope would cost a hit a second
+// branch.
 #define OFL_TEMPORARIES \
     ulong ofl_at;       \
     __global char *ofl_found

@@ -29,18 +29,18 @@ OFL_OUTLINE ulong ofl_update_slowly(ofl_lane_handle handle, ulong address, uint 
 // `place` is null if the lookup has failed.
 #define OFL_UPDATE_AT(place, update, may_wait, bits, old, address, value, expected, site)               \
     do {                                                                                                \
-        ulong ofl_old_value;                                                                                \
+        ulong ofl_old_value;                                                                            \
         if (OFL_UNLIKELY(!(place) || !ofl_may_update(cx.lane))) {                                       \
-            OFL_BYPASS(ofl_old_value = ofl_update_slowly(                                                   \
+            OFL_BYPASS(ofl_old_value = ofl_update_slowly(                                               \
                            ofl_handle_of(cx.lane), address,                                             \
                            ((update) | ((may_wait) ? 0 : OFL_RESULT_IS_UNUSED)) * 16 + bits / 8, value, \
                            expected, site));                                                            \
         } else {                                                                                        \
-            ofl_old_value = ofl_update_for(cx, place, update, bits, value, expected);                       \
+            ofl_old_value = ofl_update_for(cx, place, update, bits, value, expected);                   \
             if (!OFL_WIDE_ATOMICS && bits == 64)                                                        \
                 OFL_CHECK();                                                                            \
         }                                                                                               \
-        (old) = ofl_old_value;                                                                              \
+        (old) = ofl_old_value;                                                                          \
     } while (0)
 
 // A volatile load that is not atomic. A poll sees its word change in the next burst at the latest.

@@ -14,8 +14,8 @@ static int compare_cases(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static void emit_tree(struct emitter *emitter, const char *value, const struct choice_case *cases, uint32_t count,
-                      bool may_be_other) {
+static void emit_tree(struct emitter *emitter, const char *value, const struct choice_case *cases,
+                      uint32_t count, bool may_be_other) {
     if (count == 1 && may_be_other) {
         emit_line(emitter, "if (%s - %" PRIu64 "ul <= %" PRIu64 "ul) goto %s;", value, cases->range.low,
                   cases->range.high - cases->range.low, cases->label);
@@ -36,7 +36,8 @@ void emit_choice(struct emitter *emitter, const char *value, struct choice_case 
     uint32_t kept = 1;
     for (uint32_t i = 1; i < count; i++) {
         struct choice_case *last = &cases[kept - 1];
-        if (strcmp(cases[i].label, last->label) == 0 && (!otherwise || cases[i].range.low == last->range.high + 1))
+        if (strcmp(cases[i].label, last->label) == 0 &&
+            (!otherwise || cases[i].range.low == last->range.high + 1))
             last->range.high = cases[i].range.high;
         else
             cases[kept++] = cases[i];

@@ -46,7 +46,8 @@ static void emit_shallow_switch(struct emitter *emitter, const struct ir_value *
     for (uint32_t i = 1; i < choice->block_count; i++)
         cases[i - 1] = (struct choice_case){choice->cases[i - 1],
                                             arena_format(emitter->arena, "b%u", choice->blocks[i]->id)};
-    emit_choice(emitter, operand_text(emitter, choice->operands[0]), cases, choice->block_count - 1, arena_format(emitter->arena, "b%u", choice->blocks[0]->id));
+    emit_choice(emitter, operand_text(emitter, choice->operands[0]), cases, choice->block_count - 1,
+                arena_format(emitter->arena, "b%u", choice->blocks[0]->id));
 }
 
 static void emit_stop(struct emitter *emitter, const struct ir_value *end, enum kernel_fault fault,

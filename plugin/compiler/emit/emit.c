@@ -162,7 +162,8 @@ static void write_variables(struct emitter *emitter, const struct ir_function *f
                     slot->space == IR_SCRATCH ? "__local " : "", slot->id, slot->size ? slot->size : 1,
                     alignment_at(slot->alignment, 64), identifier_from(emitter, slot->name));
     }
-    text_format(emitter->arena, to, "    OFL_TEMPORARIES;\n    ushort bits16;\n    uint bits32;\n    ulong bits64");
+    text_format(emitter->arena, to,
+                "    OFL_TEMPORARIES;\n    ushort bits16;\n    uint bits32;\n    ulong bits64");
     const char *type = "ulong";
     uint32_t on_line = 1;
     IR_FOR_ALL_INSTRUCTIONS (value, function) {

@@ -94,6 +94,7 @@ struct choice_case {
     struct ir_case range;
     const char *label;
 };
-// Goes to the label for the unsigned value. There must be a case, and `otherwise` is null if one always fits. It
-// reorders them.
-void emit_choice(struct emitter *emitter, const char *value, struct choice_case *cases, uint32_t count, const char *otherwise);
+// Goes to the label for the unsigned value. There must be a case, and `otherwise` is null if one always fits.
+// It reorders them.
+void emit_choice(struct emitter *emitter, const char *value, struct choice_case *cases, uint32_t count,
+                 const char *otherwise);

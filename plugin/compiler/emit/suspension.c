@@ -100,11 +100,12 @@ static void restore_values(struct emitter *emitter, ir_value_list values, uint32
     }
 }
 
-// For values that a lane passes over on its way in. If they had none, the driver would take them to be live from the
-// function's start.
+// For values that a lane passes over on its way in. If they had none, the driver would take them to be live
+// from the function's start.
 static void clear_values(struct emitter *emitter, ir_value_list values, const char *suffix) {
     for (uint32_t i = 0; i < values.count; i++)
-        emit_line(emitter, "v%u%s = %s;", values.items[i]->id, suffix, arrays_of(values.items[i]) ? arrays_of(values.items[i]) : "0");
+        emit_line(emitter, "v%u%s = %s;", values.items[i]->id, suffix,
+                  arrays_of(values.items[i]) ? arrays_of(values.items[i]) : "0");
 }
 
 bool write_resumable_slots(struct emitter *emitter) {
@@ -234,8 +235,10 @@ static bool is_own_point(const struct resume_scope *scope, const struct resume_p
     return point->scope == scope && point->place != RESUME_AT_HEADER;
 }
 
-// Where a lane goes next on its way to the point, from a gate or the scope's head. Null if that is not on its way.
-static const char *next_label(struct emitter *emitter, const struct resume_point *point, const struct ir_block *from) {
+// Where a lane goes next on its way to the point, from a gate or the scope's head. Null if that is not on its
+// way.
+static const char *next_label(struct emitter *emitter, const struct resume_point *point,
+                              const struct ir_block *from) {
     if (point->gate == from)
         return arena_format(emitter->arena, "restore%u", point->number);
     const struct ir_block *const *earlier = plan_of(emitter)->earlier_gates;
@@ -246,14 +249,16 @@ static const char *next_label(struct emitter *emitter, const struct resume_point
 }
 
 // All the points of an inner loop go by way of its header.
-static void choose_way_in(struct emitter *emitter, const struct resume_scope *scope, const struct ir_block *from) {
+static void choose_way_in(struct emitter *emitter, const struct resume_scope *scope,
+                          const struct ir_block *from) {
     LIST(struct choice_case) cases = {0};
     for (uint32_t i = 0; i < scope->points.count; i++) {
         const struct resume_point *point = scope->points.items[i];
         const struct resume_point *goal = point;
         for (const struct resume_scope *inner = point->scope; inner != scope; inner = inner->parent)
             goal = inner->points.items[0];
-        const char *label = point->scope != scope || is_own_point(scope, point) ? next_label(emitter, goal, from) : NULL;
+        const char *label =
+            point->scope != scope || is_own_point(scope, point) ? next_label(emitter, goal, from) : NULL;
         if (label)
             LIST_PUSH(emitter->arena, cases, {{point->number, point->number}, label});
     }

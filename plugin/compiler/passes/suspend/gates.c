@@ -5,13 +5,14 @@
 //   join:                                         if (c) { point: ... }
 //                                           join:
 //
-// A GPU has the lanes of a warp meet again at the join only if all ways to it pass the branch. A *gate* is at the
-// end of a block, in the same scope as the points that it leads to.
+// A GPU has the lanes of a warp meet again at the join only if all ways to it pass the branch. A *gate* is at
+// the end of a block, in the same scope as the points that it leads to.
 #include "plugin/compiler/passes/suspend/suspension.h"
 
 struct gate_search {
     struct suspension *plan;
-    uint32_t *last_joins; // by block id: the order of the last block that it dominates directly and where ways meet
+    uint32_t *
+        last_joins; // by block id: the order of the last block that it dominates directly and where ways meet
 };
 
 // No lane may jump into an inner loop, so the gate for one of its blocks is before it.
@@ -29,7 +30,8 @@ static const struct ir_block *find_gate(const struct gate_search *search, struct
     const struct ir_block *head = scope->loop ? scope->loop->header : block->function->first;
     while (block != head && search->last_joins[block->dominator->id] <= block->order)
         block = block->dominator;
-    const struct ir_block *gate = block == head ? head : outside_inner_loops(&plan->loops, scope->loop, block->dominator);
+    const struct ir_block *gate =
+        block == head ? head : outside_inner_loops(&plan->loops, scope->loop, block->dominator);
     if (gate == head)
         return NULL;
     if (!plan->is_gate[gate->id]) {

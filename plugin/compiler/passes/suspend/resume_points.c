@@ -87,13 +87,14 @@ static struct replay replay_at_start(struct planner *planner, const struct ir_bl
     return merged;
 }
 
-// A miss at the start of one arm of a branch goes back to the branch. The other arm then has that point too, so it
-// serves the code after their join.
+// A miss at the start of one arm of a branch goes back to the branch. The other arm then has that point too,
+// so it serves the code after their join.
 static struct replay add_point_for_miss(struct planner *planner, struct ir_value *miss) {
     const struct ir_block *block = miss->block;
     const struct ir_block *before = block->predecessors.count == 1 ? block->predecessors.items[0] : NULL;
     const struct loop *const *innermost = (const struct loop *const *)planner->plan->loops.innermost;
-    bool starts_arm = before && innermost[before->id] == innermost[block->id] && !planner->at_ends[before->id].point;
+    bool starts_arm =
+        before && innermost[before->id] == innermost[block->id] && !planner->at_ends[before->id].point;
     for (const struct ir_value *value = miss->previous; value && starts_arm; value = value->previous)
         starts_arm = !suspension_effects(planner->module, value);
     struct replay replay = {add_point(planner, RESUME_BEFORE, starts_arm ? before->last : miss), false};

@@ -25,7 +25,7 @@ struct resume_point {
     struct ir_value *instruction; // at a header, the first that is no phi
     struct resume_scope *scope;
     const struct ir_block *gate; // the last on the way to it, or null; that of a header is outside its loop
-    ir_value_list saved; // those that are computed in its scope; their words follow the scope's
+    ir_value_list saved;         // those that are computed in its scope; their words follow the scope's
 };
 
 typedef LIST(struct resume_point *) resume_point_list;
@@ -38,7 +38,7 @@ struct resume_scope {
     LIST(struct resume_scope *) children;
     resume_point_list points; // with those of its children; a loop's first is its header
     LIST(const struct ir_block *) gates;
-    ir_value_list saved;      // those that are computed in the parent
+    ir_value_list saved; // those that are computed in the parent
     uint32_t first_word;
     uint32_t end_word;
 };
@@ -64,8 +64,8 @@ struct suspension {
     LIST(struct resume_scope *) scopes; // each after its parent
     struct resume_scope **scope_of;     // by the block id of a header
     struct resume_point **points_of;    // by value id: where a lane that it suspends goes on, or null
-    bool *is_gate; // by block id
-    ir_value_list *passed_over; // by the block id of a gate: the scope's values that are live there
+    bool *is_gate;                      // by block id
+    ir_value_list *passed_over;         // by the block id of a gate: the scope's values that are live there
     const struct ir_block **earlier_gates; // by the block id of a gate: the one before it, or null
 
     // In the lane's saved words.
