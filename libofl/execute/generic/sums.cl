@@ -79,19 +79,20 @@ OFL_INLINE bool ofl_claim(__local struct ofl_tag *tag, struct ofl_tag wanted) {
 }
 
 // Any window will do, so long as the group's lanes agree on it.
-OFL_INLINE struct ofl_known_window ofl_find_window(ofl_context cx, __local struct ofl_sums *sums,
-                                                   ulong start) {
+OFL_INLINE void ofl_find_window(ofl_context cx, __local struct ofl_sums *sums, ulong start,
+                                struct ofl_known_window *window) {
     struct ofl_tag tag = ofl_tag_of(start & -4ul, 4);
-    tag = (struct ofl_tag){ofl_claim_half(&sums->window_tag.low, tag.low),
-                           ofl_claim_half(&sums->window_tag.high, tag.high)};
-    struct ofl_known_window window = {ofl_address_in(tag), sizeof sums->window};
+    tag.low = ofl_claim_half(&sums->window_tag.low, tag.low);
+    tag.high = ofl_claim_half(&sums->window_tag.high, tag.high);
+    window->begin = ofl_address_in(tag);
+    window->bytes = sizeof sums->window;
 #if !OFL_LOOKUP_FREE
     uint bytes = 0;
-    while (bytes < window.bytes && ofl_may_update(cx.lane) && ofl_writable_place(cx, window.begin + bytes, 4))
-        bytes += ofl_page_left(window.begin + bytes);
-    window.bytes = min(bytes, window.bytes);
+    while (bytes < window->bytes && ofl_may_update(cx.lane) &&
+           ofl_writable_place(cx, window->begin + bytes, 4))
+        bytes += ofl_page_left(window->begin + bytes);
+    window->bytes = min(bytes, window->bytes);
 #endif
-    return window;
 }
 
 OFL_INLINE void ofl_add_to_row(__local struct ofl_sum_row *row, ulong value, uint bytes) {
@@ -129,7 +130,7 @@ OFL_INLINE void ofl_add_total(ofl_context cx, ulong address, ulong total, uint b
         OFL_ADD_IF_MISSED(bits, address, value, site);                                                 \
         ulong ofl_start = ofl_window_start(base, address);                                             \
         if (bits == 32 && !ofl_window.begin && (ulong)(address)-ofl_start < OFL_WINDOW_WORDS * 4)      \
-            ofl_window = ofl_find_window(cx, ofl_held->sums, ofl_start);                               \
+            ofl_find_window(cx, ofl_held->sums, ofl_start, &ofl_window);                               \
         __local struct ofl_sum_row *ofl_row = ofl_row_for(ofl_held->sums, (ulong)(address), bits / 8); \
         if (ofl_claim(&ofl_row->tag, ofl_tag_of((ulong)(address), bits / 8)))                          \
             ofl_add_to_row(ofl_row, value, bits / 8);                                                  \
