@@ -69,7 +69,7 @@ static struct channel *own_channel(const struct view *view) {
 static void set_gate(struct view *view, bool is_open) {
     uint32_t is_closed = !is_open;
     if (view->is_gate_open != is_open)
-        channel_send(own_channel(view), &view->table, gate_offset(view->pager), &is_closed, sizeof is_closed);
+        channel_send(own_channel(view), &view->table, gate_offset(view), &is_closed, sizeof is_closed);
     view->is_gate_open = is_open;
 }
 
@@ -102,7 +102,7 @@ static bool is_host_idle(struct pager *pager, const struct runner *viewless) {
 
 static bool has_lanes_inside(struct view *view) {
     const struct ofl_gate *gate = (const struct ofl_gate *)channel_receive(
-        own_channel(view), &view->table, gate_offset(view->pager), offsetof(struct ofl_gate, known));
+        own_channel(view), &view->table, gate_offset(view), offsetof(struct ofl_gate, known));
     channel_finish(own_channel(view));
     for (uint32_t k = 0; k < OFL_GATE_COUNTS && own_channel(view)->status == CL_SUCCESS; k++)
         if (gate->inside[k][0])

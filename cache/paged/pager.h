@@ -14,8 +14,9 @@ struct view_buffers {
     cl_mem spill;
 };
 
-// In each of a view's two tables; a power of two.
+// The least in each of a view's two tables, and what this kernel's have. Both are powers of two.
 uint32_t pager_table_entries(const struct device *device, const struct run_settings *settings);
+uint32_t view_table_entries(const struct device *device, const struct kernel *kernel, uint32_t least);
 // Keeps the cache from growing while a kernel gets its buffers and is enqueued. Returns how often it has
 // grown.
 uint32_t pager_pin_frames(const struct device *device);

@@ -103,7 +103,7 @@ static void send_known(struct view *view, uint32_t first, uint32_t count) {
         const struct known_word *word = &view->known[first + k];
         marks[k] = word->bytes ? OFL_KNOWN_MARK(word->address, word->value) : 0;
     }
-    size_t offset = gate_offset(view->pager) + offsetof(struct ofl_gate, known) + first * sizeof *marks;
+    size_t offset = gate_offset(view) + offsetof(struct ofl_gate, known) + first * sizeof *marks;
     channel_send_staged(channel, &view->table, offset, (char *)marks, count * sizeof *marks);
 }
 

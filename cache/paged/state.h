@@ -218,6 +218,7 @@ struct view {
     bool has_acquired;             // in this run, so resident pages may be out of date too
 
     struct buffer table;
+    uint32_t table_entries;
     struct line *lines;
     struct index_list used;     // numbers of lines, evicted ones too
     struct index_list ordinary; // those with LISTING_ORDINARY
@@ -586,7 +587,7 @@ bool create_tables(struct view *view);
 void destroy_tables(struct view *view);
 // And opens the gate.
 void clear_claims(struct view *view);
-size_t gate_offset(const struct pager *pager);
+size_t gate_offset(const struct view *view);
 // Null if the view lacks it.
 struct line *find_line(const struct view *view, uint32_t number);
 // The same, but it adds the line if there is a frame for it below the limit.

@@ -13,17 +13,24 @@
 // One transfer of so many unchanged entries costs less than a second transfer.
 enum { LARGEST_GAP = 256, MOST_ENTRIES_A_TRANSFER = 8192 };
 
-size_t gate_offset(const struct pager *pager) {
-    return 2 * (size_t)pager->table_entries * sizeof(uint64_t) + OFL_MISS_CELLS * sizeof(uint32_t);
+// Lines whose addresses differ by a multiple of the table's reach want the same place, and each access of the
+// loser is a slow one. An engine has gigabytes that could lose, and its launch is as slow as its slowest
+// warp.
+uint32_t view_table_entries(const struct device *device, const struct kernel *kernel, uint32_t least) {
+    return device->is_gpu && kernel->traits.is_large ? larger(least, smaller(16 * least, 1 << 22)) : least;
 }
 
-static size_t table_bytes(const struct pager *pager) {
-    return gate_offset(pager) + sizeof(struct ofl_gate);
+size_t gate_offset(const struct view *view) {
+    return 2 * (size_t)view->table_entries * sizeof(uint64_t) + OFL_MISS_CELLS * sizeof(uint32_t);
+}
+
+static size_t table_bytes(const struct view *view) {
+    return gate_offset(view) + sizeof(struct ofl_gate);
 }
 
 // For the lines and the lists of them.
-static size_t host_bytes(const struct pager *pager) {
-    size_t entries = pager->table_entries;
+static size_t host_bytes(const struct view *view) {
+    size_t entries = view->table_entries;
     return entries * sizeof(struct line) + (3 * entries + OFL_MISS_CELLS) * sizeof(uint32_t);
 }
 
@@ -38,16 +45,16 @@ static void clear_from(struct view *view, size_t offset) {
 }
 
 void clear_claims(struct view *view) {
-    clear_from(view, gate_offset(view->pager) - OFL_MISS_CELLS * sizeof(uint32_t));
+    clear_from(view, gate_offset(view) - OFL_MISS_CELLS * sizeof(uint32_t));
     view->is_gate_open = true;
 }
 
 bool create_tables(struct view *view) {
     struct pager *pager = view->pager;
-    size_t entries = pager->table_entries;
-    view->lines = reserve_memory(host_bytes(pager), pager->failure);
+    size_t entries = view->table_entries;
+    view->lines = reserve_memory(host_bytes(view), pager->failure);
     if (view->lines &&
-        buffer_reserve(&view->table, pager->device, BUFFER_ON_DEVICE, table_bytes(pager), pager->failure)) {
+        buffer_reserve(&view->table, pager->device, BUFFER_ON_DEVICE, table_bytes(view), pager->failure)) {
         view->used.items = (uint32_t *)(view->lines + entries);
         view->ordinary.items = view->used.items + entries;
         view->changed.items = view->ordinary.items + entries;
@@ -63,12 +70,12 @@ bool create_tables(struct view *view) {
 
 void destroy_tables(struct view *view) {
     buffer_release(&view->table);
-    release_memory(view->lines, host_bytes(view->pager));
+    release_memory(view->lines, host_bytes(view));
 }
 
 // The line's place, or the free one where it belongs.
 static struct line *probe(const struct view *view, uint32_t number) {
-    uint32_t mask = view->pager->table_entries - 1;
+    uint32_t mask = view->table_entries - 1;
     uint32_t place = number & mask;
     while (view->lines[place].number && view->lines[place].number != number)
         place = (place + OFL_PROBE_STEP(number)) & mask;
@@ -182,7 +189,7 @@ static void send_entries(struct view *view, uint32_t first, uint32_t end, bool f
         entries[place - first] = entry_of(pager, line, for_stores ? line->writable : line->readable) |
                                  (uint64_t)runs_on(view, line, for_stores) << (32 + OFL_LINE_PAGES);
     }
-    size_t offset = (first + (for_stores ? (size_t)pager->table_entries : 0)) * sizeof(uint64_t);
+    size_t offset = (first + (for_stores ? (size_t)view->table_entries : 0)) * sizeof(uint64_t);
     channel_send_staged(channel, &view->table, offset, (char *)entries, bytes);
 }
 

@@ -276,7 +276,8 @@ void view_finish_renewals(struct view *view) {
     for (size_t k = 0; k < view->renewals.count; k++)
         add_span(pager, &pager->spans, view->renewals.items[k]);
     view->renewals.count = 0;
-    move_spans(pager, MOTION_REFRESH);
+    // Whole blocks mostly lie in a row and cross together; their changed headers would cross one by one.
+    move_spans(pager, MOTION_FETCH);
     view_unlock(view);
 }
 
@@ -294,20 +295,24 @@ static void unlink_view(struct view **list, const struct view *view) {
     *list = view->next;
 }
 
-void destroy_idle_views(struct pager *pager) {
-    for (struct view *view; (view = pager->idle); pager->view_count--) {
-        pager->idle = view->next;
-        destroy_tables(view);
-        free(view->renewals.items);
-        free(view);
-    }
+static void destroy_view(struct view *view) {
+    view->pager->view_count--;
+    destroy_tables(view);
+    free(view->renewals.items);
+    free(view);
 }
 
-static struct view *create_view(struct pager *pager) {
+void destroy_idle_views(struct pager *pager) {
+    for (struct view *view; (view = pager->idle); destroy_view(view))
+        pager->idle = view->next;
+}
+
+static struct view *create_view(struct pager *pager, const struct kernel *kernel) {
     struct view *view = allocate(sizeof *view, pager->failure);
     if (!view)
         return NULL;
     *view = (struct view){.pager = pager, .epoch = 1, .is_gate_open = true, .patience = LEAST_PATIENCE};
+    view->table_entries = view_table_entries(pager->device, kernel, pager->table_entries);
     if (!create_tables(view)) {
         free(view);
         return NULL;
@@ -320,7 +325,7 @@ void reserve_view(struct pager *pager, const struct kernel *kernel) {
     struct view **link = &pager->idle;
     while (*link && (*link)->kernel != kernel)
         link = &(*link)->next;
-    if (!*link && pager->view_count < MOST_VIEWS && (*link = create_view(pager)))
+    if (!*link && pager->view_count < MOST_VIEWS && (*link = create_view(pager, kernel)))
         (*link)->kernel = kernel;
 }
 
@@ -330,8 +335,12 @@ static struct view *take_view(struct pager *pager, const struct kernel *kernel) 
     while (view && view->kernel != kernel && view->next)
         view = view->next;
     if (!view || (view->kernel != kernel && pager->view_count < MOST_VIEWS))
-        return create_view(pager);
+        return create_view(pager, kernel);
     unlink_view(&pager->idle, view);
+    if (view->table_entries != view_table_entries(pager->device, kernel, pager->table_entries)) {
+        destroy_view(view);
+        return create_view(pager, kernel);
+    }
     // The tables have room for half as many lines again as there are frames.
     if (view->kernel != kernel || view->evicted > pager->frame_count / 8 || pager->checks_races)
         drop_lines(view);
