@@ -229,6 +229,19 @@ static int64_t first_free_start(const struct pager *pager, struct row row) {
     return -1;
 }
 
+// That of a row in the middle of the longest stretch of free frames.
+static int64_t roomiest_start(const struct pager *pager, struct row row) {
+    int64_t length = 0;
+    int64_t longest = 0;
+    int64_t end = 0;
+    for (uint32_t frame = 0; frame < pager->device_frames; frame++) {
+        length = pager->frames[frame].number ? 0 : length + 1;
+        end = length > longest ? frame + 1 : end;
+        longest = length > longest ? length : longest;
+    }
+    return end - (longest + (row.end - row.first)) / 2;
+}
+
 // Arrays that were allocated one after the other share a line. If one moved alone, each would take that line
 // from the other in turn.
 static struct row with_neighbours(const struct pager *pager, struct row row) {
@@ -296,4 +309,16 @@ uint32_t line_up(struct pager *pager, uint32_t first, uint32_t end) {
     if (first == 0 || !(is_lined_up(pager, row) || (find_place(pager, &row) && take_row(pager, row))))
         return NO_FRAME;
     return frame_in(row, first);
+}
+
+// Resident lines never move, so an array that shares a line with such a row must go right beside it. A cache
+// that grows is too small to leave the room for that to chance.
+uint32_t line_up_for_good(struct pager *pager, uint32_t first, uint32_t end) {
+    if (!pager->memory.guard)
+        return line_up(pager, first, end);
+    struct row row = {.first = first, .end = end};
+    row.frame = roomiest_start(pager, row);
+    bool is_placed = !is_lined_up(pager, (struct row){first, end, find_frame(pager, first)}) &&
+                     fits(pager, row) && take_row(pager, row);
+    return is_placed ? row.frame : line_up(pager, first, end);
 }

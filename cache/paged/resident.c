@@ -136,6 +136,8 @@ static void move_resident(struct pager *pager, uint64_t begin, uint64_t end, enu
             fail_for_hole(pager, number_of(span->address), span->missing, span->address);
 }
 
+enum { ROW_ROOM_FACTOR = 8 };
+
 // If this fails for want of a row, the lines get any frames.
 static bool take_frames(struct pager *pager, struct resident_range *range) {
     uint32_t first = number_of(range->begin);
@@ -143,6 +145,9 @@ static bool take_frames(struct pager *pager, struct resident_range *range) {
     if (first == 0 || range->end >> OFL_ADDRESS_BITS)
         return fail_for_hole(pager, first, page_of(range->begin), range->begin);
     uint64_t lacking = keep_lines(pager, first, end);
+    // It leaves room on both sides for the arrays that were allocated with this one.
+    if (lacking * ROW_ROOM_FACTOR > pager->device_frames)
+        grow_cache(pager, lacking * ROW_ROOM_FACTOR / 2);
     if (lacking <= pager->most_device_frames && !make_room(pager, lacking))
         evict_from(pager, 0);
     uint64_t free_frames = pager->device_frames - pager->device_frames_used;
@@ -151,7 +156,7 @@ static bool take_frames(struct pager *pager, struct resident_range *range) {
                     "a resident range of %ju bytes does not fit in the %ju that are free in the cache; raise "
                     "OFL_CACHE_SIZE",
                     (uintmax_t)(range->end - range->begin), (uintmax_t)(free_frames * OFL_LINE_BYTES));
-    range->first_frame = line_up(pager, first, end);
+    range->first_frame = line_up_for_good(pager, first, end);
     FOR_LINES (number, range->begin, range->end)
         frame_for(pager, number, pager->frame_count);
     return true;

@@ -31,6 +31,8 @@ runs_on_device($_, STRICT_RUNS_LANES => 1) for qw(misses groups sums straight);
 runs_on_device('misses', OFL_CACHE => 'assoc');
 runs_on_device('crowded', @$_) for [], [OFL_CACHE_SIZE => '4M'], [STRICT_LARGEST_BUFFER => 100 << 20];
 
+like(on_mock('neighbours', OFL_PROFILE => 1)->{stderr}, qr/no access needs the cache/, 'resident arrays need no lookups');
+
 for my $flags ([], [qw(-DPORTABLE -fplugin-arg-ofl-math=portable)]) {
     my $floats = build(['testsuite/backends/parts/small_floats.c'], flags => ['-O2', @$flags]);
     my $flushed = run_program([$floats], env => {%strict, STRICT_FLUSHES => 1});

@@ -342,6 +342,23 @@ void crowded() {
     free(stations);
 }
 
+// Arrays that share a line must lie side by side in the cache, though it grows and the lowest comes last.
+void neighbours() {
+    constexpr unsigned count = (3 << 20) + 100;
+    std::vector<unsigned> numbers(size_t{3} * count, 2);
+    unsigned *low = numbers.data();
+    unsigned *middle = low + count;
+    unsigned *high = middle + count;
+    for (unsigned *array : {high, middle, low})
+        ofl_resident_begin(array, count * sizeof *array);
+    unsigned total = 0;
+    __offload_for (unsigned i = 0; i < count; i++)
+        __reduce(+ : total) total += low[i] + middle[i] * high[i];
+    EXPECT(total == 6 * count);
+    for (unsigned *array : {high, middle, low})
+        ofl_resident_end(array);
+}
+
 unsigned churn(unsigned value, unsigned rounds) {
     for (unsigned k = 0; k < rounds; k++)
         value = value * 1664525 + (value >> 9);
@@ -442,10 +459,14 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses},      {"rounding", rounding},       {"crowded", crowded},   {"calls", calls},
-        {"locks", locks},        {"groups", groups},           {"long", long_loop},    {"loss", loss},
-        {"double", uses_double}, {"bad_address", bad_address}, {"searches", searches}, {"heap", heap},
-        {"sums", sums},          {"straight", straight},
+        {"misses", misses},         {"rounding", rounding},
+        {"crowded", crowded},       {"calls", calls},
+        {"locks", locks},           {"groups", groups},
+        {"long", long_loop},        {"loss", loss},
+        {"double", uses_double},    {"bad_address", bad_address},
+        {"searches", searches},     {"heap", heap},
+        {"neighbours", neighbours}, {"sums", sums},
+        {"straight", straight},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();
