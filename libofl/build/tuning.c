@@ -37,6 +37,7 @@ struct tuning {
     uint32_t variant_count;
     uint32_t steady_classes; // a bit for each whose last run was short and had no miss
     int64_t nanoseconds[SIZE_CLASSES];
+    atomic_bool has_unstored_layouts;
     uint32_t register_class; // in which registers are tried, plus one
 };
 
@@ -199,13 +200,27 @@ void tuning_record(const struct tuned_run *tuned, const struct run *run) {
     if (counts)
         contest_record(contest, entrants, (double)nanoseconds / (double)iterations,
                        (double)SLIGHTEST_GAIN / (double)iterations);
-    bool has_ended = counts && contest->is_over;
+    // Writing a file takes as long as several short launches, so only what took builds to learn is stored now.
+    bool has_ended = counts && contest->is_over && is_of_registers;
+    if (counts && contest->is_over)
+        tuning->has_unstored_layouts = !is_of_registers;
     struct contests contests;
     if (has_ended)
         contests = tuning->contests;
     unlock(LOCK_BUILDS);
     if (has_ended)
         store(tuning, &contests);
+}
+
+// It takes no lock, since the program may exit while one is held.
+void tuning_store_all(void) {
+    for (const struct build *build = builds_newest(); build; build = build->next) {
+        struct tuning *tuning = build->tuning;
+        if (!tuning || !atomic_exchange(&tuning->has_unstored_layouts, false))
+            continue;
+        struct contests contests = tuning->contests;
+        store(tuning, &contests);
+    }
 }
 
 static double gain_of(const struct contest *contest) {

@@ -18,6 +18,8 @@ struct tuned_run {
 
 struct tuned_run tuning_choose(struct build *build, uint64_t iterations);
 void tuning_record(const struct tuned_run *tuned, const struct run *run);
+// At exit: puts the layouts that have won into the program cache.
+void tuning_store_all(void);
 
 // For the profile: a line for each trial that has ended.
 void tuning_describe(FILE *file, const struct build *build);

@@ -1,7 +1,7 @@
 // The reports are written by a destructor, after the program's own exit functions have made their launches.
 #include "libofl/base/files.h"
 #include "libofl/base/trace.h"
-#include "libofl/build/builds.h"
+#include "libofl/build/tuning.h"
 #include "libofl/report/profile.h"
 #include "libofl/report/statistics.h"
 
@@ -30,6 +30,7 @@ __attribute__((destructor(101))) static void write_reports(void) {
     if (settings->profile)
         profile_print(stderr);
     trace_finish();
+    tuning_store_all();
 }
 
 __attribute__((constructor(101))) static void report_at_fatal_exit(void) {
