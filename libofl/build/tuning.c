@@ -235,7 +235,9 @@ void tuning_describe(FILE *file, const struct build *build) {
         return;
     for (uint32_t i = 0; i < SIZE_CLASSES; i++) {
         const struct contest *contest = &tuning->contests.layouts[i];
-        if (contest->is_over && contest->entrant != LAYOUT_USUAL)
+        if (contest->is_over && contest->entrant == LAYOUT_USUAL)
+            fprintf(file, "    by trial, from %lu iterations: the usual layout\n", 1UL << i);
+        else if (contest->is_over)
             fprintf(file, "    by trial, from %lu iterations: %s (%.2f times the speed)\n", 1UL << i,
                     layouts[contest->entrant], gain_of(contest));
     }

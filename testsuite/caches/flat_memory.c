@@ -4,7 +4,7 @@
 
 #include <ofl.h>
 
-enum { FRAMES = 100000, WARM_FRAMES = 5000, SLOTS = 16, MOST_GROWTH_PAGES = 256 };
+enum { FRAMES = 100000, FRAMES_A_SAMPLE = 500, SLOTS = 16, MOST_GROWTH_PAGES = 256 };
 
 static long pages_in_use(void) {
     char text[128];
@@ -16,10 +16,12 @@ static long pages_in_use(void) {
 
 int main(void) {
     int *slots[SLOTS] = {NULL};
-    long warm_pages = 0;
+    // The count rises and falls by 2 MiB every 30,000 frames or so, and so the halves' peaks are compared.
+    long peaks[2] = {0};
     for (int frame = 0; frame < FRAMES; frame++) {
-        if (frame == WARM_FRAMES)
-            warm_pages = pages_in_use();
+        long pages = frame % FRAMES_A_SAMPLE ? 0 : pages_in_use();
+        long *peak = &peaks[frame >= FRAMES / 2];
+        *peak = pages > *peak ? pages : *peak;
         free(slots[frame % SLOTS]);
         int *cell = slots[frame % SLOTS] = malloc(frame % 100 ? 4 + frame % 501 : 200000);
         *cell = frame;
@@ -28,5 +30,5 @@ int main(void) {
         }
         EXPECT(*cell == frame + 1);
     }
-    EXPECT(pages_in_use() - warm_pages < MOST_GROWTH_PAGES);
+    EXPECT(peaks[1] - peaks[0] < MOST_GROWTH_PAGES);
 }

@@ -31,7 +31,7 @@ sub profile_of {
 }
 
 is(profile_of(3), '', 'a few launches decide nothing');
-like(my $winner = profile_of(40), qr/times the speed/, 'more of them do');
+isnt(my $winner = profile_of(40), '', 'more of them do');
 is(profile_of(1), $winner, 'the next run has the same winner from its start');
 is(profile_of(40, OFL_DISABLE => 'trials'), '', 'trials can be turned off');
 done_testing;
