@@ -16,6 +16,7 @@ enum {
     MOST_REPEATS = 4,            // at one part, while other blocks are on the move
     LEAST_FIRST_ITERATIONS = 64, // so that the device has something for each core
     MOST_RETRIES = 2,
+    TINY_LOOP = 4096,    // iterations
     COSTLIEST_TRIAL = 4, // a short loop saves as if its allowance were so many launches
     // In allowances.
     STARTING_CREDIT = 3,
@@ -189,7 +190,9 @@ static bool is_time_settled(const struct trial *trial, const struct situation *s
         return trial->repeats >= COLD_LAUNCHES && !situation->is_disturbed;
     if (!situation->is_automatic)
         return trial->launches > 1 && trial->spent >= OVERHEAD_BOUND;
-    return trial->launches > 1 || (trial->way == WAY_HOST && situation->round == 1);
+    // A tiny loop's first launch is mostly the waking of threads, and any device would seem to beat that.
+    bool is_tiny = situation->iteration_count < TINY_LOOP && trial->spent < COLD_START;
+    return trial->launches > 1 || (trial->way == WAY_HOST && situation->round == 1 && !is_tiny);
 }
 
 // The partner's very first launch was slowed by cold caches and new pages.
