@@ -4,7 +4,7 @@
 //   entry(parameters, partials, x, y, z) { S }
 //   =>
 //   entry(restrict parameters, restrict partials, first, y, z, row) {
-//       for (x = first;; x++) { S  if (x >= row->last) break; }  row->is_done = 1;
+//       for (x = first;; x++) { S  if (x == row->last) break; }  row->is_done = 1;
 //   }
 //
 // If S uses only the low half of x, the counter is an int, so that GCC knows that the user's own cannot wrap.
@@ -148,7 +148,7 @@ void make_loop(function *entry, tree index, tree row) {
     append(header, gimple_build_assign(widened, NOP_EXPR, counter));
     // GCC vectorises only a loop that does nothing after its test. The last step's result is never used.
     append(latch, gimple_build_assign(next, PLUS_EXPR, counter, build_one_cst(type)));
-    append(latch, gimple_build_cond(LT_EXPR, counter, last, NULL_TREE, NULL_TREE));
+    append(latch, gimple_build_cond(NE_EXPR, counter, last, NULL_TREE, NULL_TREE));
     append(after, gimple_build_assign(member_of(row, offsetof(offload_row, is_done)),
                                       build_one_cst(long_unsigned_type_node)));
     append(after, gimple_build_return(NULL_TREE));

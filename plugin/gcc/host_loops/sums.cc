@@ -20,6 +20,9 @@ constexpr unsigned most_sums = 4;
 constexpr unsigned short_table = 256;
 constexpr unsigned long_table = 2048;
 constexpr int deepest_base = 8;
+// A histogram's loop is five instructions, and took 1.4 times as long where they lay across two cache lines.
+constexpr unsigned short unrolling = 4;
+constexpr unsigned most_unrolled_blocks = 3;
 
 // An atomic addition that can wait for the end of its row.
 struct Sum {
@@ -330,6 +333,10 @@ bool defer_sums(const class loop *row, basic_block before) {
     std::vector<Sum> sums = find_sums(row);
     if (sums.empty())
         return false;
+    if (row->num_nodes <= most_unrolled_blocks && !optimize_size) {
+        row->header->loop_father->unroll = unrolling;
+        cfun->has_unroll = true;
+    }
     edge leaving = get_loop_exit_edges(row)[0];
     free_dominance_info(CDI_DOMINATORS);
     basic_block after = split_edge(leaving);
