@@ -109,18 +109,6 @@ typedef ulong2 __attribute__((may_alias)) ofl_piece;
 #define ofl_load_piece(cx, place) (*(__global ofl_piece *)(place))
 #define ofl_part_of(cx, piece, byte) (((byte) < 8 ? (piece).x : (piece).y) >> (byte) % 8 * 8)
 
-#define ofl_entry_for(cx, address) as_ulong(ofl_first_entry(ofl_table(cx), address, 0))
-
-// Every entry but that of a spilled line names some frame, so the place can always be read.
-OFL_INLINE ulong ofl_speculated_address(ofl_context cx, ulong entry, ulong address, uint bytes) {
-    uint frame = max(as_int2(entry).y, 0) >> OFL_ENTRY_FRAME_SHIFT;
-    return (ulong)ofl_place_in(ofl_frames(cx), frame, (uint)address & -bytes);
-}
-
-OFL_INLINE uint ofl_has_missed(ofl_context cx, ulong entry, ulong address, uint bytes) {
-    return ofl_mismatch(as_uint2(entry), address) | (uint)address % bytes;
-}
-
 #define ofl_ranges_are_preloaded(cx, ranges) (((cx).launch->preloaded_ranges & (ranges)) == (ranges))
 
 #if OFL_INLINE_LOOKUPS

@@ -252,7 +252,7 @@ enum {
 };
 
 enum kernel_size {
-    KERNEL_SMALL, // one short function with no arrays, host calls or speculation
+    KERNEL_SMALL, // one short function with no arrays, host calls or overlapped gathers
     KERNEL_MEDIUM,
     KERNEL_LARGE,
 };

@@ -24,9 +24,6 @@ my @atomic = kernels_of('passes/resident_atomics.c', $paged);
 is(scalar(grep { /OFL_DEFER|OFL_MAPPED_ATOMIC/ && !/OFL_ATOMIC|\((?:outer|either),/ } @atomic), 2,
     'two of the loops with atomics have a form with no lookups');
 
-my @speculating = kernels_of('passes/speculated_lookups.c', {%$paged, OFL_RANGES => 'off'});
-is(scalar(() = "@speculating" =~ /ofl_speculated_address/g), 2, 'only the loop that cannot be misled speculates');
-
 my @restarted = kernels_of('passes/domain_misses.cpp', $paged, plain_sources => ['testsuite/passes/parts/host_probe.cpp']);
 like("@restarted", qr/^ +again_f\d+\(OFL_CONTEXT/m, 'an iteration starts again');
 

@@ -255,9 +255,7 @@ static enum kernel_size size_of(const struct module *module) {
     uint64_t instructions = program_size(module);
     bool is_simple =
         module->functions.count == 1 && !module->root->slots.count && !module->kernel->host_calls.count;
-    IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        is_simple &= !is_runtime(value, RUNTIME_SPECULATED_ADDRESS);
-    if (is_simple && instructions <= LARGEST_SMALL)
+    if (is_simple && !module->overlaps_gathers && instructions <= LARGEST_SMALL)
         return KERNEL_SMALL;
     return instructions <= LARGEST_MEDIUM ? KERNEL_MEDIUM : KERNEL_LARGE;
 }

@@ -91,9 +91,6 @@ enum runtime_form {
     X(COMMIT,               commit,               "vpwl",   MAY_STOP,   AS_MACRO)    \
     X(LOAD_PIECE,           load_piece,           "qp",     HAS_EFFECT, AS_FUNCTION) \
     X(PART_OF,              part_of,              "lqw",    IS_PURE,    AS_FUNCTION) \
-    X(ENTRY_FOR,            entry_for,            "lp",     HAS_EFFECT, AS_FUNCTION) \
-    X(HAS_MISSED,           has_missed,           "wlpw",   IS_PURE,    AS_FUNCTION) \
-    X(SPECULATED_ADDRESS,   speculated_address,   "plpw",   IS_PURE,    AS_FUNCTION) \
     /* Vectors. What follows a vector_under in its block is for the mask's lanes. */ \
     X(VECTOR_UNDER,         vector_under,         "vc",     HAS_EFFECT, AS_MARKER)   \
     X(VECTOR_LOAD,          vector_load,          "npc",    HAS_EFFECT, AS_VECTOR)   \

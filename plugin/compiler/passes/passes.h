@@ -46,7 +46,6 @@ void drop_lookups(struct module *module);
 void version_preloaded_loops(struct module *module);
 void overlap_iterations(struct module *module);
 void index_resident_arrays(struct module *module);
-void speculate_lookups(struct module *module);
 void index_resident_atomics(struct module *module);
 void guard_divisions(struct ir_function *function);
 void lower_host_calls(struct module *module);

@@ -58,7 +58,6 @@ static const struct pass compiling[] = {
     {"preloaded_loops", .on_module = version_preloaded_loops, .is_optional = true},
     {"overlap_iterations", .on_module = overlap_iterations, .is_optional = true},
     {"resident_arrays", .on_module = index_resident_arrays, .is_optional = true},
-    {"speculate_lookups", .on_module = speculate_lookups, .is_optional = true},
     {"resident_atomics", .on_module = index_resident_atomics, .is_optional = true},
     {"thread_locals.copies", .on_module = copy_thread_locals},
     {"shared_locks", .on_module = share_locks, .is_optional = true},

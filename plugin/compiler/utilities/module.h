@@ -30,6 +30,7 @@ struct module {
     struct ir_location first_deferred_sum; // where to report a bad address in the table
     bool softens_doubles;        // all of them are those of the portable <math.h>, and the device has none
     bool is_large;               // after inlining: a second build would cost more than an assumption can save
+    bool overlaps_gathers;       // an inner loop has many indexed loads in flight, which takes registers
     bool kernel_has_frame;       // its own function keeps something on the stack
     uint32_t broken_assumptions; // the kernel must be compiled again without these
     // Null unless lanes suspend: each function's plan for that, by id; and whether any has an ordered store.

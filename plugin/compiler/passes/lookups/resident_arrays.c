@@ -38,7 +38,7 @@ struct indexed_load {
 
 struct plan {
     struct versioning versioning; // first, so that adapt_copy can find the rest
-    const struct module *module;
+    struct module *module;
     const struct loop *loop;
     struct windows windows;
     LIST(struct indexed_load) loads;
@@ -191,6 +191,7 @@ static void choose_inner_loops(struct plan *plan) {
             !model_loop(&model, &plan->versioning.loops, loop))
             continue;
         struct ir_value *most = ir_constant(function, IR_I64, MOST_UNTESTED_TRIPS);
+        plan->module->overlaps_gathers = true;
         plan->is_short[loop->header->id] =
             both(&model.at, model.is_counted, ir_compare(&model.at, IR_ULE, model.passes, most));
     }

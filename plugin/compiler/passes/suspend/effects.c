@@ -62,7 +62,6 @@ static uint32_t runtime_effects(const struct ir_value *call) {
     case RUNTIME_PREFETCH:
     case RUNTIME_MAP_RANGE:
     case RUNTIME_MAP_BYTES:
-    case RUNTIME_ENTRY_FOR:
     case RUNTIME_SETTLE:
     case RUNTIME_SETTLE_ALL:
         return 0;
