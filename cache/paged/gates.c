@@ -16,8 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// For a lane that has just found the gate open, where nothing counts such lanes.
-#define GRACE MILLISECOND
+// Only a device that has stopped keeps a lane inside for so long.
 #define LONGEST_DRAIN (10 * SECOND)
 // Between two looks at the threads, or at the signals.
 #define LEAST_INTERVAL MILLISECOND
@@ -50,11 +49,9 @@ bool shares_locals(const struct kernel *kernel) {
            !kernel->traits.is_grouped;
 }
 
-// Counting would slow a GPU's relaxed atomics, and their gate seldom closes. Where lanes cannot wait, no
-// transfer overlaps a kernel.
-bool counts_lanes_in_gate(const struct device *device, const struct kernel *kernel) {
-    return device_can(device, LIVE_HOST_MEMORY) &&
-           (!device->is_gpu || kernel->host_calls.count || kernel->traits.sharing & KERNEL_ORDERS);
+// Where lanes cannot wait, no transfer overlaps a kernel.
+bool counts_lanes_in_gate(const struct device *device) {
+    return device_can(device, LIVE_HOST_MEMORY);
 }
 
 static pid_t own_thread_id(void) {
@@ -105,18 +102,15 @@ static bool has_lanes_inside(struct view *view) {
         own_channel(view), &view->table, gate_offset(view), offsetof(struct ofl_gate, known));
     channel_finish(own_channel(view));
     for (uint32_t k = 0; k < OFL_GATE_COUNTS && own_channel(view)->status == CL_SUCCESS; k++)
-        if (gate->inside[k][0])
+        if (gate->inside[k])
             return true;
     return false;
 }
 
 static void drain(struct view *view) {
-    const struct cache_request *request = view->request;
     channel_finish(own_channel(view));
-    if (!device_can(request->device, LIVE_HOST_MEMORY))
+    if (!counts_lanes_in_gate(view->request->device))
         return;
-    if (!counts_lanes_in_gate(request->device, request->kernel))
-        usleep(GRACE / MICROSECOND);
     for (int64_t end = clock_now() + LONGEST_DRAIN; has_lanes_inside(view) && clock_now() < end;)
         sched_yield();
 }

@@ -36,10 +36,10 @@ void cache_count_runs(int change);
 bool cache_has_one_run(void);
 
 // Whether a kernel's lanes may ask the host to perform an atomic or volatile access; whether that holds for
-// their locals too; and whether they count themselves in and out of their own.
+// their locals too; and whether a device's lanes count themselves in and out of those that they make.
 bool shares_words(const struct kernel *kernel);
 bool shares_locals(const struct kernel *kernel);
-bool counts_lanes_in_gate(const struct device *device, const struct kernel *kernel);
+bool counts_lanes_in_gate(const struct device *device);
 // If its only such accesses are additions that the host can merge afterwards, the size of their words; else
 // 0.
 uint32_t mergeable_bytes(const struct kernel *kernel);

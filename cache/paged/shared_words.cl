@@ -7,7 +7,9 @@
 #define ofl_gate(lane)                                                                              \
     ((OFL_HOST_MAY_CHANGE __global struct ofl_gate *)((lane).group->table + 2 * OFL_TABLE_ENTRIES + \
                                                       OFL_MISS_CELLS / 2))
-#define ofl_inside(lane) ofl_gate(lane)->inside[ofl_lane_number(lane) / 32 % OFL_GATE_COUNTS]
+// A CPU's lanes each take a cache line.
+#define ofl_inside(lane) \
+    (ofl_gate(lane)->inside + ofl_lane_number(lane) * (OFL_GPU ? 1 : 16) % OFL_GATE_COUNTS)
 // A lane that suspended must take the answer that it has been given before it can miss, whatever has become
 // of the gate.
 #define ofl_is_open(lane) (!OFL_SHARES_WORDS || (!ofl_gate(lane)->is_closed[0] && !ofl_has_answer(lane)))

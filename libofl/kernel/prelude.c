@@ -83,7 +83,7 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         {"HOST_CALLS", kernel->host_calls.count},
         {"SHARES_WORDS", shares_words(kernel)},
         {"SHARES_LOCALS", shares_locals(kernel)},
-        {"COUNTS_IN_GATE", counts_lanes_in_gate(device, kernel)},
+        {"COUNTS_IN_GATE", counts_lanes_in_gate(device)},
         {"SLOTS", kernel->slots.count},
         {"ARGUMENTS", traits->argument_words},
         {"DOMAINS", kernel->domains.count},
