@@ -174,8 +174,8 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
     if (loop && loop->points.items[0]->instruction == instruction)
         begin_trip(emitter, plan, loop);
 
-    if (instruction == block->last && plan->is_gate[block->id]) {
-        emit_label(emitter, "gate", block->id);
+    if (instruction == block->last && plan->is_junction[block->id]) {
+        emit_label(emitter, "junction", block->id);
         emit_line(emitter, "if (OFL_UNLIKELY(ofl_point)) goto beyond%u;", block->id);
     }
 
@@ -235,17 +235,17 @@ static bool is_own_point(const struct resume_scope *scope, const struct resume_p
     return point->scope == scope && point->place != RESUME_AT_HEADER;
 }
 
-// Where a lane goes next on its way to the point, from a gate or the scope's head. Null if that is not on its
-// way.
+// Where a lane goes next on its way to the point, from a junction or the scope's head. Null if that is not on
+// its way.
 static const char *next_label(struct emitter *emitter, const struct resume_point *point,
                               const struct ir_block *from) {
-    if (point->gate == from)
+    if (point->junction == from)
         return arena_format(emitter->arena, "restore%u", point->number);
-    const struct ir_block *const *earlier = plan_of(emitter)->earlier_gates;
-    const struct ir_block *gate = point->gate;
-    while (gate && earlier[gate->id] != from)
-        gate = earlier[gate->id];
-    return gate ? arena_format(emitter->arena, "toward%u", gate->id) : NULL;
+    const struct ir_block *const *earlier = plan_of(emitter)->earlier_junctions;
+    const struct ir_block *junction = point->junction;
+    while (junction && earlier[junction->id] != from)
+        junction = earlier[junction->id];
+    return junction ? arena_format(emitter->arena, "toward%u", junction->id) : NULL;
 }
 
 // All the points of an inner loop go by way of its header.
@@ -280,13 +280,13 @@ static void emit_ways_in(struct emitter *emitter, const struct resume_scope *sco
                   resumption_text(emitter));
     }
     choose_way_in(emitter, scope, NULL);
-    for (uint32_t i = 0; i < scope->gates.count; i++) {
-        uint32_t gate = scope->gates.items[i]->id;
-        emit_label(emitter, "toward", gate);
-        clear_values(emitter, plan->passed_over[gate], "");
-        emit_line(emitter, "goto gate%u;", gate);
-        emit_record_label(emitter, "beyond", gate);
-        choose_way_in(emitter, scope, scope->gates.items[i]);
+    for (uint32_t i = 0; i < scope->junctions.count; i++) {
+        uint32_t junction = scope->junctions.items[i]->id;
+        emit_label(emitter, "toward", junction);
+        clear_values(emitter, plan->passed_over[junction], "");
+        emit_line(emitter, "goto junction%u;", junction);
+        emit_record_label(emitter, "beyond", junction);
+        choose_way_in(emitter, scope, scope->junctions.items[i]);
     }
     for (uint32_t i = 0; i < scope->points.count; i++)
         if (is_own_point(scope, scope->points.items[i]))

@@ -167,7 +167,7 @@ static void plan_function(struct module *module, struct ir_function *function) {
     // The kernel needs a record even if a lane could only go back to its very start.
     if (function == module->root && plan->may_suspend && !has_resume_points(plan))
         plan->points_of[plan->first_effect->id] = add_point(&planner, RESUME_BEFORE, plan->first_effect);
-    place_gates(plan, function);
+    place_junctions(plan, function);
     choose_saved_values(module, function);
 }
 

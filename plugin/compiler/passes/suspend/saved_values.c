@@ -53,9 +53,9 @@ static uint32_t choose_values(struct module *module, struct ir_function *functio
     plan->passed_over = ARENA_NEW(module->arena, ir_value_list, function->block_count);
     for (uint32_t i = 0; i < plan->scopes.count; i++) {
         const struct resume_scope *scope = plan->scopes.items[i];
-        for (uint32_t k = 0; k < scope->gates.count; k++) {
-            const struct ir_block *gate = scope->gates.items[k];
-            choose(&chooser, &plan->passed_over[gate->id], live_before(&liveness, gate->last), scope);
+        for (uint32_t k = 0; k < scope->junctions.count; k++) {
+            const struct ir_block *junction = scope->junctions.items[k];
+            choose(&chooser, &plan->passed_over[junction->id], live_before(&liveness, junction->last), scope);
         }
     }
     uint32_t words = 0;

@@ -3,7 +3,7 @@
 //   effects.c        what each instruction means for it
 //   fuel.c           what a trip round each loop costs
 //   resume_points.c  where a lane can go on, which is the pass
-//   gates.c          the way back to each
+//   junctions.c      the way back to each
 //   saved_values.c   what it must keep for each of those, and where
 //
 // plugin/compiler/emit/suspension.c writes the code.
@@ -24,8 +24,9 @@ struct resume_point {
     enum resume_place place;
     struct ir_value *instruction; // at a header, the first that is no phi
     struct resume_scope *scope;
-    const struct ir_block *gate; // the last on the way to it, or null; that of a header is outside its loop
-    ir_value_list saved;         // those that are computed in its scope; their words follow the scope's
+    // The last on the way to it, or null. That of a header is outside its loop.
+    const struct ir_block *junction;
+    ir_value_list saved; // those that are computed in its scope; their words follow the scope's
 };
 
 typedef LIST(struct resume_point *) resume_point_list;
@@ -37,7 +38,7 @@ struct resume_scope {
     struct resume_scope *parent;
     LIST(struct resume_scope *) children;
     resume_point_list points; // with those of its children; a loop's first is its header
-    LIST(const struct ir_block *) gates;
+    LIST(const struct ir_block *) junctions;
     ir_value_list saved; // those that are computed in the parent
     uint32_t first_word;
     uint32_t end_word;
@@ -64,9 +65,9 @@ struct suspension {
     LIST(struct resume_scope *) scopes; // each after its parent
     struct resume_scope **scope_of;     // by the block id of a header
     struct resume_point **points_of;    // by value id: where a lane that it suspends goes on, or null
-    bool *is_gate;                      // by block id
-    ir_value_list *passed_over;         // by the block id of a gate: the scope's values that are live there
-    const struct ir_block **earlier_gates; // by the block id of a gate: the one before it, or null
+    bool *is_junction;                  // by block id
+    ir_value_list *passed_over; // by the block id of a junction: the scope's values that are live there
+    const struct ir_block **earlier_junctions; // by the block id of a junction: the one before it, or null
 
     // In the lane's saved words.
     uint32_t first_word;
@@ -100,8 +101,8 @@ uint32_t suspension_effects(const struct module *module, const struct ir_value *
 // fuel.c
 void price_loops(const struct module *module, struct ir_function *function);
 
-// gates.c
-void place_gates(struct suspension *plan, const struct ir_function *function);
+// junctions.c
+void place_junctions(struct suspension *plan, const struct ir_function *function);
 
 // saved_values.c
 uint32_t saved_words_of(const struct ir_value *value);
