@@ -30,6 +30,7 @@ void make_atomics_private(struct module *module);
 void make_selects(struct ir_function *function);
 void unroll_loops(struct module *module);
 void hoist_invariants(struct module *module);
+void sink_stores(struct ir_function *function);
 void make_host_loads(struct module *module);
 void flag_waitless_atomics(struct module *module);
 void find_ranges(struct module *module);

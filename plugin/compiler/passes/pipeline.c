@@ -44,6 +44,7 @@ static const struct pass compiling[] = {
     {"selects", .on_function = make_selects, .is_optional = true},
     {"unroll", .on_module = unroll_loops, .is_optional = true},
     {"hoist", .on_module = hoist_invariants, .is_optional = true},
+    {"sink_stores", .on_function = sink_stores, .is_optional = true},
     {"host_loads", .on_module = make_host_loads},
     {"waitless_atomics", .on_module = flag_waitless_atomics, .is_optional = true},
     {"find_ranges", .on_module = find_ranges, .is_optional = true},

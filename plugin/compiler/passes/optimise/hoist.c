@@ -231,8 +231,8 @@ static bool is_overwritten(const struct loop_facts *facts, const struct ir_value
     return false;
 }
 
-static bool has_invariant_operands(const struct loops *loops, const struct loop *loop,
-                                   const struct ir_value *value) {
+bool has_invariant_operands(const struct loops *loops, const struct loop *loop,
+                            const struct ir_value *value) {
     for (uint32_t i = 0; i < value->operand_count; i++) {
         const struct ir_value *operand = value->operands[i];
         if (operand->block ? loop_contains(loops, loop, operand->block) : operand->flags & IR_PER_ITERATION)

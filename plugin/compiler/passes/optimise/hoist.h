@@ -9,6 +9,8 @@ bool rotate_loops(struct ir_function *function);
 // Whether the instruction may run, to no effect, where the program would not have run it.
 bool can_speculate(const struct ir_value *value);
 
+bool has_invariant_operands(const struct loops *loops, const struct loop *loop, const struct ir_value *value);
+
 // Moves to the function's start all that has one value for the whole launch.
 void move_fixed_values_to_entry(struct ir_function *function);
 
