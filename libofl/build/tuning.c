@@ -200,7 +200,7 @@ void tuning_record(const struct tuned_run *tuned, const struct run *run) {
     if (counts)
         contest_record(contest, entrants, (double)nanoseconds / (double)iterations,
                        (double)SLIGHTEST_GAIN / (double)iterations);
-    // Writing a file takes as long as several short launches, so only what took builds to learn is stored now.
+    // Writing a file takes as long as several short launches, so only what cost builds is stored at once.
     bool has_ended = counts && contest->is_over && is_of_registers;
     if (counts && contest->is_over)
         tuning->has_unstored_layouts = !is_of_registers;

@@ -243,8 +243,6 @@ static void work(void *argument, bool is_caller) {
 
 static uint64_t run_parts(struct chunks *chunks, uint64_t chunk_count) {
     atomic_init(&chunks->limit, chunks->share.end);
-    chunks->length = (chunks->share.end - chunks->share.begin) / chunk_count;
-    chunks->longer_count = (chunks->share.end - chunks->share.begin) % chunk_count;
     for (uint32_t i = 0; i < chunks->part_count; i++)
         chunks->parts[i] = (struct part){.next_chunk = chunk_count * i / chunks->part_count,
                                          .end_chunk = chunk_count * (i + 1) / chunks->part_count};
@@ -296,8 +294,11 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
         return run_in_order(launch, share);
     const struct launch_shape *shape = &launch->shape;
     uint64_t count = copies_worth_making(launch, length, smaller(length, MOST_CHUNKS));
-    struct chunks chunks = {
-        .launch = launch, .share = share, .part_count = (uint32_t)smaller(count, thread_count(launch))};
+    struct chunks chunks = {.launch = launch,
+                            .share = share,
+                            .length = length / count,
+                            .longer_count = length % count,
+                            .part_count = (uint32_t)smaller(count, thread_count(launch))};
     chunks.cells = calloc(count * shape->reduction_count + 1, sizeof *chunks.cells);
     chunks.parts = aligned_alloc(_Alignof(struct part), chunks.part_count * sizeof *chunks.parts);
     uint64_t finished = 0;
