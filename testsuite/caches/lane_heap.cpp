@@ -64,6 +64,7 @@ void grow() {
             __reduce(+ : sum) {
                 std::vector<long> words;
                 for (const long *block : rubbish)
+                    // NOLINTNEXTLINE(performance-inefficient-vector-operation): its growth is the test
                     words.push_back(*block & 1);
                 sum += long(words.size());
             }

@@ -8,7 +8,7 @@ int main(void) {
     struct kernel kernel = {.name = "frame", .source = "", .traits = {.stack_bytes = 96}};
     LIST_PUSH(&arena, kernel.slots, 23);
     LIST_PUSH(&arena, kernel.sites, (struct kernel_site){"game.c", 42, NULL});
-    LIST_PUSH(&arena, kernel.host_calls, (struct kernel_host_call){NULL, "i(p.)", 0});
+    LIST_PUSH(&arena, kernel.host_calls, (struct kernel_host_call){.signature = "i(p.)"});
     LIST_PUSH(&arena, kernel.domains, (struct kernel_domain){relocations, 3});
     LIST_PUSH(&arena, kernel.terms, (struct kernel_term){KERNEL_ARGUMENT, 64, .number = 7});
     LIST_PUSH(&arena, kernel.accesses, (struct kernel_access){.range = 2, .bytes = 4});
