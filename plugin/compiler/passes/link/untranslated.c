@@ -30,9 +30,10 @@ struct search {
     struct function_facts *facts; // by id
 };
 
-// Those that leave the block's frames would leave the host's threads too, so they stay failures.
+// Those that leave the block's frames would leave the host's threads too, so they stay failures. So does a
+// table that would give the host's labels to calls that stay on the device.
 static bool is_for_host(const struct ir_value *value) {
-    static const char *const leaving[] = {
+    static const char *const failures[] = {
         "longjmp",
         "__builtin_longjmp",
         "setcontext",
@@ -41,9 +42,10 @@ static bool is_for_host(const struct ir_value *value) {
         "pthread_exit",
         "_Unwind_ForcedUnwind",
         "inline assembly that traps",
+        "a static table of labels that is not const",
     };
-    for (size_t i = 0; i < sizeof leaving / sizeof *leaving && value->opcode == IR_UNSUPPORTED; i++)
-        if (strcmp(value->name, leaving[i]) == 0)
+    for (size_t i = 0; i < sizeof failures / sizeof *failures && value->opcode == IR_UNSUPPORTED; i++)
+        if (strcmp(value->name, failures[i]) == 0)
             return false;
     return value->opcode == IR_UNSUPPORTED;
 }
