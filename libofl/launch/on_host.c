@@ -269,6 +269,7 @@ uint64_t run_in_order(struct launch *launch, struct share share) {
     struct part part;
     struct chunks chunks = {.launch = launch,
                             .share = share,
+                            .length = share.end - share.begin,
                             .cells = share.cells,
                             .is_in_place = is_in_place(launch),
                             .parts = &part,
