@@ -31,9 +31,9 @@ static bool is_system_function(uint64_t target) {
     return strstr(found.dli_fname, "/libc.so") || strstr(found.dli_fname, "/libstdc++.so");
 }
 
-// libstdc++'s operators may be a program's own malloc underneath, and the other way round.
+// libstdc++'s operators pass their work on to simpler ones, and those to malloc. The program may replace any.
 static bool is_allocator_replaced(void) {
-    static const char *const names[] = {"malloc", "_Znwm", "_ZdlPv"};
+    static const char *const names[] = {"malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv"};
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         void *function = dlsym(RTLD_DEFAULT, names[k]);
         if (function && !is_system_function((uintptr_t)function))
