@@ -8,8 +8,9 @@
 #include <sys/mman.h>
 
 enum {
-    // A page costs memory only once it is touched, so a thread may keep whole frames in local variables.
-    LEAST_STACK_BYTES = 8 << 20,
+    // A page costs memory only once it is touched, so a thread may keep whole frames in local variables. With
+    // an even number of pages from one stack to the next, their tops would crowd a few sets of the TLB.
+    LEAST_STACK_BYTES = (8 << 20) + 4096,
     // The caches know a stack by a guard of at most this size.
     GUARD_BYTES = 1 << 20,
     MOST_SPARE_STACKS = 64,
