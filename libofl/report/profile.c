@@ -18,6 +18,7 @@ enum {
     COLUMN_COUNT = 11,
     // Below these, a change would not pay for itself.
     NOTABLE_HOST_CALLS = 100, // in each launch
+    ITERATIONS_A_BATCH = 64,  // so few calls of the allocator are its batches, which the user cannot avoid
     NOTABLE_MISSES = 1000,
     MANY_LAUNCHES = 1000,
     REPEATED_LAUNCHES = 8,
@@ -34,6 +35,7 @@ struct row {
     uint64_t nanoseconds;
     uint64_t build_nanoseconds;
     uint64_t host_calls;
+    uint64_t avoidable_calls;
     uint64_t hits;   // of the cache that the block asks first
     uint64_t misses; // likewise
 };
@@ -48,8 +50,13 @@ static struct row gather(const struct block *block) {
              build->program.kernel.traits.vector_lanes > row.build->program.kernel.traits.vector_lanes))
             row.build = build;
         row.build_nanoseconds += build->nanoseconds;
-        for (uint32_t i = 0; i < build->program.kernel.host_calls.count; i++)
-            row.host_calls += build->host_calls[i].count;
+        for (uint32_t i = 0; i < build->program.kernel.host_calls.count; i++) {
+            uint64_t count = build->host_calls[i].count;
+            row.host_calls += count;
+            if (!build->program.kernel.host_calls.items[i].heap_role ||
+                count * ITERATIONS_A_BATCH > build->iterations)
+                row.avoidable_calls += count;
+        }
     }
     if (row.build) {
         row.hits = block->totals.hits[row.build->program.cache];
@@ -79,7 +86,7 @@ static const char *advice(const struct row *row) {
     uint64_t launches = row->block->launches;
     if (!row->build)
         return NULL;
-    if (row->host_calls / launches >= NOTABLE_HOST_CALLS)
+    if (row->avoidable_calls / launches >= NOTABLE_HOST_CALLS)
         return "moving the host calls out of the loop, or compiling their functions with the plugin";
     if (row->block->totals.host_atomics / launches >= NOTABLE_HOST_CALLS)
         return "a reduction or a resident range for its atomics: the host performs them while its threads "
