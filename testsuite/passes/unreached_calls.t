@@ -59,4 +59,17 @@ my $reducing = build([write_file('counting.c', $counting)], flags => ['-O0']) or
 my $whole = run_program([$reducing]);
 succeeded($whole, 'callees reach a reduced variable');
 is($whole->{stdout}, '0 0 0 0 ', 'so none of them is left to the host');
+
+# On the host, the callee of a late stage would read another thread's variable than the lane has set.
+my $context = <<'END';
+_Thread_local unsigned context;
+__attribute__((noipa)) void enter(unsigned x) { context = x; }
+__attribute__((noipa)) long get_context(void) { return context; }
+long (*ask)(void) = get_context;
+END
+my $asking = read_file($source) =~ s/^(?=__attribute__.* inner0\()/$context/mr
+    =~ s/(return inner17\(x, 17\)) \+ 1/$1 + ask()/r =~ s/stages\[choices\[i\]\]\(i\)/(enter(i), $&)/gr;
+my $threaded = build([write_file('asking.c', $asking)], flags => ['-O0']) or BAIL_OUT('it does not build');
+succeeded(run_program([$threaded], env => {OFL_PROGRAM_CACHE => scratch('empty')}),
+    'a function stays if it reaches a thread-local variable through a pointer');
 done_testing;

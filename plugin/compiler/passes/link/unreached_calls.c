@@ -15,7 +15,7 @@ struct node {
     bool is_kept;
     bool is_reached;
     bool keeps_all_callers;
-    bool is_tied; // it, or a function that it calls directly, must run in the lane
+    bool is_tied; // it, or a function that it may call, must run in the lane
     uint32_t visit;
 };
 
@@ -44,12 +44,13 @@ static bool has_edge(const struct compile_edge *sorted, uint32_t count, uint32_t
            bsearch(&(struct compile_edge){caller, callee}, sorted, count, sizeof *sorted, compare_edges);
 }
 
+// Through pointers too: whatever a function on the host calls runs there as well.
 static void spread_ties(struct choice *choice) {
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = 0; i < choice->whole->edges.count; i++) {
             const struct link_edge *edge = &choice->whole->edges.items[i];
-            bool spreads = edge->is_direct && choice->nodes[edge->callee].is_tied;
+            bool spreads = choice->nodes[edge->callee].is_tied;
             changed |= spreads && !choice->nodes[edge->caller].is_tied;
             choice->nodes[edge->caller].is_tied |= spreads;
         }
