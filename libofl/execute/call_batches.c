@@ -145,17 +145,14 @@ static struct call *call_of(const struct calls *calls, struct ofl_request *reque
     return call;
 }
 
-void call_with_area(struct execution *execution, struct call *call, void *area) {
-    struct ofl_request *request = call->request;
-    call->state.error_number = request->error_number;
-    request->exception = (uintptr_t)execution->run->serve_host_call(
-        execution->run, request->kind - OFL_REQUEST_CALL, cache_redirect_call((void *)request->target), area,
-        &call->state);
-    request->error_number = call->state.error_number;
-}
-
 void make_call(struct calls *calls, struct ofl_request *request) {
-    call_with_area(calls->execution, call_of(calls, request), (void *)request->address);
+    struct run *run = calls->execution->run;
+    struct call *call = call_of(calls, request);
+    call->state.error_number = request->error_number;
+    request->exception = (uintptr_t)run->serve_host_call(run, request->kind - OFL_REQUEST_CALL,
+                                                         cache_redirect_call((void *)request->target),
+                                                         (void *)request->address, &call->state);
+    request->error_number = call->state.error_number;
 }
 
 static _Thread_local bool is_taking_queued_calls;
@@ -224,10 +221,10 @@ static void serve_allocations(struct calls *calls) {
     struct call_list served = {0};
     struct call_list others = {0};
     for (struct call *call; (call = pop(&calls->added));)
-        push(allocator_serve(&calls->allocator, calls->execution, call) ? &served : &others, call);
+        push(allocator_serve(&calls->allocator, calls->execution, call->request) ? &served : &others, call);
     calls->added = others;
     if (served.first)
-        allocator_publish(&calls->allocator, calls->execution);
+        allocator_publish(calls->execution);
     answer_all(calls->execution, &served, OFL_ANSWER_VALUE);
 }
 

@@ -32,4 +32,3 @@ bool calls_are_waiting(struct calls *calls);
 
 // Makes the call on this thread, with no regard for the cache.
 void make_call(struct calls *calls, struct ofl_request *request);
-void call_with_area(struct execution *execution, struct call *call, void *area);

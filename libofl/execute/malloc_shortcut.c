@@ -125,38 +125,37 @@ static bool put_off_free(struct allocator *allocator, struct execution *executio
     return true;
 }
 
-static void allocate_block(struct allocator *allocator, struct execution *execution, struct call *call) {
-    struct ofl_request *request = call->request;
+// A failure is left to an ordinary host call, since `new` then runs the program's handler, which may read and
+// write anything.
+static bool allocate_block(struct execution *execution, struct ofl_request *request,
+                           enum ofl_heap_role role) {
     struct area area = {{{0}, {request->values[0]}, {request->values[1]}}};
-    call_with_area(execution, call, &area);
-    request->values[0] = request->exception ? 0 : area.cells[0][0];
+    struct host_call_state state = {0};
+    execution->run->serve_host_call(execution->run, request->kind - OFL_REQUEST_CALL,
+                                    role == OFL_HEAP_CLEAR ? (void *)calloc : (void *)malloc, &area, &state);
+    if (!area.cells[0][0])
+        return false;
+    request->exception = 0;
+    request->values[0] = area.cells[0][0];
     renew_block(execution, (void *)request->values[0]);
-    allocator->has_failed |= !request->values[0];
+    return true;
 }
 
-bool allocator_serve(struct allocator *allocator, struct execution *execution, struct call *call) {
+bool allocator_serve(struct allocator *allocator, struct execution *execution, struct ofl_request *request) {
     const struct program *program = execution->run->program;
-    struct ofl_request *request = call->request;
     enum ofl_heap_role role = program->kernel.host_calls.items[request->kind - OFL_REQUEST_CALL].heap_role;
     if (role == OFL_HEAP_NONE || program->executor->allocator == ALLOCATOR_OWN)
         return false;
     if (role == OFL_HEAP_FREE)
         return put_off_free(allocator, execution, request);
-    if (!request->extent)
-        allocate_batch(execution, request);
-    else if (role != OFL_HEAP_RESIZE)
-        allocate_block(allocator, execution, call);
-    return !request->extent || role != OFL_HEAP_RESIZE;
+    if (request->extent)
+        return role != OFL_HEAP_RESIZE && allocate_block(execution, request, role);
+    allocate_batch(execution, request);
+    return true;
 }
 
-// A failed `new` has made an exception, and perhaps run a handler.
-void allocator_publish(struct allocator *allocator, struct execution *execution) {
+void allocator_publish(struct execution *execution) {
     view_finish_renewals(execution->view);
-    if (allocator->has_failed) {
-        view_release(execution->view, 0);
-        view_acquire(execution->view, 0);
-    }
-    allocator->has_failed = false;
 }
 
 void allocator_flush(struct allocator *allocator, struct execution *execution) {

@@ -15,15 +15,14 @@ struct allocator {
     struct put_off *put_off;
     uint32_t put_off_count;
     uint64_t put_off_bytes;
-    bool has_failed; // since allocator_publish
 };
 
 // Before a run. Gives its lanes a heap, if the kernel and the process's allocator suit one.
 void allocator_start(struct execution *execution);
 // Returns false if the call is none of these. Otherwise the result is in the request.
-bool allocator_serve(struct allocator *allocator, struct execution *execution, struct call *call);
+bool allocator_serve(struct allocator *allocator, struct execution *execution, struct ofl_request *request);
 // Must come between allocator_serve and the answers.
-void allocator_publish(struct allocator *allocator, struct execution *execution);
+void allocator_publish(struct execution *execution);
 // Both make the calls that were put off, and must follow a release.
 void allocator_flush(struct allocator *allocator, struct execution *execution);
 void allocator_finish(struct allocator *allocator, struct execution *execution);
