@@ -2,13 +2,16 @@
 // the device does not take still compiles, with no oneTBB, and runs on the host.
 // test-flags: -std=c++20 -Ilibofl/include/ofl/stdpar -D_GLIBCXX_USE_TBB_PAR_BACKEND=0
 // test-run: -O0
+// test-run: -O0 OFL_DEVICE=host OFL_WORK_GROUPS=on
 #include "standard.h"
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <list>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <string>
 
 namespace {
@@ -62,6 +65,27 @@ void check_counting_iterators() {
     EXPECT(questions == 5000 && end - chosen.begin() == 50 && chosen[0] == 99 && chosen[49] == 4999);
 }
 
+struct Unit {
+    bool operator==(const Unit &other) const { return this == &other; }
+    int health;
+};
+
+// No copy stands in for an object whose address matters.
+void check_addresses() {
+    std::vector<Unit> units(500);
+    units[43].health = 1;
+    EXPECT(std::find(std::execution::par, ALL(units), units[77]) == units.begin() + 77);
+
+    std::vector<std::reference_wrapper<const Unit>> alive(1, units[0]);
+    std::copy_if(std::execution::par, ALL(units), alive.begin(), [](Unit unit) { return unit.health > 0; });
+    EXPECT(alive[0].get() == units[43]);
+
+    const std::array<int, 4> levels = {1, 2, 3, 4};
+    std::vector<std::span<const int>> views(500);
+    std::fill(std::execution::par, ALL(views), levels);
+    EXPECT(views[5].data() == levels.data());
+}
+
 void check_host() {
     auto input = made(500, [](uint64_t *state) { return static_cast<int>(random_below(state, 9)); });
     ON_HOST(std::list<int>(ALL(input)), std::reduce(policy..., ALL(v)));
@@ -78,5 +102,6 @@ int main() {
     check_owners();
     check_strings();
     check_counting_iterators();
+    check_addresses();
     check_host();
 }

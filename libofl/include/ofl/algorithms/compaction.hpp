@@ -16,7 +16,8 @@ struct Compaction {
     static constexpr uint32_t word_bits = 64;
     // A lane loads all its small elements before it stores any, so that the loads overlap.
     using Element = Value<Iterator>;
-    static constexpr bool loads_ahead = is_plain_bytes<Element, 8>;
+    static constexpr bool loads_ahead =
+        is_plain_bytes<Element, 8> && takes_only_value<Value<Output>, Element>;
 
     // A lane's word has the answers for its run of neighbouring elements.
     void test_tiles(uint16_t *shared_words) const noexcept {

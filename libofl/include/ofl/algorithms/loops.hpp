@@ -61,9 +61,11 @@ auto testing(Iterator first, Predicate &predicate) {
     };
 }
 
+// An object is not copied, since its == may compare addresses.
 template <class T>
 auto equalling(const T &value) {
-    return [held = hold(value)](auto &&element) mutable { return element == *held; };
+    using Kept = Held<const T, std::is_scalar_v<T>>;
+    return [held = Kept(value)](auto &&element) mutable { return element == *held; };
 }
 
 template <class Iterator, class Function>
@@ -76,7 +78,8 @@ Iterator visit_all(Iterator first, size_t count, Function &function) {
 
 template <class Output, class T>
 Output fill_with(Output to, size_t count, const T &value) {
-    for_each_index(count, [to, held = hold(value)](size_t index) mutable { *advanced(to, index) = *held; });
+    using Kept = Held<const T, is_plain_bytes<T, largest_held> && takes_only_value<Value<Output>, T>>;
+    for_each_index(count, [to, held = Kept(value)](size_t index) mutable { *advanced(to, index) = *held; });
     return advanced(to, count);
 }
 

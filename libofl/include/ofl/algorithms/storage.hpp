@@ -33,9 +33,11 @@ constexpr bool
     is_plain_bytes = std::is_trivially_copy_constructible_v<T> &&std::is_trivially_destructible_v<T> &&
                      sizeof(T) <= MostBytes;
 
+constexpr size_t largest_held = 64;
+
 // A callback or a value of the caller's. Each iteration copies a small one, so that its members become
 // arguments of the kernel. Any other is shared.
-template <class T, bool = is_plain_bytes<T, 64>>
+template <class T, bool = is_plain_bytes<T, largest_held>>
 struct Held {
     explicit Held(T &object) : object(object) {}
     T &operator*() { return object; }
@@ -53,6 +55,12 @@ template <class T>
 Held<T> hold(T &object) {
     return Held<T>(object);
 }
+
+// Whether it is all one to assign a To from a From, or from a copy. A view or a reference would keep the
+// copy's address.
+template <class To, class From>
+constexpr bool takes_only_value = std::is_same_v<To, std::remove_cv_t<From>> ||
+                                  (std::is_scalar_v<To> && std::is_scalar_v<From>);
 
 // Room for a T that can be declared with no initialiser and assigned, whatever constructors T has.
 template <class T, bool = is_plain_bytes<T, ~size_t{}>,
