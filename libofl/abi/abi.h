@@ -128,6 +128,7 @@ int __offload_uses_variables(void);
 enum offload_route_fact {
     OFFLOAD_ROUTE_ALIAS_CLASSES = 0xff,      // a bit for each ir_alias of the variable's parts
     OFFLOAD_ROUTE_BY_POINTERS_ONLY = 1 << 8, // it has no name, or __offload_private has dealt with that
+    OFFLOAD_ROUTE_HAS_PARTS = 1 << 9,        // it is an array or a class
     OFFLOAD_ROUTE_CLAUSE_SHIFT = 16,         // the number of its clause
 };
 

@@ -236,8 +236,9 @@ bool is_route(const_tree function) {
 }
 
 tree resolve_route_facts(const BuiltinCall &call) {
-    return build_int_cstu(unsigned_type_node, alias_classes_in(TREE_TYPE(TREE_TYPE(call[0]))) |
-                                                  call.literal(1) << OFFLOAD_ROUTE_CLAUSE_SHIFT);
+    tree type = TREE_TYPE(TREE_TYPE(call[0]));
+    const unsigned facts = alias_classes_in(type) | (AGGREGATE_TYPE_P(type) ? OFFLOAD_ROUTE_HAS_PARTS : 0);
+    return build_int_cstu(unsigned_type_node, facts | call.literal(1) << OFFLOAD_ROUTE_CLAUSE_SHIFT);
 }
 
 void register_route_pass(const Options &options) {

@@ -8,6 +8,9 @@
 // none at all if no store can reach the variable and the copy is only updated: what an iteration merely reads
 // elsewhere cannot be a partial result. Needs unwinding explicit for the first step, which marks where each
 // iteration ends, and calls inlined for the second.
+//
+// Each part of the variable thus has two addresses, which must compare as one. A string or a list tells by
+// comparing whether it points into itself.
 #include "libofl/abi/abi.h"
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/analysis/loops.h"
@@ -16,6 +19,8 @@
 // The operands of RUNTIME_ROUTE. Each function that the iteration calls gets the first three.
 enum { COPY, VARIABLE, BYTES, FACTS, NUMBER, PASSED = FACTS };
 enum { DEEPEST_INDEX = 8 };
+// A flag during this pass, of the program's own comparisons and differences of pointers.
+enum { RELATES_POINTERS = 1 << 22 };
 
 struct route {
     struct module *module;
@@ -32,6 +37,36 @@ struct route {
 
 enum aim { AIM_ELSEWHERE, AIM_UNKNOWN, AIM_AT_VARIABLE };
 
+static void mark_exits(struct ir_function *function, uint32_t route_number) {
+    struct ir_value *number = ir_constant(function, IR_I32, route_number);
+    IR_FOR_BLOCKS (block, function) {
+        struct ir_value *exit = block->last;
+        if (exit->opcode != IR_RETURN && exit->opcode != IR_RESUME)
+            continue;
+        bool is_paired = exit->previous && exit->previous->opcode == IR_SET_EXCEPTION;
+        struct ir_builder at = ir_before(is_paired ? exit->previous : exit);
+        ir_runtime(&at, RUNTIME_ROUTE_END, &number);
+    }
+}
+
+// A private object is a member of its lambda, so the caller destroys it. That belongs to the iteration too: a
+// list's nodes may lead back to the variable.
+static bool is_destroyed_by_caller(const struct ir_value *marker) {
+    const uint64_t facts = ROUTE_IS_PRIVATE | OFFLOAD_ROUTE_HAS_PARTS;
+    return (marker->operands[FACTS]->bits[0] & (facts | OFFLOAD_ROUTE_BY_POINTERS_ONLY)) == facts &&
+           split_address(marker->operands[COPY]).root->opcode == IR_PARAMETER;
+}
+
+static void mark_exits_of_callers(struct module *module, const struct ir_function *callee, uint32_t number) {
+    IR_FOR_FUNCTIONS (function, module) {
+        bool is_caller = false;
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            is_caller |= value->opcode == IR_INVOKE && value->callee == callee;
+        if (is_caller)
+            mark_exits(function, number);
+    }
+}
+
 void mark_route_ends(struct module *module) {
     uint32_t count = 0;
     IR_FOR_FUNCTIONS (function, module) {
@@ -39,16 +74,11 @@ void mark_route_ends(struct module *module) {
         for (uint32_t i = 0; i < calls.count; i++) {
             if (!is_runtime(calls.items[i], RUNTIME_ROUTE))
                 continue;
-            struct ir_value *number = calls.items[i]->operands[NUMBER] =
-                ir_constant(function, IR_I32, ++count);
-            IR_FOR_BLOCKS (block, function) {
-                struct ir_value *exit = block->last;
-                if (exit->opcode != IR_RETURN && exit->opcode != IR_RESUME)
-                    continue;
-                bool is_paired = exit->previous && exit->previous->opcode == IR_SET_EXCEPTION;
-                struct ir_builder at = ir_before(is_paired ? exit->previous : exit);
-                ir_runtime(&at, RUNTIME_ROUTE_END, &number);
-            }
+            calls.items[i]->operands[NUMBER] = ir_constant(function, IR_I32, ++count);
+            if (is_destroyed_by_caller(calls.items[i]))
+                mark_exits_of_callers(module, function, count);
+            else
+                mark_exits(function, count);
         }
     }
 }
@@ -70,7 +100,10 @@ static ir_value_list find_region(struct ir_value *marker, const struct loops *lo
                 loops->innermost[value->block->id] != loops->innermost[marker->block->id])
                 LIST_PUSH(arena, region, value);
             for (uint32_t i = 0; i < value->block_count && ir_is_terminator(value); i++) {
-                if (!is_seen[value->blocks[i]->id])
+                // The caller's clean-up is also reached if making a copy throws.
+                bool is_shared = marker->operands[FACTS]->bits[0] & ROUTE_IS_PRIVATE &&
+                                 !ir_dominates(marker->block, value->blocks[i]);
+                if (!is_seen[value->blocks[i]->id] && !is_shared)
                     LIST_PUSH(arena, starts, value->blocks[i]->first);
                 is_seen[value->blocks[i]->id] = true;
             }
@@ -225,14 +258,41 @@ static bool may_write(const struct ir_value *user, uint32_t operand, const bool 
     return user->opcode != IR_LOAD && (operand == 0 || user->opcode == IR_RUNTIME);
 }
 
+// A reduced array of numbers is only updated, and a scalar has no parts to point at.
+static bool has_inner_pointers(const struct route *route) {
+    return route->facts & OFFLOAD_ROUTE_HAS_PARTS &&
+           (is_private(route) || route->facts & (1U << IR_ALIAS_POINTER | 1U << IR_ALIAS_ANY));
+}
+
+// Null unless it is a pointer, or the bits of one.
+static struct ir_value *as_pointer(struct ir_value *value) {
+    value = value->opcode == IR_BITCAST && value->type == IR_I64 ? value->operands[0] : value;
+    return value->type == IR_PTR && value->opcode != IR_CONSTANT ? value : NULL;
+}
+
+static bool relates_pointers(const struct ir_value *value) {
+    return (value->opcode == IR_COMPARE || value->opcode == IR_SUB) && as_pointer(value->operands[0]) &&
+           as_pointer(value->operands[1]);
+}
+
+// Whether one operand might be in the variable, and the other in the copy.
+static bool may_mix_addresses(const struct route *route, const struct ir_value *value) {
+    if (!(value->flags & RELATES_POINTERS) || !relates_pointers(value) || !has_inner_pointers(route))
+        return false;
+    struct address left = split_address(as_pointer(value->operands[0]));
+    struct address right = split_address(as_pointer(value->operands[1]));
+    return !has_same_root(&left, &right);
+}
+
 // A set of these.
-enum { MAY_REACH = 1, MAY_CHANGE = 2 };
+enum { MAY_REACH = 1, MAY_CHANGE = 2, MAY_MIX = 4 };
 
 static uint32_t reach_of(const struct route *route, ir_value_list values, bool is_inside) {
     uint32_t reach = 0;
     const bool *is_doomed = values.count ? find_doomed_blocks(values.items[0]->block->function) : NULL;
     for (uint32_t i = 0; i < values.count; i++) {
         const struct ir_value *user = values.items[i];
+        reach |= may_mix_addresses(route, user) ? MAY_MIX : 0;
         for (uint32_t k = 0; k < user->operand_count; k++) {
             enum aim aim = is_address(user, k) ? aim_of(route, user, k, is_inside) : AIM_ELSEWHERE;
             if (aim != AIM_ELSEWHERE)
@@ -282,7 +342,7 @@ static bool find_routes(struct route *route) {
         reach |= of_callee;
         add_callees(route, values, &callees);
     }
-    if (!reach || !(is_private(route) || reach & MAY_CHANGE || !only_updates_copy(route)))
+    if (!(reach & MAY_REACH) || !(is_private(route) || reach & MAY_CHANGE || !only_updates_copy(route)))
         return false;
     for (bool changed = true; changed;) {
         changed = false;
@@ -386,6 +446,58 @@ static void redirect(const struct route *route, struct ir_value *user, uint32_t 
     }
 }
 
+static struct ir_value *distance_from(const struct ir_builder *at, struct ir_value *start,
+                                      struct ir_value *pointer) {
+    return ir_binary(at, IR_SUB, ir_reinterpret(at, pointer, IR_I64), ir_reinterpret(at, start, IR_I64));
+}
+
+// The end counts, since a loop may stop there.
+static struct ir_value *is_within(const struct ir_builder *at, struct ir_value *pointer,
+                                  struct ir_value *const *known, uint32_t object) {
+    return ir_compare(at, IR_ULE, distance_from(at, known[object], pointer), known[BYTES]);
+}
+
+// If one operand is in the variable and the other in the copy, the first moves to where the second is.
+static void unmix_addresses(struct ir_value *user, struct ir_value *const *known) {
+    struct ir_builder at = ir_before(user);
+    struct ir_value *left = as_pointer(user->operands[0]);
+    struct ir_value *right = as_pointer(user->operands[1]);
+    struct ir_value *result = left;
+    for (uint32_t from = COPY, to = VARIABLE; from <= VARIABLE; from++, to--) {
+        struct ir_value *is_mixed =
+            ir_binary(&at, IR_AND, is_within(&at, left, known, from), is_within(&at, right, known, to));
+        struct ir_value *moved = ir_binary(&at, IR_OFFSET, known[to], distance_from(&at, known[from], left));
+        result = ir_select(&at, is_mixed, moved, result);
+    }
+    user->operands[0] = ir_reinterpret(&at, result, user->operands[0]->type);
+}
+
+// Host calls, and the code that combines copies, need the copy's own address in what it keeps. A reduced map
+// keeps it in its nodes too. But a pointer into a private variable may be stored elsewhere for use after the
+// loop, and the address of any variable's first byte may be that of an object around it.
+static void store_own_address(const struct route *route, struct ir_value *store,
+                              struct ir_value *const *known) {
+    struct ir_builder at = ir_before(store);
+    struct ir_value *place = store->operands[0];
+    struct ir_value *distance = distance_from(&at, known[VARIABLE], store->operands[1]);
+    struct ir_value *is_own = ir_binary(&at, IR_AND, ir_compare(&at, IR_ULT, distance, known[BYTES]),
+                                        ir_compare(&at, IR_NE, store->operands[1], known[VARIABLE]));
+    if (is_private(route)) {
+        struct ir_value *is_kept = ir_binary(
+            &at, IR_OR, ir_compare(&at, IR_ULT, distance_from(&at, known[VARIABLE], place), known[BYTES]),
+            ir_compare(&at, IR_ULT, distance_from(&at, known[COPY], place), known[BYTES]));
+        is_own = ir_binary(&at, IR_AND, is_own, is_kept);
+    }
+    store->operands[1] =
+        ir_select(&at, is_own, ir_binary(&at, IR_OFFSET, known[COPY], distance), store->operands[1]);
+}
+
+static bool may_store_own_address(const struct route *route, const struct ir_value *user, bool is_inside) {
+    return user->opcode == IR_STORE && user->operands[1]->type == IR_PTR && as_pointer(user->operands[1]) &&
+           has_inner_pointers(route) &&
+           (aim_of(route, user, 0, is_inside) != AIM_ELSEWHERE || (is_inside && is_in_copy(route, user, 0)));
+}
+
 // A call that has been given its operands already gets these instead.
 static void tell_callee(struct ir_value *call, struct ir_value *const *known) {
     for (uint32_t i = 0; i < PASSED; i++)
@@ -396,6 +508,10 @@ static void redirect_all(const struct route *route, ir_value_list values, struct
                          bool is_inside) {
     for (uint32_t i = 0; i < values.count; i++) {
         struct ir_value *user = values.items[i];
+        if (user->block && may_mix_addresses(route, user))
+            unmix_addresses(user, known);
+        if (user->block && may_store_own_address(route, user, is_inside))
+            store_own_address(route, user, known);
         for (uint32_t k = 0; k < user->operand_count && user->block; k++)
             if (is_address(user, k))
                 redirect(route, user, k, known, is_inside);
@@ -447,8 +563,16 @@ static void follow_marker(struct module *module, struct ir_value *marker) {
     ir_remove(marker);
 }
 
+static void flag_relations(struct module *module, uint32_t flag) {
+    IR_FOR_FUNCTIONS (function, module)
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            value->flags =
+                (value->flags & ~(uint32_t)RELATES_POINTERS) | (relates_pointers(value) ? flag : 0);
+}
+
 // An outer loop's variables go first, since an inner one may have its own of their copies.
 void follow_routes(struct module *module) {
+    flag_relations(module, RELATES_POINTERS);
     for (uint32_t id = module->functions.count; id-- > 0;) {
         struct ir_function *function = module->functions.items[id];
         bool has_markers = false;
@@ -465,4 +589,5 @@ void follow_routes(struct module *module) {
         if (has_markers)
             optimise(function);
     }
+    flag_relations(module, 0);
 }
