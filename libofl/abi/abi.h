@@ -126,10 +126,12 @@ void *__offload_route_reduction(void *copy, void *variable, size_t bytes, uint32
 int __offload_uses_variables(void);
 
 enum offload_route_fact {
-    OFFLOAD_ROUTE_ALIAS_CLASSES = 0xff,      // a bit for each ir_alias of the variable's parts
-    OFFLOAD_ROUTE_BY_POINTERS_ONLY = 1 << 8, // it has no name, or __offload_private has dealt with that
-    OFFLOAD_ROUTE_HAS_PARTS = 1 << 9,        // it is an array or a class
-    OFFLOAD_ROUTE_CLAUSE_SHIFT = 16,         // the number of its clause
+    OFFLOAD_ROUTE_ALIAS_CLASSES = 0xff,       // a bit for each ir_alias of the variable's parts
+    OFFLOAD_ROUTE_BY_POINTERS_ONLY = 1 << 8,  // it has no name, or __offload_private has dealt with that
+    OFFLOAD_ROUTE_HAS_PARTS = 1 << 9,         // it is an array or a class
+    OFFLOAD_ROUTE_STARTS_WITH_NODE = 1 << 10, // of a linked list, which may point back to it
+    OFFLOAD_ROUTE_IS_WHOLE = 1 << 11,         // it is no part of a larger object
+    OFFLOAD_ROUTE_CLAUSE_SHIFT = 16,          // the number of its clause
 };
 
 // In an entry's IR alone, `__offload_reducer(number of the reduction, offload_reducer, bytes of a copy)`

@@ -177,13 +177,12 @@ bool settle(const Launch &launch, gcall *call) {
         replace_call_with_value(&position, gimple_call_arg(call, copy_at));
         return true;
     }
+    unsigned learnt = TREE_OPERAND(address, 0) == variable ? OFFLOAD_ROUTE_IS_WHOLE : 0;
     if (is_named_elsewhere && is_gimple_min_invariant(address))
         gimple_call_set_arg(call, variable_at, unshare_expr(address));
     else if (is_global_var(variable) && is_made_by_libofl)
-        gimple_call_set_arg(call, facts_at,
-                            build_int_cstu(unsigned_type_node, facts | OFFLOAD_ROUTE_BY_POINTERS_ONLY));
-    else
-        return false;
+        learnt |= OFFLOAD_ROUTE_BY_POINTERS_ONLY;
+    gimple_call_set_arg(call, facts_at, build_int_cstu(unsigned_type_node, facts | learnt));
     update_stmt(call);
     return true;
 }
@@ -229,6 +228,22 @@ unsigned alias_classes_in(tree type) {
     return classes;
 }
 
+// Whether the type, or a part at its start, has a pointer to its own type.
+bool starts_with_node(tree type) {
+    type = TYPE_MAIN_VARIANT(strip_array_types(type));
+    if (!RECORD_OR_UNION_TYPE_P(type))
+        return false;
+    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field)) {
+        if (TREE_CODE(field) != FIELD_DECL)
+            continue;
+        tree part = TREE_TYPE(field);
+        if ((POINTER_TYPE_P(part) && TYPE_MAIN_VARIANT(TREE_TYPE(part)) == type) ||
+            (integer_zerop(bit_position(field)) && starts_with_node(part)))
+            return true;
+    }
+    return false;
+}
+
 } // namespace
 
 bool is_route(const_tree function) {
@@ -237,7 +252,8 @@ bool is_route(const_tree function) {
 
 tree resolve_route_facts(const BuiltinCall &call) {
     tree type = TREE_TYPE(TREE_TYPE(call[0]));
-    const unsigned facts = alias_classes_in(type) | (AGGREGATE_TYPE_P(type) ? OFFLOAD_ROUTE_HAS_PARTS : 0);
+    const unsigned facts = alias_classes_in(type) | (AGGREGATE_TYPE_P(type) ? OFFLOAD_ROUTE_HAS_PARTS : 0) |
+                           (starts_with_node(type) ? OFFLOAD_ROUTE_STARTS_WITH_NODE : 0);
     return build_int_cstu(unsigned_type_node, facts | call.literal(1) << OFFLOAD_ROUTE_CLAUSE_SHIFT);
 }
 

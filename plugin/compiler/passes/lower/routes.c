@@ -472,6 +472,10 @@ static void unmix_addresses(struct ir_value *user, struct ir_value *const *known
     user->operands[0] = ir_reinterpret(&at, result, user->operands[0]->type);
 }
 
+static bool is_reduced_list(const struct route *route) {
+    return route->facts & OFFLOAD_ROUTE_STARTS_WITH_NODE && !is_private(route);
+}
+
 // Host calls, and the code that combines copies, need the copy's own address in what it keeps. A reduced map
 // keeps it in its nodes too. But a pointer into a private variable may be stored elsewhere for use after the
 // loop, and the address of any variable's first byte may be that of an object around it.
@@ -480,8 +484,9 @@ static void store_own_address(const struct route *route, struct ir_value *store,
     struct ir_builder at = ir_before(store);
     struct ir_value *place = store->operands[0];
     struct ir_value *distance = distance_from(&at, known[VARIABLE], store->operands[1]);
-    struct ir_value *is_own = ir_binary(&at, IR_AND, ir_compare(&at, IR_ULT, distance, known[BYTES]),
-                                        ir_compare(&at, IR_NE, store->operands[1], known[VARIABLE]));
+    struct ir_value *is_own = ir_compare(&at, IR_ULT, distance, known[BYTES]);
+    if (!is_reduced_list(route))
+        is_own = ir_binary(&at, IR_AND, is_own, ir_compare(&at, IR_NE, store->operands[1], known[VARIABLE]));
     if (is_private(route)) {
         struct ir_value *is_kept = ir_binary(
             &at, IR_OR, ir_compare(&at, IR_ULT, distance_from(&at, known[VARIABLE], place), known[BYTES]),
@@ -556,6 +561,10 @@ static void follow_marker(struct module *module, struct ir_value *marker) {
     };
     if (marker->operands[COPY] != marker->operands[VARIABLE] && find_routes(&route)) {
         module->result->has_routes = true;
+        // Nothing tells the address that its nodes keep from that of the object around it.
+        if (is_reduced_list(&route) && !(route.facts & OFFLOAD_ROUTE_IS_WHOLE))
+            add_problem(module, marker->location,
+                        "it reduces a linked list that may be part of another object");
         redirect_callees(&route);
         redirect_all(&route, route.region, marker->operands, true);
         ir_apply_replacements(function);
