@@ -15,6 +15,7 @@ struct redirection {
     size_t count;
     uintptr_t spared;
     bool has_failed;
+    uint64_t loads; // of objects, all of which are known to be relocated
 };
 
 // A program that is not position-independent may stand for a function with a stub of its own, which would
@@ -101,6 +102,12 @@ static int redirect_object(struct dl_phdr_info *object, size_t size, void *conte
     return 0;
 }
 
+// No object is added during a walk, so one that is stopped has changed nothing.
+static int redirect_if_all_relocated(struct dl_phdr_info *object, size_t size, void *context) {
+    const struct redirection *redirection = context;
+    return object->dlpi_adds != redirection->loads || redirect_object(object, size, context);
+}
+
 static int count_loads(struct dl_phdr_info *object, size_t size, void *loads) {
     (void)size;
     *(uint64_t *)loads = object->dlpi_adds;
@@ -112,21 +119,27 @@ bool redirect_imports(struct import *imports, size_t count, const void *spared, 
     dl_iterate_phdr(count_loads, loads);
     if (*loads == before)
         return true;
-    // An object is listed before it has been relocated. Asking for a symbol waits until dlopen has done that.
     struct dl_phdr_info object;
     struct redirection redirection = {
-        imports, count, spared && object_at(spared, &object) ? (uintptr_t)object.dlpi_phdr : 0,
-        !dlsym(RTLD_DEFAULT, imports[0].name) || !find_originals(imports, count)};
-    if (!redirection.has_failed)
-        dl_iterate_phdr(redirect_object, &redirection);
-    *loads = redirection.has_failed ? 0 : *loads;
+        .imports = imports,
+        .count = count,
+        .spared = spared && object_at(spared, &object) ? (uintptr_t)object.dlpi_phdr : 0};
+    // An object is listed before it has been relocated. Asking for a symbol waits until dlopen has done that,
+    // but another may begin straight afterwards.
+    do {
+        dl_iterate_phdr(count_loads, &redirection.loads);
+        redirection.has_failed = !dlsym(RTLD_DEFAULT, imports[0].name) || !find_originals(imports, count);
+    } while (!redirection.has_failed && dl_iterate_phdr(redirect_if_all_relocated, &redirection));
+    *loads = redirection.has_failed ? 0 : redirection.loads;
     return !redirection.has_failed;
 }
 
 bool redirect_imports_of(const void *address, struct import *imports, size_t count) {
     struct dl_phdr_info object;
-    struct redirection redirection = {imports, count, 0,
-                                      !object_at(address, &object) || !find_originals(imports, count)};
+    struct redirection redirection = {.imports = imports,
+                                      .count = count,
+                                      .has_failed =
+                                          !object_at(address, &object) || !find_originals(imports, count)};
     if (!redirection.has_failed)
         redirect_object(&object, sizeof object, &redirection);
     return !redirection.has_failed;
