@@ -15,6 +15,8 @@
 #include <unistd.h>
 
 enum { MOST_SLEEPERS = 256, TEXT_BYTES = 2048 };
+// What a thread that waits for one of glibc's locks expects its word to be.
+enum { CONTENDED = 2 };
 
 static bool read_about(pid_t thread, const char *name, char *text) {
     snprintf(text, TEXT_BYTES, "/proc/self/task/%d/%s", thread, name);
@@ -55,7 +57,8 @@ static bool runs_no_program_code(pid_t thread) {
            (has_our_name && mask && has_mask_of_pool(strtoull(mask + strlen(label), NULL, 16)));
 }
 
-// A futex that is not private could be woken by another process, unless it is that of pthread_join.
+// A futex that is not private could be woken by another process, unless it is that of pthread_join. A
+// lock may be the runtime's, the driver's or malloc's, whose release closes no gate.
 static bool sleeps_until_woken(pid_t thread) {
     char text[TEXT_BYTES];
     char *rest = text;
@@ -65,6 +68,8 @@ static bool sleeps_until_woken(pid_t thread) {
     for (int k = 0; k < 4; k++)
         operands[k] = strtoull(rest, &rest, 16);
     int operation = (int)operands[1] & FUTEX_CMD_MASK;
+    if (operation == FUTEX_WAIT && (uint32_t)operands[2] == CONTENDED)
+        return false;
     return (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && operands[3] == 0 &&
            (operands[1] & FUTEX_PRIVATE_FLAG ||
             ((pid_t)operands[2] > 0 && tgkill(getpid(), (pid_t)operands[2], 0) == 0));

@@ -57,6 +57,11 @@ static uint32_t hash(uint32_t number) {
     return (number ^ number >> 15) * 2246822519u >> 8;
 }
 
+// Most steps are plain updates, which lanes make on their own copies if they can.
+static enum kind kind_of(uint32_t value) {
+    return value % 16 < KINDS ? value % 16 : ADD + value % 2;
+}
+
 static void transfer(struct account *account, long amount) {
     while (atomic_flag_test_and_set_explicit(&account->lock, memory_order_acquire))
         continue;
@@ -78,7 +83,7 @@ static void push(struct node *node, uint32_t value) {
 
 static void step(uint32_t number) {
     uint32_t value = hash(number);
-    switch (value % KINDS) {
+    switch (kind_of(value)) {
     case TAKE_TICKET:
         world.tickets[atomic_fetch_add_explicit(&world.next_ticket, 1, memory_order_relaxed)]++;
         break;
@@ -140,7 +145,7 @@ int main(void) {
     // Each step is undone, so that nothing should be left.
     for (uint32_t number = 0; number < ALL_STEPS; number++) {
         uint32_t value = hash(number);
-        enum kind kind = value % KINDS;
+        enum kind kind = kind_of(value);
         if (kind == TAKE_TICKET)
             EXPECT(world.next_ticket > 0 && world.tickets[--world.next_ticket] == 1);
         if (kind == TRANSFER)
