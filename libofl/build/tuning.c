@@ -200,15 +200,16 @@ void tuning_record(const struct tuned_run *tuned, const struct run *run) {
     if (counts)
         contest_record(contest, entrants, (double)nanoseconds / (double)iterations,
                        (double)SLIGHTEST_GAIN / (double)iterations);
+    bool has_ended = counts && contest->is_over;
     // Writing a file takes as long as several short launches, so only what cost builds is stored at once.
-    bool has_ended = counts && contest->is_over && is_of_registers;
-    if (counts && contest->is_over)
-        tuning->has_unstored_layouts = !is_of_registers;
-    struct contests contests;
+    bool stores_now = has_ended && is_of_registers;
     if (has_ended)
+        tuning->has_unstored_layouts = !stores_now;
+    struct contests contests;
+    if (stores_now)
         contests = tuning->contests;
     unlock(LOCK_BUILDS);
-    if (has_ended)
+    if (stores_now)
         store(tuning, &contests);
 }
 

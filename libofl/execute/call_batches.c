@@ -224,7 +224,7 @@ static void serve_allocations(struct calls *calls) {
         push(allocator_serve(&calls->allocator, calls->execution, call->request) ? &served : &others, call);
     calls->added = others;
     if (served.first)
-        allocator_publish(calls->execution);
+        view_finish_renewals(calls->execution->view);
     answer_all(calls->execution, &served, OFL_ANSWER_VALUE);
 }
 

@@ -154,10 +154,6 @@ bool allocator_serve(struct allocator *allocator, struct execution *execution, s
     return true;
 }
 
-void allocator_publish(struct execution *execution) {
-    view_finish_renewals(execution->view);
-}
-
 void allocator_flush(struct allocator *allocator, struct execution *execution) {
     for (uint32_t k = 0; k < allocator->put_off_count; k++) {
         const struct put_off *call = &allocator->put_off[k];

@@ -19,10 +19,9 @@ struct allocator {
 
 // Before a run. Gives its lanes a heap, if the kernel and the process's allocator suit one.
 void allocator_start(struct execution *execution);
-// Returns false if the call is none of these. Otherwise the result is in the request.
+// Returns false if the call is none of these. Otherwise the result is in the request, and
+// view_finish_renewals must come before the answer.
 bool allocator_serve(struct allocator *allocator, struct execution *execution, struct ofl_request *request);
-// Must come between allocator_serve and the answers.
-void allocator_publish(struct execution *execution);
 // Both make the calls that were put off, and must follow a release.
 void allocator_flush(struct allocator *allocator, struct execution *execution);
 void allocator_finish(struct allocator *allocator, struct execution *execution);

@@ -103,6 +103,11 @@ static void mend_copy(struct ir_value *copy, struct ir_value *const *known) {
     ir_jump(&inside, rest);
 }
 
+static struct ir_value *distance_from(const struct ir_builder *at, struct ir_value *start,
+                                      struct ir_value *pointer) {
+    return ir_binary(at, IR_SUB, ir_reinterpret(at, pointer, IR_I64), ir_reinterpret(at, start, IR_I64));
+}
+
 // Puts the iteration's own bytes in place of the variable's.
 static void mend_load(const struct route *route, struct ir_value *load, struct ir_value *const *known) {
     struct ir_builder at = ir_before(load);
@@ -110,8 +115,7 @@ static void mend_load(const struct route *route, struct ir_value *load, struct i
     enum ir_type type = load->type;
     enum ir_type own_type = ir_integer_type(route->bytes);
     struct ir_value *whole = ir_insert(&at, ir_copy_value(function, load));
-    struct ir_value *distance = ir_binary(&at, IR_SUB, ir_reinterpret(&at, known[VARIABLE], IR_I64),
-                                          ir_reinterpret(&at, load->operands[0], IR_I64));
+    struct ir_value *distance = distance_from(&at, load->operands[0], known[VARIABLE]);
     struct ir_value *has_it =
         ir_compare(&at, IR_ULE, distance, ir_constant(function, IR_I64, ir_type_size(type) - route->bytes));
     struct ir_value *shift = ir_reinterpret(&at, ir_binary_constant(&at, IR_SHL, distance, 3), type);
@@ -138,16 +142,10 @@ static void redirect(const struct route *route, struct ir_value *user, uint32_t 
                route->bytes == ir_type_size(accessed_type(user))) {
         choose_value(user, known);
     } else if (aim != AIM_ELSEWHERE) {
-        struct ir_value *distance = ir_binary(&at, IR_SUB, ir_reinterpret(&at, address, IR_I64),
-                                              ir_reinterpret(&at, known[VARIABLE], IR_I64));
+        struct ir_value *distance = distance_from(&at, known[VARIABLE], address);
         user->operands[operand] = ir_select(&at, ir_compare(&at, IR_ULT, distance, known[BYTES]),
                                             ir_binary(&at, IR_OFFSET, known[COPY], distance), address);
     }
-}
-
-static struct ir_value *distance_from(const struct ir_builder *at, struct ir_value *start,
-                                      struct ir_value *pointer) {
-    return ir_binary(at, IR_SUB, ir_reinterpret(at, pointer, IR_I64), ir_reinterpret(at, start, IR_I64));
 }
 
 // The end counts, since a loop may stop there.
