@@ -240,12 +240,12 @@ enum ofl_update {
     ofl_update_compare, // an exchange, if the old value is the expected one
     ofl_update_load,    // only in a request; with no bytes, it is a fence
 };
-enum { OFL_RESULT_IS_UNUSED = 16, OFL_GATE_COUNTS = 512, OFL_KNOWN_WORDS = 64 };
+enum { OFL_RESULT_IS_UNUSED = 16, OFL_GATE_COUNTS = 16384, OFL_KNOWN_WORDS = 64 };
 
 // After a view's tables and claims: see cache/paged/shared_words.cl.
 struct ofl_gate {
     uint32_t is_closed[16];           // only the first counts
-    uint32_t inside[OFL_GATE_COUNTS]; // lanes, spread out so that those of a warp do not queue for one word
+    uint32_t inside[OFL_GATE_COUNTS]; // lanes, spread out so that they do not queue for one part of the cache
     uint64_t known[OFL_KNOWN_WORDS];
 };
 
