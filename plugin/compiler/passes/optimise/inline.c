@@ -3,12 +3,15 @@
 // Inlining turns the structs that callees are given into scalars, and lets loops be widened, but it decides
 // how long the driver takes to build a kernel. So a first round inlines only what cannot grow the program
 // much, and a second takes the largest callees that keep it under the budget. Needs unwinding explicit.
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/call_graph.h"
 
 enum {
     TINY_CALLEE = 14,    // instructions; about the cost of the call
     SMALL_SELECTOR = 64, // of which a constant argument leaves one case, as in operator[]
+    SMALL_HELPER = 40,   // that are left once the slots which it is given are values
+    LARGEST_HELPER = 160,
     LARGE_CALLER = 3000, // past this, the driver's passes slow down more than in proportion
     PROGRAM_BUDGET = 6000,
     LARGE_PROGRAM = 2000, // under a software cache
@@ -96,6 +99,31 @@ static bool switches_on_constant(const struct ir_value *call) {
     return false;
 }
 
+static bool is_in_slot(struct ir_value *pointer) {
+    int64_t offset = 0;
+    return strip_offsets(ir_resolve(pointer), &offset)->opcode == IR_SLOT;
+}
+
+// A vector's operators are such helpers. Called, they keep each temporary on the stack, which a GPU reaches
+// through its memory.
+static bool is_helper_of_slots(const struct ir_value *call) {
+    uint32_t saved = 0;
+    uint32_t left = 0;
+    IR_FOR_ALL_INSTRUCTIONS (value, call->callee) {
+        if (value->opcode == IR_OFFSET && value->operands[1]->opcode == IR_CONSTANT)
+            continue;
+        int64_t offset = 0;
+        bool is_copy = value->opcode == IR_COPY;
+        const struct ir_value *base =
+            is_plain_access(value) || is_copy ? strip_offsets(value->operands[0], &offset) : value;
+        if (base->opcode == IR_PARAMETER && is_in_slot(call->operands[base->index]))
+            saved++;
+        else
+            left += value->opcode == IR_INVOKE || is_copy ? TINY_CALLEE : 1;
+    }
+    return saved && left <= SMALL_HELPER;
+}
+
 static bool should_inline(const struct inliner *inliner, const struct ir_value *call, uint64_t caller_size,
                           uint64_t callee_size) {
     const struct ir_function *callee = call->callee;
@@ -112,6 +140,9 @@ static bool should_inline(const struct inliner *inliner, const struct ir_value *
     if (callee->flags & IR_FUNCTION_NO_INLINE)
         return false;
     if (callee_size <= TINY_CALLEE || (callee_size <= SMALL_SELECTOR && switches_on_constant(call)))
+        return true;
+    if (!inliner->module->options->shares_memory && callee_size <= LARGEST_HELPER && !node->is_recursive &&
+        !is_cold(call) && is_helper_of_slots(call))
         return true;
     if (caller_size + callee_size > LARGE_CALLER)
         return false;
@@ -172,7 +203,9 @@ void inline_calls(struct module *module) {
 
     inliner = start_round(module, 0);
     uint64_t least = predict_size(&inliner);
-    uint64_t budget = least + least / 8 > PROGRAM_BUDGET ? least + least / 8 : PROGRAM_BUDGET;
+    // Under a software cache a large program waits for its instructions, so it gains nothing by growing.
+    uint64_t roomy = module->options->shares_memory ? least + least / 8 : least;
+    uint64_t budget = roomy > PROGRAM_BUDGET ? roomy : PROGRAM_BUDGET;
     inliner.largest_callee = LARGE_CALLER;
     while (inliner.largest_callee > TINY_CALLEE && predict_size(&inliner) > budget)
         inliner.largest_callee /= 2;
