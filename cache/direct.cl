@@ -23,8 +23,8 @@ typedef ulong __attribute__((may_alias, aligned(1))) ofl_unit_64;
 #define OFL_STORE_VOLATILE(space, bits, address, value, site) \
     (*(volatile __global ofl_unit_##bits *)(address) = (value))
 
-#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site) \
-    OFL_MAY_WAIT(may_wait, (old) = ofl_update(address, update, bits, value, expected))
+#define OFL_UPDATE(update, use, bits, old, address, value, expected, site) \
+    OFL_MAY_WAIT((use) == OFL_USE_TO_WAIT, (old) = ofl_update(address, update, bits, value, expected))
 
 #if OFL_NATIVE
 #define OFL_COPY(to, from, bytes, site) __builtin_memmove(to, from, bytes)

@@ -36,7 +36,7 @@ OFL_INLINE void ofl_write(__global char *place, uint bytes, ulong value) {
 
 // No host thread shares a resident word, and the host merges what is added to any other.
 #define OFL_FENCE() ofl_fence()
-#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site) \
+#define OFL_UPDATE(update, use, bits, old, address, value, expected, site) \
     (old) = ofl_update((__global char *)(address), update, bits, value, expected)
 
 // A group's lanes get a tile with a row for each warp, whose cells tend to share data and branches. The tiles

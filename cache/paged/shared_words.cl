@@ -180,25 +180,24 @@ OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, ui
         else                                                                                    \
             OFL_BYPASS(ofl_store_word(ofl_handle_of(cx.lane), address, value, bits / 8, site)); \
     } while (0)
-#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site)                         \
-    do {                                                                                                \
-        OFL_TRY_PLACE(bits, address, 1);                                                                \
-        ulong2 ofl_reached = (ulong2)((ulong)ofl_word, 0);                                              \
-        if (OFL_UNLIKELY(!ofl_word || !ofl_enter(cx.lane))) {                                           \
-            if (ofl_word)                                                                               \
-                ofl_leave(cx.lane);                                                                     \
-            OFL_BYPASS(ofl_reached = ofl_reach_word(                                                    \
-                           ofl_handle_of(cx.lane), address,                                             \
-                           ((update) | ((may_wait) ? 0 : OFL_RESULT_IS_UNUSED)) * 16 + bits / 8, value, \
-                           expected, site));                                                            \
-        }                                                                                               \
-        OFL_MAY_WAIT(                                                                                   \
-            may_wait, if (!ofl_reached.y) {                                                             \
-                ofl_reached.x =                                                                         \
-                    ofl_update_for(cx, (__global char *)ofl_reached.x, update, bits, value, expected);  \
-                ofl_leave(cx.lane);                                                                     \
-            });                                                                                         \
-        if (!OFL_WIDE_ATOMICS && bits == 64)                                                            \
-            OFL_CHECK();                                                                                \
-        (old) = ofl_reached.x;                                                                          \
+#define OFL_UPDATE(update, use, bits, old, address, value, expected, site)                                  \
+    do {                                                                                                    \
+        OFL_TRY_PLACE(bits, address, 1);                                                                    \
+        ulong2 ofl_reached = (ulong2)((ulong)ofl_word, 0);                                                  \
+        if (OFL_UNLIKELY(!ofl_word || !ofl_enter(cx.lane))) {                                               \
+            if (ofl_word)                                                                                   \
+                ofl_leave(cx.lane);                                                                         \
+            OFL_BYPASS(ofl_reached = ofl_reach_word(                                                        \
+                           ofl_handle_of(cx.lane), address,                                                 \
+                           ((update) | ((use) == OFL_USE_NONE ? OFL_RESULT_IS_UNUSED : 0)) * 16 + bits / 8, \
+                           value, expected, site));                                                         \
+        }                                                                                                   \
+        OFL_MAY_WAIT((use) == OFL_USE_TO_WAIT, if (!ofl_reached.y) {                                        \
+            ofl_reached.x =                                                                                 \
+                ofl_update_for(cx, (__global char *)ofl_reached.x, update, bits, value, expected);          \
+            ofl_leave(cx.lane);                                                                             \
+        });                                                                                                 \
+        if (!OFL_WIDE_ATOMICS && bits == 64)                                                                \
+            OFL_CHECK();                                                                                    \
+        (old) = ofl_reached.x;                                                                              \
     } while (0)

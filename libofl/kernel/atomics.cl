@@ -84,8 +84,11 @@ OFL_OUTLINE ulong ofl_update_locked(ofl_lane_handle handle, __global char *place
                                     ulong value, ulong expected);
 #endif
 
+// What the program does with the old value.
+enum { OFL_USE_NONE, OFL_USE_VALUE, OFL_USE_TO_WAIT };
+
 // OFL_UPDATE belongs to the cache.
-#define OFL_ATOMIC(update, may_wait, bits, old, address, value, site) \
-    OFL_UPDATE(ofl_update_##update, may_wait, bits, old, address, value, 0, site)
-#define OFL_COMPARE_EXCHANGE(bits, old, address, expected, desired, site) \
-    OFL_UPDATE(ofl_update_compare, true, bits, old, address, desired, expected, site)
+#define OFL_ATOMIC(update, use, bits, old, address, value, site) \
+    OFL_UPDATE(ofl_update_##update, use, bits, old, address, value, 0, site)
+#define OFL_COMPARE_EXCHANGE(use, bits, old, address, expected, desired, site) \
+    OFL_UPDATE(ofl_update_compare, use, bits, old, address, desired, expected, site)

@@ -40,12 +40,12 @@ struct ofl_sums {
 // The higher bits keep words that lie a power of two apart from sharing a few rows.
 #define ofl_row_of(bits, address) (((uint)(address) / (bits / 8) + ((uint)(address) >> 13)) % OFL_ROWS_##bits)
 
-#define OFL_ADD_NOW(bits, address, value, site)                                 \
-    do {                                                                        \
-        OFL_WORD_##bits ofl_old;                                                \
-        if (OFL_SUMS_RELEASE)                                                   \
-            OFL_FENCE();                                                        \
-        OFL_ATOMIC(add, 0, bits, ofl_old, (ofl_pointer)(address), value, site); \
+#define OFL_ADD_NOW(bits, address, value, site)                                            \
+    do {                                                                                   \
+        OFL_WORD_##bits ofl_old;                                                           \
+        if (OFL_SUMS_RELEASE)                                                              \
+            OFL_FENCE();                                                                   \
+        OFL_ATOMIC(add, OFL_USE_NONE, bits, ofl_old, (ofl_pointer)(address), value, site); \
     } while (0)
 
 #if OFL_GROUPS

@@ -14,33 +14,33 @@ OFL_OUTLINE ulong ofl_update_slowly(ofl_lane_handle handle, ulong address, uint 
 }
 
 #undef OFL_UPDATE
-#define OFL_UPDATE(update, may_wait, bits, old, address, value, expected, site)               \
-    do {                                                                                      \
-        OFL_TRY_PLACE(bits, address, 1);                                                      \
-        OFL_UPDATE_AT(ofl_word, update, may_wait, bits, old, address, value, expected, site); \
+#define OFL_UPDATE(update, use, bits, old, address, value, expected, site)               \
+    do {                                                                                 \
+        OFL_TRY_PLACE(bits, address, 1);                                                 \
+        OFL_UPDATE_AT(ofl_word, update, use, bits, old, address, value, expected, site); \
     } while (0)
 
 // See plugin/compiler/emit/counters.c.
 #define OFL_FIND_COUNTER(number, bits, address) \
     __global char *ofl_counter_##number = (__global char *)ofl_map_bytes(cx, address, bits / 8, bits / 8, 1)
-#define OFL_COUNT(number, update, may_wait, bits, old, address, value, site) \
-    OFL_UPDATE_AT(ofl_counter_##number, ofl_update_##update, may_wait, bits, old, address, value, 0, site)
+#define OFL_COUNT(number, update, use, bits, old, address, value, site) \
+    OFL_UPDATE_AT(ofl_counter_##number, ofl_update_##update, use, bits, old, address, value, 0, site)
 
 // `place` is null if the lookup has failed.
-#define OFL_UPDATE_AT(place, update, may_wait, bits, old, address, value, expected, site)               \
-    do {                                                                                                \
-        ulong ofl_old_value;                                                                            \
-        if (OFL_UNLIKELY(!(place) || !ofl_may_update(cx.lane))) {                                       \
-            OFL_BYPASS(ofl_old_value = ofl_update_slowly(                                               \
-                           ofl_handle_of(cx.lane), address,                                             \
-                           ((update) | ((may_wait) ? 0 : OFL_RESULT_IS_UNUSED)) * 16 + bits / 8, value, \
-                           expected, site));                                                            \
-        } else {                                                                                        \
-            ofl_old_value = ofl_update_for(cx, place, update, bits, value, expected);                   \
-            if (!OFL_WIDE_ATOMICS && bits == 64)                                                        \
-                OFL_CHECK();                                                                            \
-        }                                                                                               \
-        (old) = ofl_old_value;                                                                          \
+#define OFL_UPDATE_AT(place, update, use, bits, old, address, value, expected, site)                        \
+    do {                                                                                                    \
+        ulong ofl_old_value;                                                                                \
+        if (OFL_UNLIKELY(!(place) || !ofl_may_update(cx.lane))) {                                           \
+            OFL_BYPASS(ofl_old_value = ofl_update_slowly(                                                   \
+                           ofl_handle_of(cx.lane), address,                                                 \
+                           ((update) | ((use) == OFL_USE_NONE ? OFL_RESULT_IS_UNUSED : 0)) * 16 + bits / 8, \
+                           value, expected, site));                                                         \
+        } else {                                                                                            \
+            ofl_old_value = ofl_update_for(cx, place, update, bits, value, expected);                       \
+            if (!OFL_WIDE_ATOMICS && bits == 64)                                                            \
+                OFL_CHECK();                                                                                \
+        }                                                                                                   \
+        (old) = ofl_old_value;                                                                              \
     } while (0)
 
 // A volatile load that is not atomic. A poll sees its word change in the next burst at the latest.
@@ -58,13 +58,13 @@ OFL_OUTLINE ulong ofl_update_slowly(ofl_lane_handle handle, ulong address, uint 
 
 // An exchange, as OFL_STORE_RESIDENT is.
 #undef OFL_STORE_VOLATILE
-#define OFL_STORE_VOLATILE(space, bits, address, value, site)                                    \
-    do {                                                                                         \
-        ulong ofl_replaced;                                                                      \
-        if (ofl_is_aligned(address, bits / 8))                                                   \
-            OFL_UPDATE(ofl_update_exchange, false, bits, ofl_replaced, address, value, 0, site); \
-        else                                                                                     \
-            OFL_BYPASS(ofl_store_word(ofl_handle_of(cx.lane), address, value, bits / 8, site));  \
+#define OFL_STORE_VOLATILE(space, bits, address, value, site)                                           \
+    do {                                                                                                \
+        ulong ofl_replaced;                                                                             \
+        if (ofl_is_aligned(address, bits / 8))                                                          \
+            OFL_UPDATE(ofl_update_exchange, OFL_USE_NONE, bits, ofl_replaced, address, value, 0, site); \
+        else                                                                                            \
+            OFL_BYPASS(ofl_store_word(ofl_handle_of(cx.lane), address, value, bits / 8, site));         \
     } while (0)
 
 #if !OFL_WIDE_ATOMICS

@@ -124,7 +124,7 @@ OFL_INLINE void ofl_add_total(ofl_context cx, ulong address, ulong total, uint b
         }                                                                                              \
         if (!ofl_can_defer(bits)) {                                                                    \
             ulong ofl_old;                                                                             \
-            OFL_ATOMIC(add, 0, bits, ofl_old, address, value, site);                                   \
+            OFL_ATOMIC(add, OFL_USE_NONE, bits, ofl_old, address, value, site);                        \
             break;                                                                                     \
         }                                                                                              \
         OFL_ADD_IF_MISSED(bits, address, value, site);                                                 \

@@ -131,7 +131,8 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
     const char *value = bits_of(emitter, atomic->operands[1]);
     uint32_t bits = ir_type_bits(atomic->type);
     uint32_t site = stopping_site(emitter, atomic, NULL);
-    bool may_wait = emitter->is_used[atomic->id];
+    bool is_used = emitter->is_used[atomic->id];
+    const char *use = !is_used ? "NONE" : atomic->flags & IR_NEVER_WAITS ? "VALUE" : "TO_WAIT";
     if (atomic->flags & IR_DEFERRED)
         emit_line(emitter, "OFL_DEFER(%u, %s, %s, %s%s, %u);", bits,
                   operand_text(emitter, split_address(atomic->operands[0]).root), address,
@@ -143,20 +144,20 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
         emit_line(emitter, "OFL_MAPPED_ATOMIC(compare, %u, %s, %s, %s, %s);", bits, old, address,
                   bits_of(emitter, atomic->operands[2]), value);
     else if (is_array(atomic->operands[0]) && atomic->opcode == IR_ATOMIC_UPDATE)
-        emit_line(emitter, "OFL_SCRATCH_ATOMIC(%s, %d, %s, %s, %s);", updates[atomic->index], may_wait, old,
+        emit_line(emitter, "OFL_SCRATCH_ATOMIC(%s, %d, %s, %s, %s);", updates[atomic->index], is_used, old,
                   address, value);
     else if (is_array(atomic->operands[0]))
         emit_line(emitter, "OFL_SCRATCH_COMPARE_EXCHANGE(%s, %s, %s, %s);", old, address, value,
                   bits_of(emitter, atomic->operands[2]));
     else if (counter_of(emitter, atomic) >= 0)
-        emit_line(emitter, "OFL_COUNT(%d, %s, %d, %u, %s, %s, %s, %u);", counter_of(emitter, atomic),
-                  updates[atomic->index], may_wait, bits, old, address, value, site);
+        emit_line(emitter, "OFL_COUNT(%d, %s, OFL_USE_%s, %u, %s, %s, %s, %u);", counter_of(emitter, atomic),
+                  updates[atomic->index], use, bits, old, address, value, site);
     else if (atomic->opcode == IR_ATOMIC_UPDATE)
-        emit_line(emitter, "OFL_ATOMIC(%s, %d, %u, %s, %s, %s, %u);", updates[atomic->index], may_wait, bits,
-                  old, address, value, site);
+        emit_line(emitter, "OFL_ATOMIC(%s, OFL_USE_%s, %u, %s, %s, %s, %u);", updates[atomic->index], use,
+                  bits, old, address, value, site);
     else
-        emit_line(emitter, "OFL_COMPARE_EXCHANGE(%u, %s, %s, %s, %s, %u);", bits, old, address, value,
-                  bits_of(emitter, atomic->operands[2]), site);
+        emit_line(emitter, "OFL_COMPARE_EXCHANGE(OFL_USE_%s, %u, %s, %s, %s, %s, %u);", use, bits, old,
+                  address, value, bits_of(emitter, atomic->operands[2]), site);
     if (atomic->type == IR_PTR)
         emit_line(emitter, "%s = (ofl_pointer)bits64;", operand_text(emitter, atomic));
 }
