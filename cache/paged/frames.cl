@@ -32,8 +32,8 @@ typedef ulong __attribute__((may_alias, aligned(OFL_LEAST_ALIGNMENT(8)))) ofl_un
 #endif
 
 #define ofl_range_delta(cx, range) ((ulong)ofl_frames(cx) + (cx).launch->distances[range])
-#define OFL_LOAD_mapped(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(address)
-#define OFL_STORE_mapped(bits, address, value, site) *(__global ofl_unit_##bits *)(address) = (value)
+#define OFL_LOAD_mapped(bits, to, address, site) OFL_READ(bits, to, address)
+#define OFL_STORE_mapped(bits, address, value, site) OFL_WRITE(bits, address, value)
 
 // Atomic operations on words that are resident, or whose sums the host merges.
 #define OFL_LOAD_RESIDENT(space, bits, to, address, site) \

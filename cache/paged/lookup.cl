@@ -311,16 +311,15 @@ OFL_OUTLINE void ofl_fill(ofl_lane_handle handle, ulong to, uchar byte, ulong by
     if (OFL_UNLIKELY(!ofl_is_aligned(address, bits / 8))) \
         OFL_LOAD_SLOWLY(bits, to, address, site);         \
     else                                                  \
-        (to) = *(__global ofl_unit_##bits *)(cx.locals + address)
+        OFL_READ(bits, to, cx.locals + address)
 #define OFL_STORE_local(bits, address, value, site)       \
     if (OFL_UNLIKELY(!ofl_is_aligned(address, bits / 8))) \
         OFL_STORE_SLOWLY(bits, address, value, site);     \
     else                                                  \
-        *(__global ofl_unit_##bits *)(cx.locals + address) = (value)
+        OFL_WRITE(bits, cx.locals + address, value)
 #else
 #define OFL_LOAD_local OFL_LOAD_aligned
 #define OFL_STORE_local OFL_STORE_aligned
 #endif
-#define OFL_LOAD_aligned(bits, to, address, site) (to) = *(__global ofl_unit_##bits *)(cx.locals + address)
-#define OFL_STORE_aligned(bits, address, value, site) \
-    *(__global ofl_unit_##bits *)(cx.locals + address) = (value)
+#define OFL_LOAD_aligned(bits, to, address, site) OFL_READ(bits, to, cx.locals + address)
+#define OFL_STORE_aligned(bits, address, value, site) OFL_WRITE(bits, cx.locals + address, value)

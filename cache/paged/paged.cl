@@ -1,6 +1,6 @@
 // The `paged` cache: each access looks its line up in the pager's table.
 
-#define OFL_CACHE_BEGIN() (void)0
+#define OFL_CACHE_BEGIN() OFL_KEEP_CONSTANTS()
 #define OFL_CACHE_END() (void)0
 #define OFL_CACHE_SYNCHRONIZE() (void)0
 
@@ -44,35 +44,40 @@ OFL_INLINE bool ofl_look_up(ofl_context cx, ulong address, uint bytes, uint is_w
 #endif
 }
 
-// A lookup that fails is tried on the stacks, unless `alignment` is 0.
 #define ofl_is_aligned_local(cx, address, alignment) \
-    ((alignment) && ofl_is_in_stacks(cx, address) && ((uint)(address) & ((alignment)-1)) == 0)
+    (ofl_is_in_stacks(cx, address) && ((uint)(address) & ((alignment)-1)) == 0)
 
-// Otherwise the object's accesses are made in a buffer in the lane's state.
-#define ofl_staging(cx, address, alignment)                                        \
-    (ofl_is_aligned_local(cx, address, alignment) ? (ulong)(cx).locals + (address) \
-                                                  : (ulong)(cx).lane.state + OFL_STAGING_OFFSET)
+// As ofl_map_bytes, for an object of either space.
+OFL_INLINE ulong ofl_map_either(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
+    if (ofl_is_aligned_local(cx, address, alignment))
+        return (ulong)cx.locals + address;
+    return ofl_map_bytes(cx, address, bytes, alignment, is_write);
+}
+
+// If its lookup fails, an object's accesses are made in a buffer in the lane's state.
+#define ofl_staging(cx) ((ulong)(cx).lane.state + OFL_STAGING_OFFSET)
 #define ofl_staging_address(lane)                                                            \
     ((lane).group->launch->locals + ((__global char *)(lane).state - (lane).group->stacks) + \
      OFL_STAGING_OFFSET)
 
-// Returns where the address's bytes can be read. The bytes of `span` are their number, how far past the
-// address they start, and the alignment that they need.
-OFL_OUTLINE ulong ofl_stage(ofl_lane_handle handle, ulong address, uint span, uint site) {
+// Returns a place that stands for `base`, at which some bytes after it can be read. `span` has their number
+// in its lowest byte, the alignment that `base` needs in the next, and then their offset.
+OFL_OUTLINE ulong ofl_stage(ofl_lane_handle handle, ulong base, uint span, uint site) {
     ofl_lane lane = ofl_lane_of(handle);
-    if (ofl_is_local(lane.group->launch, address) && (address & ((span >> 16) - 1)) == 0)
-        return (ulong)lane.group->stacks + (address - lane.group->launch->locals);
-    uint skipped = span >> 8 & 255;
-    ofl_copy(handle, ofl_staging_address(lane) + skipped, address + skipped, span & 255, site);
-    return (ulong)lane.state + OFL_STAGING_OFFSET;
+    uint offset = span >> 16;
+    uint stray = (span >> 8 & 255) - 1;
+    if (ofl_is_local(lane.group->launch, base + offset) && (base & stray) == 0)
+        return (ulong)lane.group->stacks + (base - lane.group->launch->locals);
+    ofl_copy(handle, ofl_staging_address(lane) + (offset & stray), base + offset, span & 255, site);
+    return (ulong)lane.state + OFL_STAGING_OFFSET - (offset & ~stray);
 }
 
 // `mask` has a bit for each byte of the buffer that is to be stored.
-OFL_OUTLINE void ofl_commit(ofl_lane_handle handle, ulong address, ulong mask, uint site) {
+OFL_OUTLINE void ofl_commit(ofl_lane_handle handle, ulong base, uint offset, ulong mask, uint site) {
     while (mask && !ofl_is_stopped(ofl_lane_of(handle))) {
         ulong rest = mask & (mask + (mask & -mask));
         uint first = popcount(~mask & (mask - 1));
-        ofl_copy(handle, address + first, ofl_staging_address(ofl_lane_of(handle)) + first,
+        ofl_copy(handle, base + offset + first, ofl_staging_address(ofl_lane_of(handle)) + first,
                  popcount(mask ^ rest), site);
         mask = rest;
     }
@@ -80,14 +85,10 @@ OFL_OUTLINE void ofl_commit(ofl_lane_handle handle, ulong address, ulong mask, u
 
 // The variable is the emitter's own, which no statement keeps.
 #define OFL_STAGED bits64
-#define OFL_STAGE(address, alignment, span, site)     \
-    if (ofl_is_aligned_local(cx, address, alignment)) \
-        OFL_STAGED = (ulong)cx.locals + (address);    \
-    else                                              \
-        OFL_BYPASS(OFL_STAGED = ofl_stage(ofl_handle_of(cx.lane), address, span, site))
-#define OFL_COMMIT(address, alignment, mask, site)     \
-    if (!ofl_is_aligned_local(cx, address, alignment)) \
-    OFL_BYPASS(ofl_commit(ofl_handle_of(cx.lane), address, mask, site))
+#define OFL_STAGE(base, span, site) \
+    OFL_BYPASS(OFL_STAGED = ofl_stage(ofl_handle_of(cx.lane), base, span, site))
+#define OFL_COMMIT(base, offset, mask, site) \
+    OFL_BYPASS(ofl_commit(ofl_handle_of(cx.lane), base, offset, mask, site))
 
 OFL_INLINE ulong ofl_map_range(ofl_context cx, ulong low, ulong high, uint for_writing) {
     const __global struct ofl_window *window = cx.launch->windows;
@@ -114,15 +115,15 @@ typedef ulong2 __attribute__((may_alias)) ofl_piece;
 #if OFL_INLINE_LOOKUPS
 #define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)            \
     if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 0, &ofl_found))) \
-        (to) = *(__global ofl_unit_##bits *)ofl_found;                     \
-    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))   \
+        OFL_READ(bits, to, ofl_found);                                     \
+    else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8))  \
         OFL_LOAD_aligned(bits, to, address, site);                         \
     else                                                                   \
         OFL_LOAD_SLOWLY(bits, to, address, site)
 #define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)        \
     if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 1, &ofl_found))) \
-        *(__global ofl_unit_##bits *)ofl_found = (value);                  \
-    else if (ofl_is_aligned_local(cx, address, may_be_local * bits / 8))   \
+        OFL_WRITE(bits, ofl_found, value);                                 \
+    else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8))  \
         OFL_STORE_aligned(bits, address, value, site);                     \
     else                                                                   \
         OFL_STORE_SLOWLY(bits, address, value, site)

@@ -32,6 +32,17 @@
 #define OFL_NEVER_RETURNS() (void)0
 #endif
 
+// A plain access of an aligned place in global memory.
+#ifndef OFL_READ
+#define OFL_READ(bits, to, place) (to) = *(__global ofl_unit_##bits *)(place)
+#define OFL_WRITE(bits, place, value) *(__global ofl_unit_##bits *)(place) = (value)
+#endif
+
+// Keeps the constants that only assembly names.
+#ifndef OFL_KEEP_CONSTANTS
+#define OFL_KEEP_CONSTANTS() (void)0
+#endif
+
 // A load that is made each time, but may come from a cache that is out of date.
 #ifndef OFL_LOAD_WEAKLY
 #define OFL_LOAD_WEAKLY(bits, to, place) ((to) = *(volatile __global ofl_unit_##bits *)(place))
@@ -81,6 +92,11 @@
 #define ofl_lock_peers(cx, address) 1u
 #define ofl_is_first_peer(cx, peers) true
 #define ofl_meet_peers(cx, peers) (void)0
+#endif
+
+// Does nothing, but keeps the driver from removing or copying its block.
+#ifndef OFL_JOIN
+#define OFL_JOIN() (void)0
 #endif
 
 // A zero that the driver's compiler cannot work out, and if possible cannot move either.

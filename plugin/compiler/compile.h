@@ -279,12 +279,13 @@ struct kernel_traits {
     uint32_t stack_is_unbounded; // it has recursion or alloca
     uint32_t lasting_bytes;      // of thread-local variables, for each lane, in the host's memory
     uint32_t has_atomics;
-    uint32_t sharing;         // of kernel_sharing
-    uint32_t mapped_sharing;  // the same, for the atomic operations of a lookup-free kernel
-    uint32_t deferred_sums;   // of kernel_sums
-    uint32_t has_probes;      // the message of such a site is its function's name
-    uint32_t is_large;        // a build takes the driver many seconds
-    uint32_t function_count;  // that were not inlined
+    uint32_t sharing;        // of kernel_sharing
+    uint32_t mapped_sharing; // the same, for the atomic operations of a lookup-free kernel
+    uint32_t deferred_sums;  // of kernel_sums
+    uint32_t has_probes;     // the message of such a site is its function's name
+    uint32_t is_large;       // a build takes the driver many seconds
+    uint32_t function_count; // that were not inlined
+    uint32_t instruction_count;
     uint32_t holds_addresses; // across its misses, so no frame may be taken from it while it runs
     uint32_t outer_accesses;  // how many there are in the text
     uint32_t vector_lanes;    // 1 unless widened; chunks should be multiples of it

@@ -30,6 +30,11 @@ enum {
     LONE_GROUP_REGISTERS = 128,
 };
 
+enum {
+    SLOW_TO_BUILD = 16000, // instructions
+    MANY_FUNCTIONS = 24,
+};
+
 static bool matches(const struct device_facts *facts) {
     return strstr(facts->platform_name, "NVIDIA");
 }
@@ -50,11 +55,15 @@ static bool create_buffer(struct buffer *buffer, const struct device *device, en
     return check_status(failure, status, "create a pinned buffer") && buffer_map(buffer, device, failure);
 }
 
-// From compute capability 7 on, each lane of a warp has its own place in the code, and can sleep.
-static bool has_independent_lanes(const struct device *device) {
+static cl_uint compute_capability(const struct device *device) {
     cl_uint major = 0;
     clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
-    return major >= 7;
+    return major;
+}
+
+// Each lane of a warp has its own place in the code, and can sleep.
+static bool has_independent_lanes(const struct device *device) {
+    return compute_capability(device) >= 7;
 }
 
 static bool has_counted_loop(const struct kernel *kernel) {
@@ -81,14 +90,18 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
     return USUAL_REGISTERS;
 }
 
-// Standard calls cost a kernel about a seventh of its speed, and shorten its build only then.
-static bool has_many_functions(const struct kernel_traits *traits) {
-    return traits->is_large && traits->function_count >= 24;
+// Standard calls cost a kernel about a seventh of its speed. They shorten its build by a third, but only if
+// it has many functions.
+static bool wants_standard_calls(const struct kernel_traits *traits) {
+    return traits->instruction_count >= SLOW_TO_BUILD && traits->function_count >= MANY_FUNCTIONS;
 }
 
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
     prelude_define(arena, to, "INDEPENDENT_LANES", has_independent_lanes(variant->device));
-    prelude_define(arena, to, "STANDARD_CALLS", has_many_functions(&variant->kernel->traits));
+    prelude_define(arena, to, "STANDARD_CALLS", wants_standard_calls(&variant->kernel->traits));
+    prelude_define(arena, to, "NAMES_POLICY",
+                   compute_capability(variant->device) == 9 && variant->kernel->traits.is_large &&
+                       variant->kernel->traits.function_count > 1);
     prelude_define(arena, to, "RECURSIVE_MISSES",
                    variant->kernel->traits.size == KERNEL_SMALL &&
                        most_registers(variant) == SMALL_KERNEL_REGISTERS);

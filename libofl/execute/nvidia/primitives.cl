@@ -29,28 +29,67 @@
         (to) = ofl_loaded;                                                                             \
     } while (0)
 
-#define ofl_store_probe(probe, site)                                                                  \
-    __asm__ volatile("{ .reg .pred on; .reg .b32 lanes; setp.ne.u64 on, %0, 0; activemask.b32 lanes;" \
-                     "@on st.global.wt.v2.b32 [%0], {%1, lanes}; }" ::"l"(probe),                     \
-                     "r"(site))
+// Outside the kernel's own function, the assembler spends two more instructions on each access of global
+// memory, to fetch its cache policy. It does not if the access names one that lies in constant memory. This
+// is the ordinary policy of compute capability 9, as NVIDIA's CUTLASS gives it.
+#if OFL_LEAN && OFL_NAMES_POLICY
+__constant ulong ofl_policy[2] = {1ul << 60};
+#define OFL_KEEP_CONSTANTS() __asm__ volatile("" ::"l"(ofl_policy))
+#define OFL_ACCESS(operation, type, operands)                                                          \
+    "{ .reg .b64 policy; ld.const.u64 policy, [ofl_policy];" operation ".L2::cache_hint" type operands \
+    ", policy; }"
+#define OFL_READ(bits, to, place)                                         \
+    do {                                                                  \
+        OFL_REGISTER_##bits ofl_loaded;                                   \
+        __asm__ volatile(OFL_ACCESS("ld.global", ".u" #bits, " %0, [%1]") \
+                         : "=" OFL_CLASS_##bits(ofl_loaded)               \
+                         : "l"(place)                                     \
+                         : "memory");                                     \
+        (to) = ofl_loaded;                                                \
+    } while (0)
+#define OFL_WRITE(bits, place, value)                                              \
+    __asm__ volatile(OFL_ACCESS("st.global", ".u" #bits, " [%0], %1")::"l"(place), \
+                     OFL_CLASS_##bits((OFL_REGISTER_##bits)(value))                \
+                     : "memory")
+#define OFL_REGISTER_8 uint
+#define OFL_REGISTER_16 uint
+#define OFL_REGISTER_32 uint
+#define OFL_REGISTER_64 ulong
+#define OFL_CLASS_8 "r"
+#define OFL_CLASS_16 "r"
+#define OFL_CLASS_32 "r"
+#define OFL_CLASS_64 "l"
+#else
+#define OFL_ACCESS(operation, type, operands) operation type operands ";"
+#endif
+
+#define ofl_store_probe(probe, site)                                                                 \
+    __asm__ volatile(                                                                                \
+        "{ .reg .pred on; .reg .b32 lanes; setp.ne.u64 on, %0, 0; activemask.b32 lanes;" OFL_ACCESS( \
+            "@on st.global.wt", ".v2.b32", " [%0], {%1, lanes}") "}" ::"l"(probe),                   \
+        "r"(site))
 
 // As ofl_map_bytes in cache/paged/paged.cl. The driver would move each part of that out of the loops around
 // it, and run out of registers to hold them. Release 580's assembler can crash on a `lop3` here.
 #if OFL_LEAN
-#define OFL_LOOK_UP(place, mismatch, table, frames, address, bytes, alignment)                     \
-    __asm__ volatile(                                                                              \
-        "{ .reg .b32 low, high, line, index, tag, word, offset, first, last; .reg .b64 sum;"       \
-        "mov.b64 {low, high}, %2; shf.r.clamp.b32 line, low, high, 15; and.b32 index, line, %5;"   \
-        "mad.wide.u32 sum, index, 8, %3; ld.global.v2.b32 {tag, word}, [sum];"                     \
-        "and.b32 offset, low, 32767; shr.u32 first, offset, 12; shl.b32 first, 1, first;"          \
-        "add.u32 last, offset, %6; shr.u32 last, last, 12; shl.b32 last, %7, last;"                \
-        "or.b32 first, first, last; not.b32 last, word; and.b32 first, first, last;"               \
-        "xor.b32 tag, tag, line; and.b32 low, low, %8; or.b32 first, first, tag;"                  \
-        "or.b32 %1, first, low; shr.u32 word, word, 9;"                                            \
-        "mad.wide.u32 sum, offset, 1, %4; mad.wide.u32 %0, word, 32768, sum; }"                    \
-        : "=l"(place), "=r"(mismatch)                                                              \
-        : "l"(address), "l"(table), "l"(frames), "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1), \
-          "r"((uint)((bytes) > (alignment))), "r"((alignment)-1));                                 \
+#define OFL_LOOK_UP(place, mismatch, table, frames, address, bytes, alignment)                               \
+    __asm__ volatile(                                                                                        \
+        "{ .reg .b32 low, high, line, index, tag, word, offset, first, last; .reg .b64 sum;"                 \
+        "mov.b64 {low, high}, %2; shf.r.clamp.b32 line, low, high, 15; and.b32 index, line, %5;"             \
+        "mad.wide.u32 sum, index, 8, %3;" OFL_ACCESS(                                                        \
+            "ld.global", ".v2.b32",                                                                          \
+            " {tag, word}, [sum]") "and.b32 offset, low, 32767; shr.u32 first, offset, 12; shl.b32 first, "  \
+                                   "1, first;"                                                               \
+                                   "add.u32 last, offset, %6; shr.u32 last, last, 12; shl.b32 last, %7, "    \
+                                   "last;"                                                                   \
+                                   "or.b32 first, first, last; not.b32 last, word; and.b32 first, first, "   \
+                                   "last;"                                                                   \
+                                   "xor.b32 tag, tag, line; and.b32 low, low, %8; or.b32 first, first, tag;" \
+                                   "or.b32 %1, first, low; shr.u32 word, word, 9;"                           \
+                                   "mad.wide.u32 sum, offset, 1, %4; mad.wide.u32 %0, word, 32768, sum; }"   \
+        : "=l"(place), "=r"(mismatch)                                                                        \
+        : "l"(address), "l"(table), "l"(frames), "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1),           \
+          "r"((uint)((bytes) > (alignment))), "r"((alignment)-1));                                           \
     __builtin_assume(place != 0)
 #endif
 
@@ -64,6 +103,9 @@
 // The driver would make shifts of this, and the GPU is short of logic units.
 #define ofl_add_product(sum, factor, constant) \
     __asm__("mad.wide.u32 %0, %1, %2, %0;" : "+l"(sum) : "r"(factor), "r"((uint)(constant)))
+
+// An event for a profiler's counter is the cheapest instruction that the assembler never removes.
+#define OFL_JOIN() __asm__ volatile("pmevent 15;")
 
 // A group's size is a power of two.
 #define ofl_warp_bits(cx) ((ulong)min(31 - clz((uint)get_local_size(0)), 5u))

@@ -281,6 +281,7 @@ void emit_kernel(struct module *module) {
     module->kernel->traits.size = size_of(module);
     module->kernel->traits.is_large = module->is_large;
     module->kernel->traits.function_count = module->functions.count - 1;
+    module->kernel->traits.instruction_count = (uint32_t)program_size(module);
     const char *file = file_for_comment(&emitter, module->root->location.file);
     module->kernel->name =
         arena_format(arena, "%s_%u", identifier_from(&emitter, file), module->root->location.line);

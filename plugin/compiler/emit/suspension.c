@@ -77,7 +77,8 @@ static void save_values(struct emitter *emitter, ir_value_list values, uint32_t 
 // Whether it is true if a lookup has failed. One that succeeded holds only until the cache is emptied.
 static bool tests_lookup(const struct ir_value *value) {
     return value->type == IR_I1 && value->operand_count == 2 && value->opcode != IR_PHI &&
-           is_runtime(value->operands[0], RUNTIME_MAP_BYTES);
+           (is_runtime(value->operands[0], RUNTIME_MAP_BYTES) ||
+            is_runtime(value->operands[0], RUNTIME_MAP_EITHER));
 }
 
 // `suffix` is "_in" for the phis of a block that the lane has yet to enter.

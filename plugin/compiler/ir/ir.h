@@ -182,7 +182,8 @@ enum ir_flag {
     IR_ALIGNED = 1 << 18,       // an access of the stack whose address is sure to be aligned
     IR_SELDOM_LOCAL = 1 << 19,  // an access through a pointer of either space
     // Passes use the three bits between for themselves.
-    IR_NEVER_WAITS = 1 << 23, // an atomic operation that is no part of a wait
+    IR_NEVER_WAITS = 1 << 23,  // an atomic operation that is no part of a wait
+    IR_LIKELY_LOCAL = 1 << 24, // a parameter, whose `alignment` is then likely too
 };
 
 // Accesses of two different classes do not overlap, unless one is IR_ALIAS_ANY. That is the class of char, of

@@ -65,6 +65,7 @@ enum runtime_form {
     X(IS_FIRST_PEER,        is_first_peer,        "cw",     IS_PURE,    AS_FUNCTION) \
     X(MEET_PEERS,           meet_peers,           "vw",     HAS_EFFECT, AS_FUNCTION) \
     X(HIDDEN_ZERO,          hidden_zero,          "w",      HAS_EFFECT, AS_FUNCTION) \
+    X(JOIN,                 join,                 "v",      HAS_EFFECT, AS_MACRO)    \
     X(HEAP_CALL,            heap_call,            "vwpppw", MAY_STOP,   AS_MACRO)    \
     X(HOST_CALL,            host_call,            "vwppp",  MAY_STOP,   AS_MACRO)    \
     /* Work-groups. */                                                               \
@@ -85,8 +86,9 @@ enum runtime_form {
     X(RESIDENT_BYTES,       resident_bytes,       "ll",     IS_PURE,    AS_FUNCTION) \
     X(MAP_RANGE,            map_range,            "lllw",   HAS_EFFECT, AS_FUNCTION) \
     X(MAP_BYTES,            map_bytes,            "ppwww",  HAS_EFFECT, AS_FUNCTION) \
-    X(STAGING,              staging,              "ppw",    HAS_EFFECT, AS_FUNCTION) \
-    X(STAGE,                stage,                "vpww",   MAY_STOP,   AS_MACRO)    \
+    X(MAP_EITHER,           map_either,           "ppwww",  HAS_EFFECT, AS_FUNCTION) \
+    X(STAGING,              staging,              "p",      HAS_EFFECT, AS_FUNCTION) \
+    X(STAGE,                stage,                "vpw",    MAY_STOP,   AS_MACRO)    \
     X(STAGED,               staged,               "p",      HAS_EFFECT, AS_CONSTANT) \
     X(COMMIT,               commit,               "vpwl",   MAY_STOP,   AS_MACRO)    \
     X(LOAD_PIECE,           load_piece,           "qp",     HAS_EFFECT, AS_FUNCTION) \

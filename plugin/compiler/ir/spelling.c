@@ -12,7 +12,7 @@ SPELLINGS(ir_predicate_words, "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ul
 SPELLINGS(ir_update_words, "exchange", "add", "sub", "and", "or", "xor", "nand");
 SPELLINGS(ir_flag_words, "no_signed_wrap", "contract", "fast_math", "volatile", "atomic", "relaxed",
           "no_throw", "captured", "signals", [12] = "pure", "deferred", "independent", "per_iteration",
-          "group_slot", "mapped", "aligned", "seldom_local", [23] = "never_waits");
+          "group_slot", "mapped", "aligned", "seldom_local", [23] = "never_waits", "likely_local");
 SPELLINGS(ir_alias_words, "any", "short", "int", "long", "float", "double", "pointer");
 SPELLINGS(ir_space_words, "nowhere", "outer", "local", "either", "private", [IR_SCRATCH] = "scratch");
 SPELLINGS(ir_symbol_words, "function", "variable", "thread_local", "constant", "outer_call");

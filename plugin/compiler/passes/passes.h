@@ -49,6 +49,7 @@ void overlap_iterations(struct module *module);
 void index_resident_arrays(struct module *module);
 void index_resident_atomics(struct module *module);
 void guard_divisions(struct ir_function *function);
+void flag_likely_spaces(struct module *module);
 void lower_host_calls(struct module *module);
 // An ofl_heap_role; 0 unless the host call is to the allocator.
 uint32_t heap_role_of(const struct ir_value *call);
@@ -57,7 +58,6 @@ void remove_recursion(struct module *module);
 void duplicate_by_space(struct module *module);
 void check_lookup_free(struct module *module);
 void flag_aligned_locals(struct module *module);
-void flag_seldom_local(struct module *module);
 void share_locks(struct module *module);
 void back_off_from_locks(struct module *module);
 void hide_powers(struct module *module);

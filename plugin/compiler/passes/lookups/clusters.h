@@ -14,6 +14,7 @@ struct extent {
 struct lookup {
     struct extent extent;
     bool is_write;
+    bool may_be_local;
     struct ir_value *position; // it is made just before this
     uint32_t epoch;
     uint32_t cluster_count;
@@ -24,7 +25,8 @@ struct lookup {
 // Loads, or stores, of one object that can be made together.
 struct cluster {
     struct extent extent;
-    bool is_packed; // a lookup of its own would send some access out of line, a byte at a time
+    bool is_packed;    // a lookup of its own would send some access out of line, a byte at a time
+    bool may_be_local; // and not just seldom
     ir_value_list accesses;
     ir_value_list stores_passed; // since its first load
     struct lookup *lookup;

@@ -62,6 +62,7 @@ static bool try_to_add(struct arena *arena, struct cluster *cluster, struct ir_v
     cluster->extent.high = high;
     cluster->extent.alignment = alignment > cluster->extent.alignment ? alignment : cluster->extent.alignment;
     cluster->is_packed |= alignment < size;
+    cluster->may_be_local |= access->operands[0]->space == IR_EITHER && !(access->flags & IR_SELDOM_LOCAL);
     LIST_PUSH(arena, cluster->accesses, access);
     return true;
 }
@@ -167,7 +168,8 @@ struct ir_value *anchor_of(const struct cluster *cluster) {
 
 struct lookup *own_lookup(struct arena *arena, const struct cluster *cluster) {
     struct ir_value *anchor = anchor_of(cluster);
-    struct lookup lookup = {cluster->extent, anchor->opcode == IR_STORE, anchor, .cluster_count = 1};
+    struct lookup lookup = {cluster->extent, anchor->opcode == IR_STORE, cluster->may_be_local, anchor,
+                            .cluster_count = 1};
     return arena_copy(arena, &lookup, sizeof lookup);
 }
 
@@ -179,19 +181,16 @@ static void make_lookup(struct lookup *lookup) {
         ir_offset(&at, extent->base, aligned_low(extent)),
         ir_constant(function, IR_I32, (uint64_t)(extent->high - aligned_low(extent))),
         ir_constant(function, IR_I32, extent->alignment), ir_constant(function, IR_I32, lookup->is_write)};
-    struct ir_value *place = ir_runtime(&at, RUNTIME_MAP_BYTES, operands);
+    struct ir_value *place =
+        ir_runtime(&at, lookup->may_be_local ? RUNTIME_MAP_EITHER : RUNTIME_MAP_BYTES, operands);
     lookup->has_missed = ir_compare(&at, IR_EQ, place, ir_constant(function, IR_PTR, 0));
     lookup->mapped_base = ir_offset(&at, place, -aligned_low(extent));
 }
 
-// Gives the operands that the operations for a failed lookup start with. The second is the alignment that a
-// local object would need, or 0 if it is unlikely to be one.
-static void describe_miss(const struct ir_builder *at, const struct cluster *cluster,
-                          struct ir_value **operands) {
-    const struct ir_value *access = cluster->accesses.items[0];
-    bool may_be_local = access->operands[0]->space == IR_EITHER && !(access->flags & IR_SELDOM_LOCAL);
-    operands[0] = ir_offset(at, cluster->extent.base, aligned_low(&cluster->extent));
-    operands[1] = ir_constant(at->block->function, IR_I32, may_be_local ? cluster->extent.alignment : 0);
+// The operations for a failed lookup take a pointer and a small offset apart. A driver would move their sum
+// out of the cold path, and keep it in registers. This is the part of the offset that does not fit.
+static int64_t far_part(const struct extent *extent) {
+    return aligned_low(extent) & ~(int64_t)UINT16_MAX;
 }
 
 // Returns where the cluster's base is mapped or staged.
@@ -199,15 +198,15 @@ static struct ir_value *stage_if_missed(struct ir_builder *at, const struct clus
     const struct extent *extent = &cluster->extent;
     struct ir_block *hit = at->block;
     struct ir_builder missed = branch_off_if(at, cluster->lookup->has_missed);
-    uint64_t span = (uint64_t)extent->alignment << 16 | (uint64_t)(extent->low - aligned_low(extent)) << 8 |
+    uint64_t span = (uint64_t)(extent->low - far_part(extent)) << 16 | (uint64_t)extent->alignment << 8 |
                     (uint64_t)(extent->high - extent->low);
-    struct ir_value *operands[3] = {[2] = ir_constant(hit->function, IR_I32, span)};
-    describe_miss(&missed, cluster, operands);
+    struct ir_value *operands[] = {ir_offset(&missed, extent->base, far_part(extent)),
+                                   ir_constant(hit->function, IR_I32, span)};
     ir_runtime(&missed, RUNTIME_STAGE, operands);
     struct ir_value *base = ir_phi(at->block, IR_PTR);
     ir_add_incoming(base, hit, cluster->lookup->mapped_base);
     ir_add_incoming(base, missed.block,
-                    ir_offset(&missed, ir_runtime(&missed, RUNTIME_STAGED, NULL), -aligned_low(extent)));
+                    ir_offset(&missed, ir_runtime(&missed, RUNTIME_STAGED, NULL), -far_part(extent)));
     ir_jump(&missed, at->block);
     return base;
 }
@@ -250,9 +249,12 @@ static void join_stores(const struct cluster *cluster) {
     for (uint32_t i = 0; i < cluster->accesses.count; i++)
         mask |= ((UINT64_C(1) << ir_type_size(accessed_type(stores[i]))) - 1)
                 << (offset_of(stores[i]) - aligned_low(&cluster->extent));
-    struct ir_value *operands[3] = {[2] = ir_constant(rest->function, IR_I64, mask)};
-    describe_miss(&missed, cluster, operands);
-    struct ir_value *staging = ir_runtime(&missed, RUNTIME_STAGING, operands);
+    struct ir_value *operands[] = {
+        ir_offset(&missed, cluster->extent.base, far_part(&cluster->extent)),
+        ir_constant(rest->function, IR_I32,
+                    (uint64_t)(aligned_low(&cluster->extent) - far_part(&cluster->extent))),
+        ir_constant(rest->function, IR_I64, mask)};
+    struct ir_value *staging = ir_runtime(&missed, RUNTIME_STAGING, NULL);
     copy_accesses(&missed, cluster, ir_offset(&missed, staging, -aligned_low(&cluster->extent)), NULL);
     ir_runtime(&missed, RUNTIME_COMMIT, operands);
     ir_jump(&missed, rest);

@@ -75,6 +75,7 @@ static bool try_to_widen(struct lookup *lookup, const struct cluster *cluster, u
     if (cluster->extent.alignment > extent->alignment)
         extent->alignment = cluster->extent.alignment;
     lookup->is_write |= is_write;
+    lookup->may_be_local |= cluster->may_be_local;
     lookup->cluster_count++;
     return true;
 }

@@ -8,8 +8,13 @@
 // each space and alias class, whether a local address may be stored there. What can be either is tested when
 // the kernel runs.
 //
+// An argument for a parameter that is IR_LIKELY_LOCAL is taken to be local. If it need not be, the call is
+// guarded, and has a *fallback*: a duplicate that is kept apart, with all that it calls, so that what it is
+// given costs the usual ones nothing.
+//
 // Needs frames laid out and no recursion. Where the device shares the host's memory the spaces do not differ,
 // so nothing is duplicated.
+#include "plugin/compiler/passes/lower/local_guards.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/call_graph.h"
 
@@ -27,14 +32,15 @@ struct duplicate {
     uint8_t *parameters; // the space of each
     uint8_t *spaces;     // by value id
     uint8_t result;
+    bool is_fallback;
     struct ir_function *function; // once it is known to be needed
 };
 typedef LIST(struct duplicate *) duplicate_list;
 
 struct inference {
     struct module *module;
-    duplicate_list *duplicates; // by the original's id
-    bool *is_shared;            // likewise
+    duplicate_list *duplicates[2]; // by whether they are fallbacks, and by the original's id
+    bool *is_shared;               // by the original's id
     duplicate_list all;
     uint32_t holds_local[IR_EITHER]; // for IR_OUTER and IR_LOCAL, a set of alias classes
     bool changed;
@@ -85,13 +91,14 @@ static struct duplicate *find_duplicate(const duplicate_list *known, const uint8
 }
 
 static struct duplicate *add_duplicate(struct inference *inference, struct ir_function *function,
-                                       uint8_t *parameters) {
+                                       uint8_t *parameters, bool is_fallback) {
     struct arena *arena = inference->module->arena;
     struct duplicate *duplicate = ARENA_NEW(arena, struct duplicate, 1);
     duplicate->original = function;
     duplicate->parameters = parameters;
     duplicate->spaces = ARENA_NEW(arena, uint8_t, function->value_count);
-    LIST_PUSH(arena, inference->duplicates[function->id], duplicate);
+    duplicate->is_fallback = is_fallback;
+    LIST_PUSH(arena, inference->duplicates[is_fallback][function->id], duplicate);
     LIST_PUSH(arena, inference->all, duplicate);
     inference->changed = true;
     return duplicate;
@@ -102,32 +109,46 @@ static void grow_space(struct inference *inference, uint8_t *space, uint8_t more
     *space |= more;
 }
 
+static bool is_taken_as_local(const struct ir_value *call, uint32_t argument) {
+    return call->callee->parameters.items[argument]->flags & IR_LIKELY_LOCAL;
+}
+
+static bool needs_guard(const struct duplicate *caller, const struct ir_value *call) {
+    for (uint32_t i = 0; i < call->operand_count && !caller->is_fallback; i++)
+        if (is_taken_as_local(call, i) && space_of(caller, call->operands[i]) & IR_OUTER)
+            return true;
+    return false;
+}
+
 static struct duplicate *shared_duplicate(struct inference *inference, const struct duplicate *caller,
-                                          const struct ir_value *call) {
-    const duplicate_list *known = &inference->duplicates[call->callee->id];
+                                          const struct ir_value *call, bool is_fallback) {
+    const duplicate_list *known = &inference->duplicates[is_fallback][call->callee->id];
     if (!known->count)
         add_duplicate(inference, call->callee,
-                      ARENA_NEW(inference->module->arena, uint8_t, call->operand_count));
+                      ARENA_NEW(inference->module->arena, uint8_t, call->operand_count), is_fallback);
     for (uint32_t i = 0; i < call->operand_count; i++) {
         const struct ir_value *operand = call->operands[i];
         bool is_null = operand->type == IR_PTR && operand->opcode == IR_CONSTANT;
+        uint8_t space = is_null ? IR_OUTER : space_of(caller, operand);
         grow_space(inference, &known->items[0]->parameters[i],
-                   is_null ? IR_OUTER : space_of(caller, operand));
+                   !is_fallback && is_taken_as_local(call, i) ? IR_LOCAL : space);
     }
     return known->items[0];
 }
 
 static struct duplicate *duplicate_for(struct inference *inference, const struct duplicate *caller,
-                                       const struct ir_value *call) {
+                                       const struct ir_value *call, bool is_fallback) {
     if (inference->is_shared[call->callee->id])
-        return shared_duplicate(inference, caller, call);
-    const duplicate_list *known = &inference->duplicates[call->callee->id];
+        return shared_duplicate(inference, caller, call, is_fallback);
+    const duplicate_list *known = &inference->duplicates[is_fallback][call->callee->id];
     uint32_t count = call->operand_count;
     uint8_t *parameters = ARENA_NEW(inference->module->arena, uint8_t, count);
     for (uint32_t i = 0; i < count; i++) {
         bool is_pointer = call->operands[i]->type == IR_PTR;
         parameters[i] =
             is_pointer ? memory_at(caller, call->operands[i]) : space_of(caller, call->operands[i]);
+        if (!is_fallback && is_taken_as_local(call, i))
+            parameters[i] = IR_LOCAL;
     }
     struct duplicate *found = find_duplicate(known, parameters, count);
     if (!found && known->count >= MOST_DUPLICATES) {
@@ -135,7 +156,13 @@ static struct duplicate *duplicate_for(struct inference *inference, const struct
             parameters[i] = call->operands[i]->type == IR_PTR ? IR_EITHER : IR_LOCAL;
         found = find_duplicate(known, parameters, count);
     }
-    return found ? found : add_duplicate(inference, call->callee, parameters);
+    return found ? found : add_duplicate(inference, call->callee, parameters, is_fallback);
+}
+
+static uint8_t infer_call(struct inference *inference, const struct duplicate *caller,
+                          const struct ir_value *call) {
+    uint8_t result = duplicate_for(inference, caller, call, caller->is_fallback)->result;
+    return needs_guard(caller, call) ? result | duplicate_for(inference, caller, call, true)->result : result;
 }
 
 static uint8_t join_operands(const struct duplicate *duplicate, const struct ir_value *value,
@@ -197,7 +224,7 @@ static uint8_t infer(struct inference *inference, const struct duplicate *duplic
     case IR_COMPARE_EXCHANGE:
         return infer_access(inference, duplicate, value);
     case IR_INVOKE:
-        return duplicate_for(inference, duplicate, value)->result;
+        return infer_call(inference, duplicate, value);
     case IR_RUNTIME:
         return infer_runtime(inference, duplicate, value);
     default:
@@ -216,8 +243,19 @@ static void infer_duplicate(struct inference *inference, struct duplicate *dupli
     }
 }
 
+static bool suits(const struct duplicate *duplicate, const uint8_t *arguments) {
+    for (uint32_t i = 0; i < duplicate->original->parameters.count; i++)
+        if (arguments[i] & ~duplicate->parameters[i])
+            return false;
+    return true;
+}
+
 static struct ir_function *need(struct inference *inference, struct duplicate *duplicate,
                                 duplicate_list *pending) {
+    const duplicate_list *usual = &inference->duplicates[false][duplicate->original->id];
+    for (uint32_t i = 0; i < usual->count && duplicate->is_fallback; i++)
+        if (suits(usual->items[i], duplicate->parameters))
+            duplicate = usual->items[i];
     if (!duplicate->function) {
         duplicate->function = ir_copy_function(duplicate->original);
         LIST_PUSH(inference->module->arena, *pending, duplicate);
@@ -231,6 +269,11 @@ static void annotate(struct inference *inference, const struct duplicate *duplic
     for (uint32_t i = 0; i < function->parameters.count; i++)
         if (function->parameters.items[i]->type == IR_PTR)
             function->parameters.items[i]->space = memory_at(duplicate, function->parameters.items[i]);
+    struct guarded {
+        struct ir_value *copy;
+        const struct ir_value *call;
+    };
+    LIST(struct guarded) guarded = {0};
     struct ir_block *block = function->first;
     IR_FOR_BLOCKS (original_block, duplicate->original) {
         struct ir_value *copy = block->first;
@@ -238,10 +281,22 @@ static void annotate(struct inference *inference, const struct duplicate *duplic
             if (value->type == IR_PTR && value->space <= IR_EITHER)
                 copy->space = memory_at(duplicate, value);
             if (value->opcode == IR_INVOKE)
-                copy->callee = need(inference, duplicate_for(inference, duplicate, value), pending);
+                copy->callee = need(
+                    inference, duplicate_for(inference, duplicate, value, duplicate->is_fallback), pending);
+            if (value->opcode == IR_INVOKE && needs_guard(duplicate, value))
+                LIST_PUSH(function->arena, guarded, {copy, value});
             copy = copy->next;
         }
         block = block->next;
+    }
+    for (uint32_t i = 0; i < guarded.count; i++) {
+        const struct ir_value *call = guarded.items[i].call;
+        guard_call(guarded.items[i].copy, call->callee,
+                   need(inference, duplicate_for(inference, duplicate, call, true), pending));
+    }
+    if (guarded.count) {
+        ir_apply_replacements(function);
+        ir_analyse_flow(function);
     }
 }
 
@@ -258,13 +313,14 @@ void duplicate_by_space(struct module *module) {
     if (module->options->shares_memory)
         return;
     struct inference inference = {.module = module};
-    inference.duplicates = ARENA_NEW(module->arena, duplicate_list, module->functions.count);
+    for (uint32_t i = 0; i < 2; i++)
+        inference.duplicates[i] = ARENA_NEW(module->arena, duplicate_list, module->functions.count);
     inference.is_shared = ARENA_NEW(module->arena, bool, module->functions.count);
     uint64_t size = program_size(module);
     IR_FOR_FUNCTIONS (function, module)
         inference.is_shared[function->id] =
             size > LARGE_PROGRAM && ir_count_instructions(function) > LONG_FUNCTION;
-    struct duplicate *root = add_duplicate(&inference, module->root, NULL);
+    struct duplicate *root = add_duplicate(&inference, module->root, NULL, false);
     while (inference.changed) {
         inference.changed = false;
         for (uint32_t i = 0; i < inference.all.count; i++)

@@ -59,9 +59,11 @@ static uint32_t runtime_effects(const struct ir_value *call) {
     case RUNTIME_CHUNK_BEGIN:
     case RUNTIME_CHUNK_END:
     case RUNTIME_SET_ITERATION:
+    case RUNTIME_JOIN:
     case RUNTIME_PREFETCH:
     case RUNTIME_MAP_RANGE:
     case RUNTIME_MAP_BYTES:
+    case RUNTIME_MAP_EITHER:
     case RUNTIME_SETTLE:
     case RUNTIME_SETTLE_ALL:
         return 0;
