@@ -138,3 +138,10 @@ uint32_t count_exits(const struct loops *loops, const struct loop *loop, const b
     }
     return exits;
 }
+
+bool is_straight(const struct loop *loop) {
+    uint32_t branches = 0;
+    for (uint32_t i = 0; i < loop->blocks.count; i++)
+        branches += loop->blocks.items[i]->last->block_count > 1;
+    return branches == 1;
+}

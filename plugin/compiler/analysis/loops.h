@@ -27,3 +27,5 @@ bool loop_contains(const struct loops *loops, const struct loop *loop, const str
 bool *find_doomed_blocks(const struct ir_function *function);
 // How many edges leave the loop, other than for such blocks.
 uint32_t count_exits(const struct loops *loops, const struct loop *loop, const bool *is_doomed);
+// Whether its only branch is its test. A driver overlaps the trips of such a loop, unless it has assembly.
+bool is_straight(const struct loop *loop);

@@ -10,6 +10,7 @@
 enum {
     SHORTEST_PROGRAM = 400, // in instructions; a shorter one has no parts worth telling apart
     SHORTEST_ARM = 24,      // of a branch, if it is to have a probe of its own
+    SHORTEST_STRETCH = 32,  // from one probe to the next; a probe is itself several instructions
 };
 
 struct prober {
@@ -52,15 +53,7 @@ static bool starts_anew(const struct ir_block *block, const char *const *origins
     return is_new;
 }
 
-// A driver overlaps the trips of a loop with no branch in its body, but not if it has a probe.
-static bool is_straight(const struct loop *loop) {
-    uint32_t branches = 0;
-    for (uint32_t i = 0; loop && i < loop->blocks.count; i++)
-        branches += loop->blocks.items[i]->last->block_count > 1;
-    return branches == 1;
-}
-
-static void probe_function(struct prober *prober, struct ir_function *function, bool *has_probes) {
+static void probe_function(struct prober *prober, struct ir_function *function, const bool *has_probes) {
     ir_analyse_flow(function);
     struct loops loops = prober->module->is_large ? (struct loops){0} : find_loops(function);
     const char **origins = ARENA_NEW(function->arena, const char *, function->block_count);
@@ -71,17 +64,43 @@ static void probe_function(struct prober *prober, struct ir_function *function, 
         if (origin && block->last->block_count + (block->last->opcode == IR_RETURN) &&
             starts_anew(block, origins)) {
             const struct loop *loop = loops.innermost ? loops.innermost[block->id] : NULL;
-            add_probe(prober, is_straight(loop) ? ir_before(loop->preheader->last) : ir_at_start(block),
+            add_probe(prober,
+                      loop && is_straight(loop) ? ir_before(loop->preheader->last) : ir_at_start(block),
                       origin);
-            has_probes[function->id] = true;
         }
-        IR_FOR_INSTRUCTIONS (value, block) {
-            if (value->opcode != IR_INVOKE || !has_probes[value->callee->id])
-                continue;
-            has_probes[function->id] = true;
-            if (origin)
+        IR_FOR_INSTRUCTIONS (value, block)
+            if (origin && value->opcode == IR_INVOKE && has_probes[value->callee->id])
                 add_probe(prober, ir_after(value), origin);
+    }
+}
+
+// The most instructions from the block's end to a probe, up to SHORTEST_STRETCH.
+static uint32_t stretch_after(const struct ir_block *block, const uint32_t *stretches) {
+    uint32_t most = 0;
+    for (uint32_t i = 0; i < block->last->block_count; i++) {
+        const struct ir_block *next = block->last->blocks[i];
+        uint32_t stretch = next->order > block->order ? stretches[next->id] : SHORTEST_STRETCH;
+        most = stretch > most ? stretch : most;
+    }
+    return most;
+}
+
+// Drops each probe that another soon follows, whichever way the lane goes.
+static void thin_out(struct ir_function *function, const bool *has_probes) {
+    uint32_t *stretches = ARENA_NEW(function->arena, uint32_t, function->block_count);
+    for (struct ir_block *block = function->last; block; block = block->previous) {
+        uint32_t stretch = stretch_after(block, stretches);
+        for (struct ir_value *value = block->last, *previous; value; value = previous) {
+            previous = value->previous;
+            bool is_probe = is_runtime(value, RUNTIME_PROBE);
+            if (is_probe && stretch < SHORTEST_STRETCH)
+                ir_remove(value);
+            else if (is_probe || (value->opcode == IR_INVOKE && has_probes[value->callee->id]))
+                stretch = 0;
+            else
+                stretch += value->opcode != IR_PHI && value->opcode != IR_OFFSET;
         }
+        stretches[block->id] = stretch;
     }
 }
 
@@ -93,7 +112,12 @@ void add_probes(struct module *module) {
         return;
     struct prober prober = {.module = module};
     bool *has_probes = ARENA_NEW(module->arena, bool, module->functions.count);
-    IR_FOR_FUNCTIONS (function, module)
+    IR_FOR_FUNCTIONS (function, module) {
         probe_function(&prober, function, has_probes);
+        thin_out(function, has_probes);
+        IR_FOR_ALL_INSTRUCTIONS (value, function)
+            has_probes[function->id] |= is_runtime(value, RUNTIME_PROBE) ||
+                                        (value->opcode == IR_INVOKE && has_probes[value->callee->id]);
+    }
     traits->has_probes = prober.sites.count > 0;
 }

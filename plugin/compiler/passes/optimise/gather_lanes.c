@@ -6,16 +6,13 @@
 // with that. Here the cheap ways round the loop are copied into an inner loop with one way out, where lanes
 // wait for each other. Each lane still runs the same instructions in the same order.
 #include "plugin/compiler/analysis/loops.h"
+#include "plugin/compiler/passes/optimise/warp_costs.h"
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/utilities/call_graph.h"
 #include "plugin/compiler/utilities/demote.h"
 
 // Costs are in instructions.
 enum {
-    ACCESS_COST = 3,
-    CALL_COST = 10,
-    ALLOCATION_COST = 100,
-    ASSUMED_ROUNDS = 4,
     // A way round is cheap up to twice the cheapest, and so much more.
     CHEAP_MARGIN = 100,
     DEAREST_CHEAP_WAY = 2000,
@@ -23,7 +20,6 @@ enum {
     LEAST_RATIO = 3,
     // With more, as in an interpreter, lanes that have gathered would only part again.
     MOST_COSTLY_BRANCHES = 24,
-    PROHIBITIVE = 1 << 24,
 };
 
 struct gathering {
@@ -43,25 +39,6 @@ static uint32_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-static uint32_t sum(uint64_t a, uint64_t b) {
-    return least(a + b, PROHIBITIVE);
-}
-
-// A host call is taken to be on a path that is never run. Lanes must come to their own meetings in step.
-// A lane of a large kernel seldom has a second iteration in its chunk.
-static uint32_t instruction_cost(const struct gathering *work, const struct ir_value *value) {
-    if (is_runtime(value, RUNTIME_NEXT_CHUNK) || is_runtime(value, RUNTIME_MEET_PEERS) ||
-        (work->is_large && is_runtime(value, RUNTIME_SET_ITERATION)))
-        return PROHIBITIVE;
-    if (is_runtime(value, RUNTIME_HEAP_CALL))
-        return ALLOCATION_COST;
-    if (value->opcode == IR_INVOKE)
-        return CALL_COST + work->function_costs[value->callee->id];
-    if (value->opcode == IR_INTRINSIC || value->opcode == IR_COPY || value->opcode == IR_FILL)
-        return CALL_COST;
-    return value->opcode == IR_LOAD || value->opcode == IR_STORE ? ACCESS_COST : value->opcode != IR_PHI;
-}
-
 // The block itself, or the header of the loop directly inside `loop` that it belongs to.
 static const struct ir_block *part_of(const struct gathering *work, const struct loop *loop,
                                       const struct ir_block *block) {
@@ -77,10 +54,7 @@ static uint32_t block_cost(const struct gathering *work, const struct loop *loop
         return 0;
     if (work->loops.innermost[block->id] != loop)
         return work->loop_costs[block->id];
-    uint32_t cost = 0;
-    IR_FOR_INSTRUCTIONS (value, block)
-        cost = sum(cost, instruction_cost(work, value));
-    return cost;
+    return cost_of_block(block, work->function_costs, work->is_large);
 }
 
 static void find_cheapest_ways(const struct gathering *work, const struct loop *loop) {
@@ -91,7 +65,7 @@ static void find_cheapest_ways(const struct gathering *work, const struct loop *
         for (uint32_t k = 0; k < block->predecessors.count && cheapest; k++)
             if (block->predecessors.items[k]->order < block->order)
                 cheapest = least(cheapest, work->before[block->predecessors.items[k]->id]);
-        work->before[block->id] = sum(cheapest, block_cost(work, loop, block));
+        work->before[block->id] = sum_of_costs(cheapest, block_cost(work, loop, block));
     }
     for (uint32_t i = blocks->count; i-- > 0;) {
         const struct ir_block *block = blocks->items[i];
@@ -99,7 +73,7 @@ static void find_cheapest_ways(const struct gathering *work, const struct loop *
         for (uint32_t k = 0; k < block->last->block_count; k++) {
             const struct ir_block *next = block->last->blocks[k];
             if (next->order > block->order && loop_contains(&work->loops, loop, next))
-                cheapest = least(cheapest, sum(block_cost(work, loop, next), work->after[next->id]));
+                cheapest = least(cheapest, sum_of_costs(block_cost(work, loop, next), work->after[next->id]));
         }
         work->after[block->id] = cheapest;
     }
@@ -121,15 +95,16 @@ static bool choose(const struct gathering *work, const struct loop *loop) {
     for (uint32_t i = 0; i < loop->blocks.count; i++) {
         const struct ir_block *block = loop->blocks.items[i];
         uint32_t cost = block_cost(work, loop, block);
-        total = sum(total, cost);
+        total = sum_of_costs(total, cost);
         if (is_cheap(work, loop, block, limit))
             continue;
-        costly = sum(costly, cost);
+        costly = sum_of_costs(costly, cost);
         branches += block != loop->header && is_cheap(work, loop, block->dominator, limit);
     }
     bool is_chosen =
         limit <= DEAREST_CHEAP_WAY && costly >= LEAST_RATIO * limit && branches <= MOST_COSTLY_BRANCHES;
-    work->loop_costs[loop->header->id] = sum(ASSUMED_ROUNDS * total, is_chosen ? DEAREST_CHEAP_WAY : 0);
+    work->loop_costs[loop->header->id] =
+        sum_of_costs(ASSUMED_ROUNDS * total, is_chosen ? DEAREST_CHEAP_WAY : 0);
     for (uint32_t i = 0; i < loop->blocks.count && is_chosen; i++)
         if (is_cheap(work, loop, loop->blocks.items[i], limit))
             work->cheap_in[loop->blocks.items[i]->id] = loop;
@@ -232,21 +207,6 @@ static void add_inner_loop(const struct gathering *work, const struct loop *loop
     }
 }
 
-// The new phis of pointers into arrays must have their space.
-static void mark_array_pointers(struct ir_function *function) {
-    for (bool changed = true; changed;) {
-        changed = false;
-        IR_FOR_BLOCKS (block, function) {
-            IR_FOR_PHIS (phi, block) {
-                for (uint32_t i = 0; i < phi->operand_count && phi->space != IR_PRIVATE; i++) {
-                    changed |= phi->operands[i]->space == IR_PRIVATE;
-                    phi->space = phi->operands[i]->space == IR_PRIVATE ? IR_PRIVATE : phi->space;
-                }
-            }
-        }
-    }
-}
-
 // Returns the function's cost.
 static uint32_t gather_in(const struct module *module, struct ir_function *function,
                           const uint32_t *function_costs) {
@@ -263,7 +223,7 @@ static uint32_t gather_in(const struct module *module, struct ir_function *funct
             LIST_PUSH(arena, chosen, work.loops.all.items[i]);
     uint32_t cost = 0;
     IR_FOR_BLOCKS (block, function)
-        cost = sum(cost, block_cost(&work, NULL, block));
+        cost = sum_of_costs(cost, block_cost(&work, NULL, block));
     if (!chosen.count)
         return cost;
     demote_cheap_blocks(&work);
@@ -271,13 +231,12 @@ static uint32_t gather_in(const struct module *module, struct ir_function *funct
     for (uint32_t i = 0; i < chosen.count; i++)
         add_inner_loop(&work, chosen.items[i], values);
     promote_variables(function);
-    mark_array_pointers(function);
+    mark_array_phis(function);
     return cost;
 }
 
 void gather_lanes(struct module *module) {
-    const struct kernel_traits *traits = &module->kernel->traits;
-    if (!module->options->has_warps || traits->is_grouped || traits->is_lookup_free)
+    if (!has_uneven_lanes(module))
         return;
     order_functions(module);
     uint32_t *costs = ARENA_NEW(module->arena, uint32_t, module->functions.count);
