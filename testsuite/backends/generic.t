@@ -43,6 +43,8 @@ for my $flags ([], [qw(-DPORTABLE -fplugin-arg-ofl-math=portable)]) {
 like(on_mock('bad_address')->{stderr}, qr/suspending\.cpp:\d+: offload error: read of the unmapped address 0x123450/,
     'a miss that cannot be served is located');
 
+is(on_mock('last_words')->{stdout}, '500 73500 21 ', 'a lane that is about to fail still has its values');
+
 my $result = on_mock('double');
 succeeded($result, 'a block that uses double gives its result');
 like($result->{stderr}, qr/\Aofl: \S*suspending\.cpp:\d+: this block does not run on Strict: .*double.*\n\z/,

@@ -425,6 +425,31 @@ void bad_address() {
     churn_on_device(reinterpret_cast<unsigned *>(0x123450), 1);
 }
 
+__outer_call void say(long number) {
+    printf("%ld ", number);
+    fflush(stdout);
+}
+
+// The calls on the way to the failure are in no loop, so their values must not be saved as the loop's.
+void last_words() {
+    std::vector<long> numbers(1000, 7);
+    numbers[500] = -1;
+    __blockingoffload {
+        long scale = numbers[0] * 3;
+        long sum = 0;
+        for (size_t k = 0; k < numbers.size(); k++) {
+            if (numbers[k] < 0) {
+                say(static_cast<long>(k));
+                say(sum);
+                say(scale);
+                __builtin_trap();
+            }
+            sum += numbers[k] * scale;
+        }
+        numbers[0] = sum;
+    }
+}
+
 bool has_same_bits(float one, float other) {
     return std::isnan(one) ? std::isnan(other) : one == other && std::signbit(one) == std::signbit(other);
 }
@@ -466,7 +491,7 @@ int main(int argc, char **argv) {
         {"double", uses_double},    {"bad_address", bad_address},
         {"searches", searches},     {"heap", heap},
         {"neighbours", neighbours}, {"sums", sums},
-        {"straight", straight},
+        {"straight", straight},     {"last_words", last_words},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();

@@ -9,6 +9,7 @@
 #include "plugin/compiler/passes/suspend/suspension.h"
 
 struct way_search {
+    const struct module *module;
     struct suspension *plan;
     const bool *is_doomed;
     ir_block_list *joins; // by block id: those that it dominates directly, in order
@@ -24,29 +25,38 @@ static bool is_join(const struct way_search *search, const struct ir_block *bloc
     return branch->opcode != IR_BRANCH || !tests_lookup(branch->operands[0]);
 }
 
-// The ways of the blocks before it are known.
-static struct way_out find_way(const struct way_search *search, const struct ir_block *block) {
+// The first step after `place` in the loop, for a lane that has passed the branch of `above`. The ways of the
+// blocks up to that are known.
+static struct way_out way_below(const struct way_search *search, const struct ir_block *above,
+                                const struct ir_block *place) {
     const struct suspension *plan = search->plan;
-    const struct loop *loop = plan->loops.innermost[block->id];
-    if (!block->dominator || (loop && loop->header == block))
-        return (struct way_out){.loop = loop};
-    // A failure is in no loop, since it never goes round. But it must leave the one that it came from.
-    if (search->is_doomed[block->id])
-        loop = plan->ways_out[block->dominator->id].loop;
-    const struct ir_block *above = block;
-    do {
-        above = above->dominator;
+    const struct loop *loop = plan->loops.innermost[place->id];
+    for (; above; above = above->dominator) {
         const ir_block_list *joins = &search->joins[above->id];
         for (uint32_t i = 0; i < joins->count; i++)
-            if (plan->loops.innermost[joins->items[i]->id] == loop &&
-                (joins->items[i]->order > block->order || search->is_doomed[block->id]))
+            if (plan->loops.innermost[joins->items[i]->id] == loop && joins->items[i]->order > place->order)
                 return (struct way_out){loop, joins->items[i]};
         const struct way_out *known = &plan->ways_out[above->id];
-        if (known->loop == loop &&
-            (!known->join || known->join->order > block->order || search->is_doomed[block->id]))
+        if (known->loop == loop && (!known->join || known->join->order > place->order))
             return *known;
-    } while (above->dominator);
+    }
     return (struct way_out){.loop = loop};
+}
+
+static bool only_fails(const struct module *module, const struct ir_block *block) {
+    IR_FOR_INSTRUCTIONS (value, block)
+        if (can_stop_at(module, value) != (value == block->last))
+            return false;
+    return block->predecessors.count == 1;
+}
+
+// A failure is in no loop, since it never goes round. But it has nothing to save, so it can leave as if from
+// its branch.
+static struct way_out find_way(const struct way_search *search, const struct ir_block *block) {
+    const struct loop *loop = search->plan->loops.innermost[block->id];
+    if (loop && loop->header == block)
+        return (struct way_out){.loop = loop};
+    return way_below(search, block->dominator, only_fails(search->module, block) ? block->dominator : block);
 }
 
 // Where its exits have all come together.
@@ -95,7 +105,7 @@ void plan_ways_out(const struct module *module, struct ir_function *function) {
     plan->loop_ends = ARENA_NEW(arena, const struct ir_block *, function->block_count);
     plan->is_on_way_out = ARENA_NEW(arena, bool, function->block_count);
     plan->passed_over_at_end = ARENA_NEW(arena, ir_value_list, function->block_count);
-    struct way_search search = {plan, find_doomed_blocks(function),
+    struct way_search search = {module, plan, find_doomed_blocks(function),
                                 ARENA_NEW(arena, ir_block_list, function->block_count),
                                 find_liveness(function)};
     // A work-group's lanes leave at each barrier, and have all met by then.
