@@ -191,12 +191,12 @@ static void add_value(struct arena *arena, struct guess **values, const struct i
             .space = IR_LOCAL, .target_count = 1, .targets = {{ARENA_NEW(arena, struct guess_object, 1), 0}}};
 }
 
-struct guess *const *const *guess_pointers(struct module *module) {
-    struct arena *arena = module->arena;
+struct guess *const *const *guess_pointers(struct arena *arena, const ir_function_list *functions) {
     struct search search = {.arena = arena, .changed = true};
-    search.values = ARENA_NEW(arena, struct guess **, module->functions.count);
-    search.results = ARENA_NEW(arena, struct guess, module->functions.count);
-    IR_FOR_FUNCTIONS (function, module) {
+    search.values = ARENA_NEW(arena, struct guess **, functions->count);
+    search.results = ARENA_NEW(arena, struct guess, functions->count);
+    for (uint32_t id = 0; id < functions->count; id++) {
+        const struct ir_function *function = functions->items[id];
         struct guess **values = ARENA_NEW(arena, struct guess *, function->value_count);
         search.values[function->id] = values;
         for (uint32_t i = 0; i < function->parameters.count; i++)
@@ -208,8 +208,8 @@ struct guess *const *const *guess_pointers(struct module *module) {
     }
     while (search.changed) {
         search.changed = false;
-        for (uint32_t id = module->functions.count; id-- > 0;)
-            follow_function(&search, function_at(module, id));
+        for (uint32_t id = functions->count; id-- > 0;)
+            follow_function(&search, functions->items[id]);
     }
     return (struct guess *const *const *)search.values;
 }

@@ -2,7 +2,7 @@
 // outer memory, so code may be made quick by it, but must be right without it.
 #pragma once
 
-#include "plugin/compiler/utilities/module.h"
+#include "plugin/compiler/ir/ir.h"
 
 enum { GUESS_MOST_TARGETS = 8 };
 
@@ -18,4 +18,4 @@ struct guess {
 
 // By function id, and then by value id; null for a value that holds no address. Needs the slots, and so no
 // frames laid out.
-struct guess *const *const *guess_pointers(struct module *module);
+struct guess *const *const *guess_pointers(struct arena *arena, const ir_function_list *functions);

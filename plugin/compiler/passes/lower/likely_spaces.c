@@ -60,7 +60,7 @@ void flag_likely_spaces(struct module *module) {
     if (!module->options->maps_ranges)
         return;
     order_functions(module);
-    struct guess *const *const *guesses = guess_pointers(module);
+    struct guess *const *const *guesses = guess_pointers(module->arena, &module->functions);
     struct use **uses = ARENA_NEW(module->arena, struct use *, module->functions.count);
     IR_FOR_FUNCTIONS (function, module)
         uses[function->id] = ARENA_NEW(module->arena, struct use, function->parameters.count);
