@@ -115,7 +115,7 @@ static bool is_taken_as_local(const struct ir_value *call, uint32_t argument) {
 
 static bool needs_guard(const struct duplicate *caller, const struct ir_value *call) {
     for (uint32_t i = 0; i < call->operand_count && !caller->is_fallback; i++)
-        if (is_taken_as_local(call, i) && space_of(caller, call->operands[i]) & IR_OUTER)
+        if (is_taken_as_local(call, i) && memory_at(caller, call->operands[i]) & IR_OUTER)
             return true;
     return false;
 }
