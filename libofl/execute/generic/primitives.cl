@@ -162,15 +162,6 @@ struct ofl_lane_miss {
         for (uint k = 0; k < sizeof ofl_arrays / 8; k++) \
     ((ofl_any_ulong *)ofl_arrays)[k] = OFL_WORD((word) + k)
 
-// A lane that is leaving its function has OFL_LEAVES plus its point. It is compared with a number that the
-// driver does not know, or that would send it straight on from one join to the next.
-enum { OFL_LEAVES = 1 << 30 };
-#define OFL_DECLARE_LEAVING() int ofl_leaving = 0, ofl_staying = cx.launch->cell_count
-#define OFL_PASS_IF_LEAVING(way)                 \
-    if (OFL_UNLIKELY(ofl_leaving > ofl_staying)) \
-        goto way;                                \
-    ofl_leaving = 0
-
 // Each function with a loop has a copy of the lane's fuel in `ofl_fuel`.
 #define OFL_FUEL cx.lane.own->fuel
 #define OFL_SPEND(cost, save)                     \

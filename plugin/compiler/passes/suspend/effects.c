@@ -96,9 +96,3 @@ uint32_t suspension_effects(const struct module *module, const struct ir_value *
         return 0;
     }
 }
-
-bool tests_lookup(const struct ir_value *value) {
-    return value->type == IR_I1 && value->operand_count == 2 && value->opcode != IR_PHI &&
-           (is_runtime(value->operands[0], RUNTIME_MAP_BYTES) ||
-            is_runtime(value->operands[0], RUNTIME_MAP_EITHER));
-}

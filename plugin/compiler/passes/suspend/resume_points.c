@@ -168,7 +168,6 @@ static void plan_function(struct module *module, struct ir_function *function) {
     if (function == module->root && plan->may_suspend && !has_resume_points(plan))
         plan->points_of[plan->first_effect->id] = add_point(&planner, RESUME_BEFORE, plan->first_effect);
     place_junctions(plan, function);
-    plan_ways_out(module, function);
     choose_saved_values(module, function);
 }
 
