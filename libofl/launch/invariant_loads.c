@@ -44,7 +44,9 @@ uint64_t *load_arguments(const struct launch *launch, const struct kernel *kerne
     if (!words)
         return NULL;
     memcpy(words, launch->parameters, launch->shape.parameter_bytes);
-    struct readable_pages known = {0};
+    // The frame of a function that waits for its launch is sure to be there.
+    bool has_frame = launch->chain && launch->shape.flags & OFFLOAD_BLOCKING;
+    struct readable_pages known = {{(uintptr_t)launch->chain / PAGE_BYTES}, has_frame};
     for (uint32_t k = 0; k < kernel->host_loads.count; k++) {
         const struct kernel_host_load *host_load = &kernel->host_loads.items[k];
         uint64_t address = base_of(launch, host_load, words) + (uint64_t)(int64_t)host_load->offset;
