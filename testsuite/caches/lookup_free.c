@@ -13,6 +13,11 @@
 
 enum { CELLS = 1 << 17, TABLE = 256, PAGE = 4096 };
 
+struct pair {
+    int low;
+    int high;
+};
+
 static _Alignas(PAGE) int cells[CELLS];
 
 static void add(int *to, const int *from, int count, int failing) {
@@ -138,6 +143,20 @@ static void check_table_and_strides(int size) {
         EXPECT(sums[k] == k * 7 % TABLE + TABLE + k * 3 % 64 + size - 1 + __builtin_ctz(size));
 }
 
+// The halves are moved as one if the array is aligned for that.
+static void check_pairs(struct pair *pairs) {
+    int first = (int)((int *)pairs - cells);
+    number_cells();
+    __offload_for (int k = 0; k < 1000; k++) {
+        int low = pairs[k].low;
+        pairs[k].low = pairs[k].high;
+        pairs[k].high = low;
+    }
+    for (int k = 0; k < 2000; k++)
+        EXPECT(cells[first + k] == first + (k ^ 1));
+    EXPECT(cells[first - 1] == first - 1 && cells[first + 2000] == first + 2000);
+}
+
 static float sum_of(const float *numbers, int rows, int columns, int far) {
     float sum = 0;
     __offload_for (int row = 0; row < rows; row++)
@@ -173,4 +192,6 @@ int main(void) {
     check_clamps(5000, 10);
     check_table_and_strides(1024);
     check_bits_of_reduction();
+    check_pairs((struct pair *)(cells + 2));
+    check_pairs((struct pair *)(cells + 3));
 }

@@ -17,6 +17,7 @@ sub kernels_of {
 my $paged = {OFL_CACHE => 'paged'};
 my @lookup_free = grep { !/\((?:outer|either),/ } kernels_of('caches/lookup_free.c', $paged);
 ok((grep {/ofl_cell_of/} @lookup_free), 'a nest of loops is tiled');
+ok((grep { /OFL_LOAD\(mapped, 64/ && /OFL_STORE\(mapped, 64/ } @lookup_free), 'neighbours are paired');
 ok((grep {/OFL_LOAD\(mapped, 8/} @lookup_free), 'an index that a table bounds needs no lookup');
 
 my @atomic = kernels_of('passes/resident_atomics.c', $paged);

@@ -34,6 +34,7 @@ void sink_stores(struct ir_function *function);
 void make_host_loads(struct module *module);
 void flag_waitless_atomics(struct module *module);
 void find_ranges(struct module *module);
+void pair_accesses(struct module *module);
 void defer_sums(struct module *module);
 void share_nested_loops(struct module *module);
 void widen_nested_loops(struct module *module);

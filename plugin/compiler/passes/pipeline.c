@@ -48,6 +48,7 @@ static const struct pass compiling[] = {
     {"host_loads", .on_module = make_host_loads},
     {"waitless_atomics", .on_module = flag_waitless_atomics, .is_optional = true},
     {"find_ranges", .on_module = find_ranges, .is_optional = true},
+    {"pair_accesses", .on_module = pair_accesses, .is_optional = true},
     {"deferred_sums", .on_module = defer_sums, .is_optional = true},
     {"widen", .on_module = widen_nested_loops},
     {"groups", .on_module = share_nested_loops, .is_optional = true},
