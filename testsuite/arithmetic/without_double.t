@@ -4,9 +4,7 @@ use warnings;
 use Ofl;
 use Test::More;
 
-my $mock = scratch('strict.so');
-succeeded(run([compiler('x.c'), qw(-shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120),
-    'testsuite/backends/parts/strict_opencl.c', '-o', $mock, '-lOpenCL']), 'the mock builds');
+my $mock = build_strict_mock();
 my $program = build(['testsuite/arithmetic/parts/without_double.c'], flags => ['-O2']);
 my $result = run_program([$program], env => {LD_PRELOAD => $mock, OFL_DEVICE => 'Strict'});
 succeeded($result, "complex floats divide with the host's bits");

@@ -5,9 +5,7 @@ use warnings;
 use Ofl;
 use Test::More;
 
-my $mock = scratch('strict_opencl.so');
-succeeded(run([compiler('.c'), qw(-shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120),
-    'testsuite/backends/parts/strict_opencl.c', '-o', $mock, '-lOpenCL']), 'the mock builds');
+my $mock = build_strict_mock();
 my $program = build(['testsuite/backends/parts/suspending.cpp'], flags => ['-O2', '-w'])
     or BAIL_OUT('suspending.cpp does not build');
 my %strict = (LD_PRELOAD => $mock, OFL_DEVICE => 'Strict');

@@ -56,9 +56,7 @@ int main(void) {
 }
 END
 
-my $mock = scratch('strict_opencl.so');
-succeeded(run([compiler('.c'), qw(-shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120),
-    'testsuite/backends/parts/strict_opencl.c', '-o', $mock, '-lOpenCL']), 'the mock of a GPU builds');
+my $mock = build_strict_mock();
 my $program = build([$source], flags => ['-O2', '-w']) or BAIL_OUT('it does not build');
 my $folder = scratch('dump');
 my $result = run_program([$program], env => {LD_PRELOAD => $mock, OFL_DEVICE => 'Strict', OFL_VERIFY => 1,

@@ -23,7 +23,7 @@ use Test::More;
 use Text::ParseWords qw(shellwords);
 
 our @EXPORT = qw(root scratch read_file write_file have_command run describe succeeded
-    compiler plugin_flags library_flags compile build run_program);
+    compiler plugin_flags library_flags compile build run_program build_strict_mock);
 
 my $root = abs_path(dirname(__FILE__) . '/../..');
 my $scratch;
@@ -192,6 +192,14 @@ sub run_program {
     my $result = run($command, %options, env => {OFL_STATS => $path, %{$options{env} // {}}});
     $result->{stats} = eval { decode_json(read_file($path)) };
     return $result;
+}
+
+# Builds the mock of a GPU that gives only what OpenCL 1.2 promises, as one test, and returns its path for LD_PRELOAD.
+sub build_strict_mock {
+    my $mock = scratch('strict_opencl.so');
+    succeeded(run([compiler('x.c'), qw(-shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120),
+        'testsuite/backends/parts/strict_opencl.c', '-o', $mock, '-lOpenCL']), 'the mock builds');
+    return $mock;
 }
 
 1;

@@ -53,6 +53,12 @@ struct ir_value *strip_offsets(struct ir_value *pointer, int64_t *offset) {
     return pointer;
 }
 
+const struct ir_value *object_of(const struct ir_value *pointer) {
+    while (pointer->opcode == IR_OFFSET)
+        pointer = pointer->operands[0];
+    return pointer;
+}
+
 struct address split_address(struct ir_value *pointer) {
     struct address address = {.root = pointer};
     for (; address.root->opcode == IR_OFFSET && address.term_count < ADDRESS_TERM_LIMIT;

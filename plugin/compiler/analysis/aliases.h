@@ -18,6 +18,8 @@ struct address {
 
 // Follows constant offsets back to the pointer that they start from, and adds them up.
 struct ir_value *strip_offsets(struct ir_value *pointer, int64_t *offset);
+// The same for offsets of any kind.
+const struct ir_value *object_of(const struct ir_value *pointer);
 struct address split_address(struct ir_value *pointer);
 bool differ_by_constant(const struct address *one, const struct address *other);
 bool are_in_different_objects(const struct address *one, const struct address *other);

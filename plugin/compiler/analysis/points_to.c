@@ -143,11 +143,6 @@ static void follow_call(struct search *search, struct guess *const *values, cons
         join(search, values[call->id], &search->results[call->callee->id]);
 }
 
-static bool is_in_stack(const struct ir_value *value) {
-    return is_runtime(value, RUNTIME_STACK_BASE) || is_runtime(value, RUNTIME_GROUP_STACK_BASE) ||
-           is_runtime(value, RUNTIME_ERRNO_ADDRESS);
-}
-
 static void follow_value(struct search *search, struct guess *const *values, const struct ir_value *value) {
     struct guess *own = values[value->id];
     struct ir_value *const *operands = value->operands;
@@ -161,7 +156,7 @@ static void follow_value(struct search *search, struct guess *const *values, con
         for (uint32_t i = 0; i < value->operand_count; i++)
             join_moved(search, own, guess_of(values, operands[i]), is_same ? 0 : ANY_OFFSET);
     } else if (value->opcode != IR_ALLOCATE) {
-        join(search, own, is_in_stack(value) ? &some_local : &outer);
+        join(search, own, gives_stack_address(value) ? &some_local : &outer);
     }
 }
 

@@ -252,7 +252,7 @@ static void emit_function(struct emitter *emitter, struct ir_function *function)
 
 static enum kernel_size size_of(const struct module *module) {
     enum { LARGEST_SMALL = 400, LARGEST_MEDIUM = 1500 }; // in instructions
-    uint64_t instructions = program_size(module);
+    uint32_t instructions = module->kernel->traits.instruction_count;
     bool is_simple =
         module->functions.count == 1 && !module->root->slots.count && !module->kernel->host_calls.count;
     if (is_simple && !module->overlaps_gathers && instructions <= LARGEST_SMALL)
@@ -278,10 +278,10 @@ void emit_kernel(struct module *module) {
     emit_library(arena, &source, &emitter.intrinsics);
     text_append(arena, &source, emitter.functions.bytes, emitter.functions.length);
     module->kernel->source = source.bytes;
+    module->kernel->traits.instruction_count = (uint32_t)program_size(module);
     module->kernel->traits.size = size_of(module);
     module->kernel->traits.is_large = module->is_large;
     module->kernel->traits.function_count = module->functions.count - 1;
-    module->kernel->traits.instruction_count = (uint32_t)program_size(module);
     const char *file = file_for_comment(&emitter, module->root->location.file);
     module->kernel->name =
         arena_format(arena, "%s_%u", identifier_from(&emitter, file), module->root->location.line);

@@ -119,6 +119,8 @@ struct runtime_row {
 extern const struct runtime_row runtime_rows[RUNTIME_OPERATION_COUNT];
 
 bool is_runtime(const struct ir_value *value, enum runtime_operation operation);
+// Whether it is one of the operations that give an aligned address on a stack.
+bool gives_stack_address(const struct ir_value *value);
 
 #ifdef __cplusplus
 }

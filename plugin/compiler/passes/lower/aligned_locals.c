@@ -52,10 +52,7 @@ static uint32_t count_zeros(const uint8_t *doubts, const struct ir_value *value)
     case IR_AND:
         return left > right ? left : right;
     default:
-        return is_runtime(value, RUNTIME_STACK_BASE) || is_runtime(value, RUNTIME_GROUP_STACK_BASE) ||
-                       is_runtime(value, RUNTIME_ERRNO_ADDRESS)
-                   ? MOST_ZEROS
-                   : 0;
+        return gives_stack_address(value) ? MOST_ZEROS : 0;
     }
 }
 

@@ -22,9 +22,7 @@ struct use {
 
 static void add_use(struct use *uses, struct ir_value *address, struct use use) {
     int64_t offset = 0;
-    const struct ir_value *base = strip_offsets(address, &offset);
-    while (base->opcode == IR_OFFSET)
-        base = base->operands[0];
+    const struct ir_value *base = object_of(strip_offsets(address, &offset));
     if (base->opcode != IR_PARAMETER)
         return;
     struct use *own = &uses[base->index];

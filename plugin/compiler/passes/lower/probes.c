@@ -74,7 +74,7 @@ static void probe_function(struct prober *prober, struct ir_function *function, 
     }
 }
 
-// The most instructions from the block's end to a probe, up to SHORTEST_STRETCH.
+// The most instructions from the block's end to a probe. A way round a loop counts as long enough.
 static uint32_t stretch_after(const struct ir_block *block, const uint32_t *stretches) {
     uint32_t most = 0;
     for (uint32_t i = 0; i < block->last->block_count; i++) {

@@ -179,8 +179,7 @@ static uint8_t infer_runtime(struct inference *inference, const struct duplicate
     if ((is_runtime(value, RUNTIME_HOST_CALL) || is_runtime(value, RUNTIME_HEAP_CALL)) &&
         may_hold_local(inference, IR_EITHER, IR_ALIAS_ANY))
         store_local(inference, IR_EITHER, IR_ALIAS_ANY);
-    if (is_runtime(value, RUNTIME_STACK_BASE) || is_runtime(value, RUNTIME_GROUP_STACK_BASE) ||
-        is_runtime(value, RUNTIME_ERRNO_ADDRESS))
+    if (gives_stack_address(value))
         return IR_LOCAL;
     return is_runtime(value, RUNTIME_DOMAIN_FIND) ? IR_NOWHERE
                                                   : IR_OUTER | join_operands(duplicate, value, 0);

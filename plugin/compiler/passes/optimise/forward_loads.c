@@ -20,12 +20,6 @@ struct knowledge {
     uint32_t count;
 };
 
-static const struct ir_value *object_of(const struct ir_value *pointer) {
-    while (pointer->opcode == IR_OFFSET)
-        pointer = pointer->operands[0];
-    return pointer;
-}
-
 static bool may_overlap(const struct content *one, const struct content *other) {
     if (one->base == other->base) {
         uint64_t distance = (uint64_t)one->offset - (uint64_t)other->offset;
