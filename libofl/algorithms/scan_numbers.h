@@ -19,6 +19,7 @@ struct PART(job) {
 // NOLINTEND(bugprone-macro-parentheses)
 #define OFL_SCAN_VALUE NUMBER
 #define OFL_SCAN_IF_TILED
+#define OFL_SCAN_HAS_OUTPUT 1
 #define OFL_SCAN_READ(job, index) from[index]
 #define OFL_SCAN_COMBINE(job, left, right) ((left) + (right))
 #define OFL_SCAN_WRITE(job, index, value) (to[index] = (value))

@@ -10,6 +10,7 @@ enum {
     OFL_SCAN_TILE_BYTES = 16 * 1024,
     OFL_SCAN_LARGEST_TILED = OFL_SCAN_TILE_BYTES / OFL_TILE_LANES,
     OFL_SCAN_ROWS = 16, // of as many lanes each
+    OFL_SCAN_BATCH = 4, // of a chunk's items
 };
 
 struct ofl_scan_plan {

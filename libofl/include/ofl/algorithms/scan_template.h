@@ -13,6 +13,7 @@
 //   OFL_SCAN_COPY_JOB(job, shared)         declares an iteration's copy of it, and `job` to point to that
 //   OFL_SCAN_VALUE                         the type that is combined
 //   OFL_SCAN_IF_TILED                      stands before a statement that needs VALUE to be plain bytes
+//   OFL_SCAN_HAS_OUTPUT                    a constant: false for a reduction, which has no second pass
 //   OFL_SCAN_READ(job, index)              an item
 //   OFL_SCAN_COMBINE(job, left, right)     both are lvalues
 //   OFL_SCAN_WRITE(job, index, value)
@@ -50,7 +51,7 @@ OFL_SCAN_TEMPLATE OFL_ALWAYS_INLINE OFL_SCAN_VALUE OFL_SCAN_NAME(scan_run)(OFL_S
 // A tile is scanned on three levels: each lane's run of items, each row of lanes, and the rows. What came
 // before it is combined into its first item.
 OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struct ofl_scan_plan plan,
-                                                 OFL_SCAN_VALUE *shared_totals, enum ofl_scan_pass pass) {
+                                                 OFL_SCAN_VALUE *shared_totals, enum ofl_scan_pass asked) {
     enum { ofl_run = OFL_ITEMS_A_LANE(sizeof(OFL_SCAN_VALUE), OFL_SCAN_TILE_BYTES) };
     const size_t count = plan.count;
     const size_t span = plan.span;
@@ -58,6 +59,7 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
     __offload_for (size_t group = 0; group < plan.parts; group++) {
         // What every iteration reads becomes an argument of the kernel.
         OFL_SCAN_COPY_JOB(job, shared_job);
+        const enum ofl_scan_pass pass = OFL_SCAN_HAS_OUTPUT ? asked : OFL_SCAN_TOTALS;
         OFL_SCAN_VALUE *totals = shared_totals;
         const OFL_SCAN_VALUE initial = job->initial;
         const uint32_t has_initial = plan.has_initial;
@@ -175,14 +177,28 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_tiles)(OFL_SCAN_JOB *shared_job, struc
     }
 }
 
+// Scans the chunk's items for as long as a whole batch is left. A CPU does so little for each that a test
+// would show in the time.
+#define OFL_SCAN_ITEMS(batch, shown)                                  \
+    for (; index + (batch) <= end; index += (batch)) {                \
+        for (size_t k = 0; k < (batch); k++) {                        \
+            OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index + k);      \
+            OFL_SCAN_VALUE next = OFL_SCAN_COMBINE(job, total, item); \
+            OFL_SCAN_VALUE result = (shown);                          \
+            OFL_SCAN_WRITE(job, index + k, result);                   \
+            total = next;                                             \
+        }                                                             \
+    }
+
 // For the second pass, a chunk's total has been replaced with all that comes before it.
 OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_chunks)(OFL_SCAN_JOB *shared_job, struct ofl_scan_plan plan,
-                                                  OFL_SCAN_VALUE *totals, enum ofl_scan_pass pass) {
+                                                  OFL_SCAN_VALUE *totals, enum ofl_scan_pass asked) {
     const size_t count = plan.count;
     const size_t span = plan.span;
     const int has_initial = plan.has_initial;
     __offload_for (size_t chunk = 0; chunk < plan.parts; chunk++) {
         OFL_SCAN_COPY_JOB(job, shared_job);
+        const enum ofl_scan_pass pass = OFL_SCAN_HAS_OUTPUT ? asked : OFL_SCAN_TOTALS;
         const size_t first = chunk * span;
         const size_t end = ofl_smaller(first + span, count);
         const int has_carry = pass != OFL_SCAN_TOTALS && (chunk != 0 || has_initial);
@@ -197,13 +213,12 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_chunks)(OFL_SCAN_JOB *shared_job, stru
         }
         if (!has_carry)
             OFL_SCAN_WRITE(job, first, total);
-        for (size_t index = first + !has_carry; index < end; index++) {
-            OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index);
-            OFL_SCAN_VALUE next = OFL_SCAN_COMBINE(job, total, item);
-            OFL_SCAN_VALUE result = pass == OFL_SCAN_INCLUSIVE ? next : total;
-            OFL_SCAN_WRITE(job, index, result);
-            total = next;
-        }
+        size_t index = first + !has_carry;
+        if (pass == OFL_SCAN_INCLUSIVE)
+            OFL_SCAN_ITEMS(OFL_SCAN_BATCH, next)
+        else
+            OFL_SCAN_ITEMS(OFL_SCAN_BATCH, total)
+        OFL_SCAN_ITEMS(1, pass == OFL_SCAN_INCLUSIVE ? next : total)
     }
 }
 
@@ -232,6 +247,8 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_pass)(OFL_SCAN_JOB *job, struct ofl_sc
 #undef OFL_SCAN_COPY_JOB
 #undef OFL_SCAN_VALUE
 #undef OFL_SCAN_IF_TILED
+#undef OFL_SCAN_HAS_OUTPUT
+#undef OFL_SCAN_ITEMS
 #undef OFL_SCAN_READ
 #undef OFL_SCAN_COMBINE
 #undef OFL_SCAN_WRITE

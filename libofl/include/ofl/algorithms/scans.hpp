@@ -16,16 +16,23 @@ namespace ofl::algorithms {
 #define OFL_SCAN_COPY_JOB(job, shared) Job own_job = *(shared), *job = &own_job
 #define OFL_SCAN_VALUE typename Job::Total
 #define OFL_SCAN_IF_TILED if constexpr (Job::tiled_bytes != 0)
+#define OFL_SCAN_HAS_OUTPUT Job::has_output
 #define OFL_SCAN_READ(job, index) Job::Total::of((job)->read(index))
 #define OFL_SCAN_COMBINE(job, left, right) Job::Total::of((*(job)->operation)(*(left), *(right)))
 #define OFL_SCAN_WRITE(job, index, value) (job)->write(index, *(value))
 // clang-format on
 #include <ofl/algorithms/scan_template.h>
 
+struct NoWrite {
+    template <class T>
+    void operator()(size_t, T &) const {}
+};
+
 template <class T, class Operation, class Read, class Write>
 struct ScanJob {
     using Total = Cell<T>;
     static constexpr size_t tiled_bytes = is_plain_bytes<T, OFL_SCAN_LARGEST_TILED> ? sizeof(T) : 0;
+    static constexpr bool has_output = !std::is_same_v<Write, NoWrite>;
 
     Total initial;
     Held<Operation> operation;
@@ -65,11 +72,6 @@ private:
     Job job;
     ofl_scan_plan plan;
     Workspace<Cell<T>> totals;
-};
-
-struct NoWrite {
-    template <class T>
-    void operator()(size_t, T &) const {}
 };
 
 template <class T, class Operation>
