@@ -119,12 +119,16 @@ static bool starts_with_any(const char *text, const char *const *prefixes) {
     return *prefixes;
 }
 
+bool is_system_object(const struct dl_phdr_info *object) {
+    static const char *const libraries[] = {
+        "libc.so",      "libm.so",     "libpthread.so", "libdl.so",      "libstdc++.so",
+        "libatomic.so", "libgcc_s.so", "libofl.so",     "linux-vdso.so", NULL};
+    return starts_with_any(basename(object->dlpi_name), libraries);
+}
+
 static int exports_from_system(struct dl_phdr_info *object, size_t size, void *name) {
     (void)size;
-    static const char *const libraries[] = {"libc.so",      "libm.so",      "libpthread.so", "libdl.so",
-                                            "libstdc++.so", "libatomic.so", "libgcc_s.so",   NULL};
-    const char *slash = strrchr(object->dlpi_name, '/');
-    return slash && starts_with_any(slash + 1, libraries) && object_exports(object, name);
+    return is_system_object(object) && object_exports(object, name);
 }
 
 // The prefixes cover what is linked statically.

@@ -15,7 +15,8 @@ bool object_exports(const struct dl_phdr_info *object, const char *name);
 
 // Whether the object calls a function `name` of another.
 bool object_imports(const struct dl_phdr_info *object, const char *name);
-// Whether `name` belongs to libofl or to the libraries of C, C++ and the compiler, and not to the program.
+// Whether it belongs to libofl or to the libraries of C, C++ and the compiler, and not to the program.
+bool is_system_object(const struct dl_phdr_info *object);
 bool is_system_symbol(const char *name);
 
 // The bytes that a new thread's variable starts with, given this thread's. Those after the first

@@ -91,7 +91,8 @@ struct closure {
     LIST(struct lane_variable) lane_variables;
     LIST(thread_initialiser *) initialisers; // of variables that the launching thread must have constructed
     bool writes_thread_locals;
-    LIST(struct global_use) globals; // only on request
+    LIST(struct global_use) globals;   // only on request
+    LIST(const void *) opaque_callees; // likewise: those of the program's functions that have no IR
     struct thread_needs needs;
     atomic_bool watches_mutexes;  // see launch/host_mutexes.h
     uint32_t answers_relocation;  // plus one, if the code reads its launch_answers

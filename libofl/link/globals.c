@@ -43,6 +43,10 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
         if (is_among(symbol->name, library_states[state].users) && !is_listed(closure, (void *)state))
             LIST_PUSH(&closure->arena, closure->globals, {(void *)state, library_states[state].name, true});
     const void *address = record_symbols(member->record)[number].address;
+    bool is_function = symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL;
+    if (is_function && address && member->symbols[number].function == COMPILE_NONE &&
+        !is_system_symbol(symbol->name))
+        LIST_PUSH(&closure->arena, closure->opaque_callees, address);
     if (symbol->kind != IR_SYMBOL_VARIABLE || !address || is_listed(closure, address) ||
         strncmp(symbol->name, "_ZGV", 4) == 0 || is_system_symbol(symbol->name))
         return;

@@ -3,5 +3,5 @@
 
 #include "libofl/link/thread_needs.h"
 
-// Sets `closure->globals`.
+// Sets `closure->globals` and `closure->opaque_callees`.
 void list_globals(struct linked_code *code);

@@ -1,15 +1,20 @@
 // Links each function that a stream calls out of the plugin's view, to see what globals it uses. The plugin
 // has compared the uses that it could see with each other, so here one of each pair is such a function's.
+//
+// Code with no IR may keep anything in its globals, so each library of it counts as one that every call
+// writes.
 #include "libofl/abi/public.h"
 
 #include "libofl/abi/stream.h"
 #include "libofl/base/large_stack.h"
+#include "libofl/base/loaded_objects.h"
 #include "libofl/base/locks.h"
 #include "libofl/base/symbols.h"
 #include "libofl/link/closure.h"
 #include "libofl/link/registry.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 enum { PARTS_ARE_APART = 1, PARTS_SHARE };
 
@@ -17,6 +22,7 @@ struct use {
     uint32_t flags;
     const void *address;
     const char *name; // null if the plugin has seen it
+    bool is_library;
 };
 
 struct question {
@@ -31,6 +37,22 @@ struct question {
 
 static struct table verdicts; // by the hash of a question; under LOCK_BLOCKS
 
+// A replicated stage has declared that its calls may come in any order.
+static void add_library(struct question *question, uint32_t flags, const void *function) {
+    struct symbol_stubs stubs = symbol_stubs();
+    for (size_t i = 0; i < stubs.count; i++)
+        function = stubs.items[i].stub == function ? stubs.items[i].target : function;
+    struct dl_phdr_info object;
+    if (flags & OFFLOAD_USE_IS_REPLICATED || !object_at(function, &object) || is_system_object(&object))
+        return;
+    struct use use = {(flags & ~OFFLOAD_USE_CALLS) | OFFLOAD_USE_WRITES, object.dlpi_phdr,
+                      *object.dlpi_name ? basename(object.dlpi_name) : "the executable", true};
+    for (uint32_t i = 0; i < question->uses.count; i++)
+        if (question->uses.items[i].address == use.address && question->uses.items[i].flags == use.flags)
+            return;
+    LIST_PUSH(&question->arena, question->uses, use);
+}
+
 static void add_uses_of_function(struct question *question, struct use call) {
     struct failure ignored;
     failure_clear(&ignored);
@@ -41,8 +63,13 @@ static void add_uses_of_function(struct question *question, struct use call) {
         uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0) |
                          (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0);
         LIST_PUSH(&question->arena, question->uses,
-                  {flags, global->address, arena_string(&question->arena, global->name)});
+                  {flags, global->address, arena_string(&question->arena, global->name), false});
     }
+    for (uint32_t i = 0; closure && i < closure->opaque_callees.count; i++)
+        add_library(question, call.flags | (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0),
+                    closure->opaque_callees.items[i]);
+    if (!closure)
+        add_library(question, call.flags, call.address);
     closure_release(closure);
 }
 
@@ -59,7 +86,7 @@ static bool add_targets(void *argument) {
     for (uint32_t i = 0; targets && i < targets->count; i++)
         if (targets->items[i]->is_address_taken)
             LIST_PUSH(&search->question->arena, search->question->uses,
-                      {flags, targets->items[i]->address, NULL});
+                      {flags, targets->items[i]->address, NULL, false});
     return true;
 }
 
@@ -85,7 +112,7 @@ static bool disturbs(const struct use *write, const struct use *other) {
             (uintptr_t)write->address > OFFLOAD_STATE_OF_RANDOM);
 }
 
-static const char *find_shared(struct question *question) {
+static const struct use *find_shared(struct question *question) {
     for (uint32_t i = 0; i < question->count; i++)
         if (question->uses.items[i].flags & OFFLOAD_USE_CALLS_BY_KEY)
             add_calls_with_key(question, question->uses.items[i]);
@@ -96,7 +123,7 @@ static const char *find_shared(struct question *question) {
     for (uint32_t i = 0; i < question->uses.count; i++)
         for (uint32_t k = 0; k < question->uses.count; k++)
             if (disturbs(&uses[i], &uses[k]))
-                return uses[i].name ? uses[i].name : uses[k].name;
+                return &uses[uses[i].name ? i : k];
     return NULL;
 }
 
@@ -106,7 +133,7 @@ static bool answer(void *argument) {
     for (uint32_t i = 0; i < question->count; i++) {
         uint32_t flags = va_arg(question->arguments, uint32_t);
         const void *address = va_arg(question->arguments, const void *);
-        LIST_PUSH(&question->arena, question->uses, {flags, address, NULL});
+        LIST_PUSH(&question->arena, question->uses, {flags, address, NULL, false});
         key = ir_hash(key, (uint64_t[]){flags, (uintptr_t)address}, 2 * sizeof(uint64_t));
     }
     lock(LOCK_BLOCKS);
@@ -114,11 +141,15 @@ static bool answer(void *argument) {
     unlock(LOCK_BLOCKS);
     if (question->verdict)
         return true;
-    const char *shared = find_shared(question);
+    const struct use *shared = find_shared(question);
     question->verdict = shared ? PARTS_SHARE : PARTS_ARE_APART;
-    if (shared) {
+    if (shared && shared->is_library) {
+        note("%s:%u: this stream runs one item at a time: two of its parts call code in %s that was built "
+             "without the plugin; if the calls share nothing, give one of the stages Replicate(1)",
+             question->file, question->line, shared->name);
+    } else if (shared) {
         char name[256];
-        symbol_demangle(shared, name, sizeof name);
+        symbol_demangle(shared->name, name, sizeof name);
         note("%s:%u: this stream runs one item at a time: a function that it calls shares '%s' with another "
              "part or item",
              question->file, question->line, name);

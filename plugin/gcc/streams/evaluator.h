@@ -70,6 +70,8 @@ private:
     static bool is_range(const Arguments &arguments);
     void note_unseen(tree callee);
     void call_function_object(tree method, const Paths &objects, tree call);
+    void connect_arguments(const Arguments &arguments);
+    Paths connect_result(const Paths &memory, tree type, const Arguments &arguments);
     Paths call_unseen(const Call &call, const Arguments &arguments, tree node);
 
     const StreamTrees &stream_;

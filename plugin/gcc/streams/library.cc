@@ -47,6 +47,13 @@ bool is_from_library(tree function) {
     return DECL_IN_SYSTEM_HEADER(function) ? !LAMBDA_FUNCTION_P(function) : fndecl_built_in_p(function);
 }
 
+bool may_be_installed(tree function) {
+    return DECL_EXTERNAL(function) && !DECL_DECLARED_INLINE_P(function) && !get_template_info(function) &&
+           !TREE_READONLY(function) && !fndecl_built_in_p(function) && !decl_in_std_namespace_p(function) &&
+           !DECL_IS_UNDECLARED_BUILTIN(function) && !DECL_CXX_CONSTRUCTOR_P(function) &&
+           !DECL_CXX_DESTRUCTOR_P(function) && !is_runtime_call(function);
+}
+
 bool is_pointer_like(tree type) {
     return POINTER_TYPE_P(type) ||
            has_one_of(class_name(type), {"iterator", "string_view", "reference_wrapper"}) ||
@@ -108,6 +115,12 @@ bool refers_elsewhere(tree type) {
     return is_pointer_like(type) || has_one_of(class_name(type), {"shared_ptr", "initializer_list"});
 }
 
+bool has_unseen_members(tree type) {
+    return CLASS_TYPE_P(type) && TYPE_NAME(type) &&
+           !DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) &&
+           (!COMPLETE_TYPE_P(type) || (TYPE_POLYMORPHIC_P(type) && !CLASSTYPE_FINAL(type)));
+}
+
 bool may_hold_pointers(tree type) {
     type = strip_array_types(type);
     if (refers_elsewhere(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type)))
@@ -115,6 +128,8 @@ bool may_hold_pointers(tree type) {
     if (!CLASS_TYPE_P(type) || !TYPE_NAME(TYPE_MAIN_VARIANT(type)) ||
         (DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) && class_name(type) != "pair"))
         return false;
+    if (has_unseen_members(type))
+        return true;
     for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && may_hold_pointers(TREE_TYPE(field)))
             return true;

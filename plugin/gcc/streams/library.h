@@ -4,6 +4,8 @@
 #include "plugin/gcc/gcc.h"
 
 bool is_from_library(tree function);
+// Whether such a function may be another library's, whose headers are among the system's.
+bool may_be_installed(tree function);
 
 // A pointer, a reference, an iterator or a view.
 bool is_pointer_like(tree type);
@@ -23,6 +25,8 @@ bool is_identity(tree function);
 
 // A pointer or a class that stands for one, and does not own what it leads to alone.
 bool refers_elsewhere(tree type);
+// Whether it is a class of the program's that is incomplete, or whose virtual methods a derived one may have.
+bool has_unseen_members(tree type);
 // Whether a value of the type may lead outside itself. A container's elements count as its own.
 bool may_hold_pointers(tree type);
 // What such a value leads to, or null if that is unknown.

@@ -153,6 +153,9 @@ Meeting meeting_by_type(const Reach &one, const Reach &other, const Counters &co
     return Meeting::NEVER;
 }
 
+// What members that are out of view may point to.
+#define ANY_TYPE void_type_node
+
 // What the pointers in an object of the program's own class could change, and theirs in turn. Bytes could be
 // anything, and are most often the object's own buffer.
 void add_types_behind(tree type, std::set<tree> &types) {
@@ -168,6 +171,8 @@ void add_types_behind(tree type, std::set<tree> &types) {
             add_types_behind(plain, types);
         return;
     }
+    if (has_unseen_members(type))
+        types.insert(ANY_TYPE);
     for (tree field = CLASS_TYPE_P(type) ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field))
             add_types_behind(TREE_TYPE(field), types);
@@ -190,7 +195,8 @@ bool meets_behind(const Reach &deep, const Reach &other, const Counters &counter
         add_types_behind(type_at_end(other.path), reached);
     if (tree target = other.path.steps[last_pointee(other.path)].type)
         reached.insert(TYPE_MAIN_VARIANT(target));
-    return std::any_of(reached.begin(), reached.end(), [&](tree type) { return behind.count(type); });
+    return behind.count(ANY_TYPE) ||
+           std::any_of(reached.begin(), reached.end(), [&](tree type) { return behind.count(type); });
 }
 
 } // namespace

@@ -237,11 +237,38 @@ static tree state_of_descriptor(const Sum &descriptor) {
     return is_named ? DECL_NAME(variable) : get_identifier(("file " + std::to_string(number)).c_str());
 }
 
+// What sets a stream up may leave any of its pointers in any object that it can change.
+void Evaluator::connect_arguments(const Arguments &arguments) {
+    for (const Argument &holder : arguments) {
+        tree target = pointee_of(holder.type);
+        if (!target || TYPE_READONLY(target) || !may_hold_pointers(target))
+            continue;
+        for (const Argument &other : arguments)
+            if (&other != &holder && may_hold_pointers(other.type))
+                store(holder.value, other.value);
+    }
+}
+
+// Or in the memory that it gives, which may also be a part of what it was given. `type` may be null.
+Paths Evaluator::connect_result(const Paths &memory, tree type, const Arguments &arguments) {
+    Paths result = memory;
+    for (const Argument &argument : arguments) {
+        if (!may_hold_pointers(argument.type))
+            continue;
+        if (!type || may_hold_pointers(type))
+            store(memory, argument.value);
+        tree given = pointee_of(argument.type);
+        if (given && (!TYPE_READONLY(given) || (type && TYPE_READONLY(type))))
+            result += whole_ranges(argument.value);
+    }
+    return result;
+}
+
 Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree node) {
     const bool is_library = call.is_known();
     if (!call.function && call.type && FUNC_OR_METHOD_TYPE_P(call.type))
         note_unseen(get_identifier(key_of_target(cp_get_callee(node)).c_str()));
-    else if (call.function && !is_library)
+    else if (call.function && (!is_library || may_be_installed(call.function)))
         note_unseen(call.function);
     if (is_library && uses_descriptor(call.function) && !arguments.empty() && is_steady(arguments[0].number))
         touch(variable_path(state_of_descriptor(arguments[0].number)), true);
@@ -268,6 +295,8 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
                                           ? load(arguments[index].value, TREE_TYPE(arguments[index].type))
                                           : arguments[index].value);
     }
+    if (!is_library && !is_in_item())
+        connect_arguments(arguments);
     tree result = call.type && FUNC_OR_METHOD_TYPE_P(call.type) ? TREE_TYPE(call.type) : NULL_TREE;
     if (!result || !may_hold_pointers(result))
         return {};
@@ -280,5 +309,5 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
     if (is_in_item())
         in_stream_results_.insert(memory.begin()->root);
     touch(memory, writes || given.empty() || is_library, true);
-    return memory;
+    return is_library || is_in_item() ? memory : connect_result(memory, pointee_of(result), arguments);
 }

@@ -290,6 +290,105 @@ static void through_objects(Source &source, const Sink &sink, const std::functio
     EXPECT(sum == 10 + 6 + 6);
 }
 
+struct Producer {
+    virtual void produce(int value) = 0;
+};
+
+struct Consumer {
+    virtual int consume() const = 0;
+};
+
+static Producer *make_producer(int *cell);
+static Consumer *make_consumer(const int *cell);
+
+struct Ends {
+    Producer *producer;
+    Consumer *consumer;
+};
+
+static void through_interfaces(Producer &producer, const Consumer &consumer, const int *cell, const Ends &ends) {
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        producer.produce(i);                                     // expect-warning: changes what 'producer'
+        [[spar::Stage]] sum += consumer.consume();
+    }
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        producer.produce(i);                                     // expect-warning: changes what 'producer'
+        [[spar::Stage]] sum += *cell;
+    }
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        ends.producer->produce(i);                               // expect-warning: changes what 'producer'
+        [[spar::Stage]] sum += ends.consumer->consume();
+    }
+    EXPECT(sum == 3 * 6);
+}
+
+static void apart_behind_interfaces(Producer &__restrict producer, const Consumer &consumer) {
+    int sum = 0;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        producer.produce(i);
+        [[spar::Stage]] sum += consumer.consume();
+    }
+    EXPECT(sum == 4 * 5);
+}
+
+static void through_factories() {
+    int cell = 0;
+    int sum = 0;
+    Producer *producer = make_producer(&cell);
+    Consumer *consumer = make_consumer(&cell);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        producer->produce(i);                                    // expect-warning: changes what
+        [[spar::Stage]] sum += consumer->consume();
+    }
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        producer->produce(i);                                    // expect-warning: changes what
+        [[spar::Stage]] sum += cell;
+    }
+    EXPECT(sum == 2 * 6);
+    through_interfaces(*producer, *consumer, &cell, {producer, consumer});
+    const int other = 5;
+    consumer = make_consumer(&other);
+    apart_behind_interfaces(*producer, *consumer);
+    Producer *lone_producer = make_producer(&cell);
+    Consumer *lone_consumer = make_consumer(&other);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        lone_producer->produce(i);
+        [[spar::Stage]] sum += lone_consumer->consume();
+    }
+    EXPECT(sum == 2 * 6 + 4 * 5);
+}
+
+struct Handle;
+static Handle *open_handle(int *cell);
+static void put(Handle *handle, int value);
+static void attach(Source *source, Node *node);
+static int *middle_of(int *numbers);
+
+static void through_setting_up() {
+    int cell = 0;
+    int sum = 0;
+    Handle *handle = open_handle(&cell);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        put(handle, i);                                          // expect-warning: changes what
+        [[spar::Stage]] sum += cell;
+    }
+    Node node = {0, nullptr};
+    Source source = {};
+    attach(&source, &node);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        source.step();                                           // expect-warning: changes what
+        [[spar::Stage]] sum += node.value;
+    }
+    int numbers[3] = {};
+    int *middle = middle_of(numbers);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        *middle = i;                                             // expect-warning: changes what
+        [[spar::Stage]] sum += numbers[1];
+    }
+    EXPECT(sum == 6 + 10 + 6);
+}
+
 static void through_holders() {
     Node node = {0, nullptr};
     Source source = {&node};
@@ -351,6 +450,46 @@ static int *make_number(int value) {
     return new int(value);
 }
 
+static Producer *make_producer(int *cell) {
+    static struct : Producer {
+        void produce(int value) override { *cell = value; }
+        int *cell = nullptr;
+    } made;
+    made.cell = cell;
+    return &made;
+}
+
+static Consumer *make_consumer(const int *cell) {
+    static struct : Consumer {
+        int consume() const override { return *cell; }
+        const int *cell = nullptr;
+    } made;
+    made.cell = cell;
+    return &made;
+}
+
+struct Handle {
+    int *cell;
+};
+
+static Handle *open_handle(int *cell) {
+    static Handle handle;
+    handle.cell = cell;
+    return &handle;
+}
+
+static void put(Handle *handle, int value) {
+    *handle->cell = value;
+}
+
+static void attach(Source *source, Node *node) {
+    source->node = node;
+}
+
+static int *middle_of(int *numbers) {
+    return numbers + 1;
+}
+
 void Source::step() {
     node->value++;
 }
@@ -386,5 +525,7 @@ int main() {
     through_data();
     through_unseen_functions();
     through_holders();
+    through_setting_up();
+    through_factories();
     thread_locals();
 }
