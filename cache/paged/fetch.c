@@ -7,7 +7,7 @@
 //   5. compare the rest with their twins, and send what differs
 //   6. send the pages that the frames lack
 
-#include "cache/paged/state.h"
+#include "cache/paged/stretches.h"
 #include "libofl/base/trace.h"
 
 #include <stdlib.h>

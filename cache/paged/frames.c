@@ -3,7 +3,7 @@
 // A line's *home* is its number modulo the number of frames. Lines that are at home lie in a row as they do
 // in host memory, in whatever order they were fetched, so a range can be used where it is with no lookups.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

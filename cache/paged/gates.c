@@ -7,7 +7,7 @@
 // A loop whose only such accesses are additions with unused results needs no gate. It has the cache to
 // itself, and the host merges its sums into whatever the words have become.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/deferred_signals.h"
 #include "libofl/base/pool.h"
 #include "libofl/device/backend.h"

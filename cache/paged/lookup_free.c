@@ -1,7 +1,8 @@
 // Brings the pieces of a kernel with no lookups up to date, and brings back what it writes.
 
 #include "cache/paged/lookup_free.h"
-#include "cache/paged/state.h"
+#include "cache/paged/stretches.h"
+#include "cache/paged/view.h"
 #include "cache/ranges/extents.h"
 
 // Less is not worth the difference that it makes to a launch that fails.

@@ -1,6 +1,6 @@
 // Serves a batch of misses, and then reads ahead of them.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/host_memory.h"
 
 #include <signal.h>

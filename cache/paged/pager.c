@@ -1,6 +1,6 @@
 // Makes the pager, and locks it.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/host_memory.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/backend.h"

@@ -4,7 +4,7 @@
 // tables grant all of it and its frames are in a row. Then a lookup could only hit, so the kernel need not
 // make it.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "cache/ranges/extents.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 // end, but a host call sees and changes them as it does any others. The first and last pages of a range also
 // hold other data, which follows the ordinary rules in the same frames.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/host_memory.h"
 
 #include <stdlib.h>

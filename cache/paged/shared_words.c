@@ -5,7 +5,7 @@
 // Otherwise only the words themselves cross. A load's result is also made *known* to the lanes, which need
 // not ask again while their copy has that value. The host watches such words, so that a poll ends.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/host_memory.h"
 #include "libofl/device/backend.h"
 

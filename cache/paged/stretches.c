@@ -1,7 +1,7 @@
 // Checks many tracked lines at once. Most of what a launch reads has not changed since the last, and taking
 // each such line through fetch.c would cost more than asking Linux about them all.
 
-#include "cache/paged/state.h"
+#include "cache/paged/stretches.h"
 #include "libofl/base/trace.h"
 
 // Fewer are scanned before other threads could wake, or could even start if they are awake.

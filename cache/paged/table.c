@@ -4,7 +4,7 @@
 // Only the host writes the tables. They are open-addressed, so a line that is evicted keeps its place until
 // all are dropped together.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/sizes.h"
 
 #include <stdlib.h>

@@ -6,7 +6,8 @@
 // A lane may be about to store through an entry that the host has just withdrawn. So a page counts as stored
 // to until a moment when no lane of the run is running.
 
-#include "cache/paged/state.h"
+#include "cache/paged/stretches.h"
+#include "cache/paged/view.h"
 #include "libofl/base/deferred_signals.h"
 
 #include <stdlib.h>

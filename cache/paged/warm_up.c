@@ -1,7 +1,7 @@
 // The pager's own kernels are built twice: first with no lock held, and then quickly from the driver's cache.
 #include "cache/paged/warm_up.h"
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/device/background.h"
 #include "libofl/device/own_programs.h"
 

@@ -3,7 +3,7 @@
 // A lookup there could only hit, so long as the view loses nothing during the slice. That rules out kernels
 // that acquire, and lanes whose lines may be evicted while they wait.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/device/backend.h"
 
 #include <string.h>

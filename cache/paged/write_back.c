@@ -4,7 +4,7 @@
 // blocks that differ cross. Otherwise whole pages do. Either way the host stores just the bytes that differ
 // from the twin, since its threads may be writing the others.
 
-#include "cache/paged/state.h"
+#include "cache/paged/view.h"
 #include "libofl/base/trace.h"
 
 #include <string.h>
