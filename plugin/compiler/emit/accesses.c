@@ -49,6 +49,15 @@ static const char *array_element(struct emitter *emitter, const struct ir_value 
                         scalar_type_name(emitter, part->type), part->address);
 }
 
+// A wait on a mapped word must end if another lane has failed. The macros of other accesses see to that.
+static void emit_watched(struct emitter *emitter, const struct ir_value *access, const char *statement) {
+    bool may_wait = (access->flags & (IR_ATOMIC | IR_MAPPED | IR_NEVER_WAITS)) == (IR_ATOMIC | IR_MAPPED) &&
+                    emitter->is_used[access->id];
+    if (may_wait)
+        stopping_site(emitter, access, NULL);
+    emit_line(emitter, may_wait ? "OFL_MAY_WAIT(true, %s);" : "%s;", statement);
+}
+
 // `data` is where a load puts the part, or what a store writes.
 static void emit_part(struct emitter *emitter, const struct ir_value *access, struct part part,
                       const char *data) {
@@ -64,9 +73,11 @@ static void emit_part(struct emitter *emitter, const struct ir_value *access, st
         }
         return;
     }
-    emit_line(emitter, "OFL_%s%s(%s, %u, %s, %s, %u);", is_load ? "LOAD" : "STORE",
-              variant_suffix(access, &part), space_name(emitter, access), ir_type_bits(part.type),
-              is_load ? data : part.address, is_load ? part.address : data, access_site(emitter, access));
+    emit_watched(emitter, access,
+                 arena_format(emitter->arena, "OFL_%s%s(%s, %u, %s, %s, %u)", is_load ? "LOAD" : "STORE",
+                              variant_suffix(access, &part), space_name(emitter, access),
+                              ir_type_bits(part.type), is_load ? data : part.address,
+                              is_load ? part.address : data, access_site(emitter, access)));
 }
 
 static struct part whole_of(struct emitter *emitter, const struct ir_value *access, enum ir_type type) {
@@ -138,11 +149,13 @@ static void emit_atomic(struct emitter *emitter, const struct ir_value *atomic) 
                   operand_text(emitter, split_address(atomic->operands[0]).root), address,
                   atomic->index == IR_UPDATE_SUB ? "-" : "", value, site);
     else if (atomic->flags & IR_MAPPED && atomic->opcode == IR_ATOMIC_UPDATE)
-        emit_line(emitter, "OFL_MAPPED_ATOMIC(%s, %u, %s, %s, %s, 0);", updates[atomic->index], bits, old,
-                  address, value);
+        emit_watched(emitter, atomic,
+                     arena_format(emitter->arena, "OFL_MAPPED_ATOMIC(%s, %u, %s, %s, %s, 0)",
+                                  updates[atomic->index], bits, old, address, value));
     else if (atomic->flags & IR_MAPPED)
-        emit_line(emitter, "OFL_MAPPED_ATOMIC(compare, %u, %s, %s, %s, %s);", bits, old, address,
-                  bits_of(emitter, atomic->operands[2]), value);
+        emit_watched(emitter, atomic,
+                     arena_format(emitter->arena, "OFL_MAPPED_ATOMIC(compare, %u, %s, %s, %s, %s)", bits, old,
+                                  address, bits_of(emitter, atomic->operands[2]), value));
     else if (is_array(atomic->operands[0]) && atomic->opcode == IR_ATOMIC_UPDATE)
         emit_line(emitter, "OFL_SCRATCH_ATOMIC(%s, %d, %s, %s, %s);", updates[atomic->index], is_used, old,
                   address, value);

@@ -2,9 +2,10 @@
 //
 //   old = atomic a[k]   =>   old = 4 * k < ofl_resident_bytes(a) ? mapped atomic a[k] : atomic a[k]
 //
-// No thread of the host shares such a word. The usual way reads the gate and the launch's stop word each
-// time, and all of a GPU's lanes queue for those. Needs the root to be the kernel.
+// No thread of the host shares such a word. The usual way looks it up and goes through the gate each
+// time, and all of a GPU's lanes queue for that. Needs the root to be the kernel.
 #include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/passes/atomics/waitless_atomics.h"
 #include "plugin/compiler/passes/lookups/windows.h"
 #include "plugin/compiler/passes/passes.h"
 
@@ -38,12 +39,22 @@ static void add_short_way(struct ir_value *atomic, const struct window *window) 
     ir_jump(&usual, rest);
 }
 
+static bool may_lock(const struct ir_function *kernel) {
+    IR_FOR_ALL_INSTRUCTIONS (value, kernel)
+        if (value->opcode == IR_FENCE || (value->flags & (IR_ATOMIC | IR_RELAXED)) == IR_ATOMIC)
+            return true;
+    return false;
+}
+
 void index_resident_atomics(struct module *module) {
     struct windows windows = {0};
     LIST(struct indexed_atomic) chosen = {0};
+    // A lock's loop must keep its shape for the passes that follow, and so must a poll that suspends.
+    bool takes_waits = module->options->maps_ranges && !module->options->suspends && !module->is_large &&
+                       !may_lock(module->root);
     IR_FOR_ALL_INSTRUCTIONS (value, module->root) {
-        if ((value->flags & (IR_NEVER_WAITS | IR_MAPPED | IR_DEFERRED)) != IR_NEVER_WAITS ||
-            chosen.count == MOST_ATOMICS)
+        bool is_suitable = value->flags & IR_NEVER_WAITS || (takes_waits && is_atomic_word(module, value));
+        if (!is_suitable || value->flags & (IR_MAPPED | IR_DEFERRED) || chosen.count == MOST_ATOMICS)
             continue;
         struct window *window = window_for(&windows, value, ir_type_size(accessed_type(value)));
         if (window)
