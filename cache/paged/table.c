@@ -73,8 +73,7 @@ void destroy_tables(struct view *view) {
     release_memory(view->lines, host_bytes(view));
 }
 
-// The line's place, or the free one where it belongs.
-static struct line *probe(const struct view *view, uint32_t number) {
+struct line *place_of_line(const struct view *view, uint32_t number) {
     uint32_t mask = view->table_entries - 1;
     uint32_t place = number & mask;
     while (view->lines[place].number && view->lines[place].number != number)
@@ -83,7 +82,7 @@ static struct line *probe(const struct view *view, uint32_t number) {
 }
 
 struct line *find_line(const struct view *view, uint32_t number) {
-    struct line *line = probe(view, number);
+    struct line *line = place_of_line(view, number);
     return line->number && line->frame != NO_FRAME ? line : NULL;
 }
 
@@ -109,10 +108,26 @@ static void list_line(struct view *view, struct line *line) {
     list->items[list->count++] = line->number;
 }
 
+// For a line that is new in this place.
+static void note_used(struct view *view, const struct line *place, uint32_t number) {
+    bool is_displaced = place - view->lines != (number & (view->table_entries - 1));
+    view->used.items[view->used.count++] = number;
+    view->displaced += is_displaced;
+    view->has_new_loser |= is_displaced;
+}
+
+void insert_line(struct view *view, const struct line *line) {
+    struct line *place = place_of_line(view, line->number);
+    note_used(view, place, line->number);
+    note_change(view, place);
+    *place = *line;
+    place->is_changed = place->has_new_writable = true;
+}
+
 struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit) {
     if (address < OFL_LINE_BYTES || address >> OFL_ADDRESS_BITS)
         return NULL;
-    struct line *line = probe(view, number_of(address));
+    struct line *line = place_of_line(view, number_of(address));
     if (line->number && line->frame != NO_FRAME)
         return line;
     uint32_t frame = frame_for(view->pager, number_of(address), frame_limit);
@@ -121,7 +136,7 @@ struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit)
     if (line->number)
         view->evicted--;
     else
-        view->used.items[view->used.count++] = number_of(address);
+        note_used(view, line, number_of(address));
     line->number = number_of(address);
     line->frame = frame;
     if (view->pager->frames[frame].resident == ALL_PAGES && line->listing != LISTING_ORDINARY)
@@ -223,9 +238,9 @@ void publish_entries(struct view *view) {
 }
 
 // A line can be found only while those before it in its chain are there.
-void drop_lines(struct view *view) {
+void clear_places(struct view *view) {
     for (uint32_t k = 0; k < view->used.count; k++)
-        view->used.items[k] = probe(view, view->used.items[k]) - view->lines;
+        view->used.items[k] = place_of_line(view, view->used.items[k]) - view->lines;
     for (uint32_t k = 0; k < view->used.count; k++) {
         struct line *line = &view->lines[view->used.items[k]];
         note_change(view, line);
@@ -234,6 +249,11 @@ void drop_lines(struct view *view) {
     }
     view->used.count = 0;
     view->missed.count = 0;
+    view->displaced = 0;
+}
+
+void drop_lines(struct view *view) {
+    clear_places(view);
     view->evicted = 0;
     view->ordinary.count = 0;
     memset(view->listed, 0, sizeof view->listed);
@@ -256,7 +276,7 @@ static enum listing listing_of(const struct pager *pager, const struct line *lin
 static void keep_ordinary_lines(struct view *view) {
     uint32_t count = 0;
     for (uint32_t k = 0; k < view->ordinary.count; k++) {
-        struct line *line = probe(view, view->ordinary.items[k]);
+        struct line *line = place_of_line(view, view->ordinary.items[k]);
         set_listing(view, line, listing_of(view->pager, line));
         if (line->listing == LISTING_ORDINARY)
             view->ordinary.items[count++] = line->number;
@@ -281,7 +301,7 @@ const struct index_list *ordinary_lines(struct view *view) {
     uint64_t returns = pager->returns;
     bool is_current = list_returned_lines(view, returns) && view->generation == pager->generation;
     for (uint32_t k = 0; k < view->used.count && !is_current; k++)
-        list_line(view, probe(view, view->used.items[k]));
+        list_line(view, place_of_line(view, view->used.items[k]));
     if (!is_current || view->takings != takings || view->kept != view->ordinary.count)
         keep_ordinary_lines(view);
     if (!view->is_sorted)

@@ -72,6 +72,8 @@ struct view {
     struct index_list changed;  // places
     struct index_list missed;   // the last misses: a place times two, plus one for a write
     uint32_t evicted;
+    uint32_t displaced;             // lines that are not in their first place
+    bool has_new_loser;             // since places were last settled
     uint32_t listed[LISTING_COUNT]; // how many lines have each but the first
     bool is_sorted;                 // `ordinary` is
     uint32_t kept;                  // its length, when lines were last taken off it
@@ -156,6 +158,8 @@ void destroy_tables(struct view *view);
 // And opens the gate.
 void clear_claims(struct view *view);
 size_t gate_offset(const struct view *view);
+// The line's place, or the free one where it belongs.
+struct line *place_of_line(const struct view *view, uint32_t number);
 // Null if the view lacks it.
 struct line *find_line(const struct view *view, uint32_t number);
 // The same, but it adds the line if there is a frame for it below the limit.
@@ -167,12 +171,20 @@ uint64_t entry_of(const struct pager *pager, const struct line *line, page_set p
 bool runs_on(const struct view *view, const struct line *line, bool for_stores);
 // Sends the entries that have changed, after all transfers so far.
 void publish_entries(struct view *view);
+// The first takes every line out of its place, and the second puts one back.
+void clear_places(struct view *view);
+void insert_line(struct view *view, const struct line *line);
 // Without writing back.
 void drop_lines(struct view *view);
 // The numbers of the lines that are not wholly resident or held, in order. Some may have been evicted.
 const struct index_list *ordinary_lines(struct view *view);
 // The lines that it leaves out count as used whenever their view was.
 void note_use_of_held_lines(const struct view *view);
+
+// places.c
+
+// No lane of the view may be running.
+void settle_places(struct view *view);
 
 // windows.c
 

@@ -363,6 +363,7 @@ struct view *view_open(struct cache_request *request, uint32_t lanes) {
     view->is_alone = lanes == 1 && !request->kernel->traits.holds_addresses;
     view->has_acquired = false;
     view->window_count = 0;
+    settle_places(view);
     choose_gate(view);
     if (!want_granted(view))
         drop_lines(view);
