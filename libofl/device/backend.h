@@ -35,6 +35,8 @@ enum capability {
     LEAN_CALLS = 1 << 8,
     // One library does all but compile, and frees only what it has allocated: see driver_apart.h.
     SELF_CONTAINED_DRIVER = 1 << 9,
+    // A wait for a later command tells of a kernel's failure too, which OpenCL does not promise.
+    QUEUE_FAILS_AS_ONE = 1 << 10,
 };
 
 enum { MOST_REGISTER_CHOICES = 4 };

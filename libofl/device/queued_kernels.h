@@ -8,14 +8,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Enqueues a kernel and gives its event, or returns false.
+// Enqueues a kernel and gives its event, unless `event` is null; or returns false.
 typedef bool kernel_enqueuer(void *context, cl_event *event);
 
 // Calls the function once few enough kernels are unfinished. await_queued_kernels waits for that call too.
-// Returns the kernel's number, or 0.
-uint64_t queue_kernel(cl_command_queue queue, kernel_enqueuer *enqueue, void *context);
+// `nanoseconds` is the kernel's time, or 0 if only an event of its own would tell of its failure. Returns the
+// kernel's number, or 0.
+uint64_t queue_kernel(cl_command_queue queue, int64_t nanoseconds, kernel_enqueuer *enqueue, void *context);
 // Waits for them, unless they are in this queue, which may be null.
 void await_queued_kernels(cl_command_queue unless_in);
+// Comes before any other kernel goes behind them, so that a wait for them is not one for that too.
+void mark_queued_kernels(void);
 // Waits for those that are enqueued by now, on behalf of something that could see what they wrote.
 void await_queued_results(void);
 // The number of the last kernel that such a call had to wait for with no other beside it, or 0.

@@ -168,9 +168,11 @@ struct kernel_arguments slice_arguments(const struct execution *execution) {
     struct view_buffers cache = execution->view ? view_buffers(execution->view) : (struct view_buffers){0};
     if (execution->footprint)
         cache = (struct view_buffers){.frames = footprint_frames(execution->footprint)};
+    // A driver spends time on each buffer that it is given.
+    cl_mem partials = execution->plan.partial_words ? resources->partials.memory : NULL;
     return (struct kernel_arguments){
-        .buffers = {resources->launch.memory, resources->mailbox.memory, resources->partials.memory,
-                    resources->stacks.memory, cache.table, cache.frames, cache.spill},
+        .buffers = {resources->launch.memory, resources->mailbox.memory, partials, resources->stacks.memory,
+                    cache.table, cache.frames, cache.spill},
         .copy = copies_launch(execution) ? execution->launch : NULL,
         .copy_bytes = execution->launch_bytes,
     };
@@ -193,6 +195,7 @@ static void serve_slice(struct execution *execution) {
     execution->stop = OFL_STOP_NONE;
     execution->event = NULL;
     execution->has_finished = false;
+    mark_queued_kernels();
     struct sampler sampler;
     sampler_start(&sampler, execution);
     execution->device->backend->run_slice(execution);

@@ -44,10 +44,7 @@ static bool enqueue(void *context, cl_event *event) {
     arguments.buffers[MAILBOX_BUFFER] = execution->resources->unread_mailbox.memory;
     cl_int status = enqueue_slice(execution, &arguments, event);
     pager_unpin_frames(execution->device);
-    if (status != CL_SUCCESS)
-        return false;
-    clFlush(execution->resources->queue);
-    return true;
+    return status == CL_SUCCESS;
 }
 
 static bool is_paused(struct queueing *queueing) {
@@ -72,7 +69,8 @@ bool try_to_queue(struct execution *execution) {
     if (!buffer_reserve(&execution->resources->unread_mailbox, execution->device, BUFFER_ON_DEVICE,
                         sizeof(struct ofl_mailbox), &ignored))
         return false;
-    uint64_t number = queue_kernel(execution->resources->queue, enqueue, execution);
+    int64_t time = device_can(execution->device, QUEUE_FAILS_AS_ONE) ? queueing->timed_nanoseconds : 0;
+    uint64_t number = queue_kernel(execution->resources->queue, time, enqueue, execution);
     if (!number)
         return false;
     queueing->last_kernel = number;

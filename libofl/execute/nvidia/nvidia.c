@@ -199,7 +199,8 @@ const struct backend nvidia_backend = {
     .matches = matches,
     .needs = FEATURE_OPENCL_1_2 | FEATURE_WIDE_ATOMICS | FEATURE_LIVE_MEMORY,
     .capabilities = LIVE_HOST_MEMORY | FULL_GROUPS | LAUNCH_AS_ARGUMENT | PERSISTENT_KERNEL |
-                    PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS | SELF_CONTAINED_DRIVER,
+                    PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS | SELF_CONTAINED_DRIVER |
+                    QUEUE_FAILS_AS_ONE,
     // The sizes of groups were chosen on an H200, and the rest are its own.
     .tuning = {.usual_group = 256,
                .lone_group = 512,
