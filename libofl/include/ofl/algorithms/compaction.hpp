@@ -14,45 +14,56 @@ template <class Iterator, class Output, class Test>
 struct Compaction {
     static constexpr uint32_t run = OFL_ITEMS_A_LANE(sizeof(uint32_t), OFL_SCAN_TILE_BYTES);
     static constexpr uint32_t word_bits = 64;
-    // A lane loads all its small elements before it stores any, so that the loads overlap.
+    // A lane loads a batch of small elements before it stores any, so that the loads overlap.
+    static constexpr uint32_t batch = 4;
     using Element = Value<Iterator>;
     static constexpr bool loads_ahead =
         is_plain_bytes<Element, 8> && takes_only_value<Value<Output>, Element>;
 
     // A lane's word has the answers for its run of neighbouring elements.
-    void test_tiles(uint16_t *shared_words) const noexcept {
-        __offload_for (size_t group = 0; group < plan.parts; group++) {
-            Compaction own = *this;
-            uint16_t *words = shared_words;
-            uint32_t answers[run * OFL_TILE_LANES];
-            uint32_t lane_counts[OFL_TILE_LANES];
-            for (size_t step = 0; step < own.plan.tiles_each; step++) {
-                const size_t tile = group * own.plan.tiles_each + step;
-                const size_t start = tile * own.plan.span;
-                const size_t limit = ofl_smaller(start + own.plan.span, own.plan.count);
-                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                    uint32_t loaded[run] = {};
-                    for (uint32_t k = 0; k < run; k++) {
-                        size_t index = start + lane + size_t{k} * OFL_TILE_LANES;
-                        if (index < limit)
-                            loaded[k] = own.test(index);
+    uint32_t test_tiles(uint16_t *shared_words) const noexcept {
+        uint32_t total = 0;
+        __offload_for (size_t group = 0; group < plan.parts; group++)
+            __reduce(+ : total) {
+                Compaction own = *this;
+                uint16_t *words = shared_words;
+                uint32_t answers[run * OFL_TILE_LANES];
+                uint32_t lane_counts[OFL_TILE_LANES];
+                for (size_t step = 0; step < own.plan.tiles_each; step++) {
+                    const size_t tile = group * own.plan.tiles_each + step;
+                    const size_t start = tile * own.plan.span;
+                    const size_t limit = ofl_smaller(start + own.plan.span, own.plan.count);
+                    __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                        // As in the scan, one test of the lane's last element mostly does for all.
+                        const size_t last = start + size_t{run - 1} * OFL_TILE_LANES + lane;
+                        if (last < limit) {
+                            uint32_t loaded[run];
+                            for (uint32_t k = 0; k < run; k++)
+                                loaded[k] = own.test(last - size_t{run - 1 - k} * OFL_TILE_LANES);
+                            for (uint32_t k = 0; k < run; k++)
+                                answers[lane + k * OFL_TILE_LANES] = loaded[k];
+                            continue;
+                        }
+                        for (uint32_t place = lane; place < run * OFL_TILE_LANES; place += OFL_TILE_LANES) {
+                            size_t index = start + place;
+                            answers[place] = index < limit && own.test(index);
+                        }
                     }
-                    for (uint32_t k = 0; k < run; k++)
-                        answers[lane + k * OFL_TILE_LANES] = loaded[k];
+                    __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
+                        uint32_t word = 0;
+                        for (uint32_t k = 0; k < run; k++)
+                            word |= answers[lane * run + k] << k;
+                        words[tile * OFL_TILE_LANES + lane] = static_cast<uint16_t>(word);
+                        lane_counts[lane] = (step ? lane_counts[lane] : 0) + __builtin_popcount(word);
+                    }
                 }
-                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++) {
-                    uint32_t word = 0;
-                    for (uint32_t k = 0; k < run; k++)
-                        word |= answers[lane * run + k] << k;
-                    words[tile * OFL_TILE_LANES + lane] = static_cast<uint16_t>(word);
-                    lane_counts[lane] = (step ? lane_counts[lane] : 0) + __builtin_popcount(word);
-                }
+                uint32_t chosen = 0;
+                __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++)
+                    __reduce(+ : chosen) chosen += lane_counts[lane];
+                own.counts[group] = chosen;
+                total += chosen;
             }
-            uint32_t chosen = 0;
-            __offload_for (uint32_t lane = 0; lane < OFL_TILE_LANES; lane++)
-                __reduce(+ : chosen) chosen += lane_counts[lane];
-            own.counts[group] = chosen;
-        }
+        return total;
     }
 
     // The lanes list a tile's chosen elements, and then share the list, so that neighbours write neighbouring
@@ -97,22 +108,24 @@ struct Compaction {
     OFL_ALWAYS_INLINE void copy_listed(const uint16_t *list, uint32_t lane, uint32_t chosen, uint32_t start,
                                        uint32_t copied) const {
         const auto last = static_cast<uint32_t>(plan.count - 1);
-        Cell<std::conditional_t<loads_ahead, Element, bool>> loaded[run];
-        for (uint32_t k = 0; k < run; k++) {
-            if constexpr (loads_ahead)
-                if (lane + k * OFL_TILE_LANES < chosen)
+        const auto source = [&](uint32_t place) __attribute__((always_inline)) {
+            return advanced(first, ofl_bounded_index(start + list[place], last));
+        };
+        uint32_t place = lane;
+        if constexpr (loads_ahead) {
+            for (; place < chosen; place += batch * OFL_TILE_LANES) {
+                Cell<Element> loaded[batch];
+                for (uint32_t k = 0; k < batch; k++)
                     loaded[k] = Cell<Element>::of(
-                        *advanced(first, ofl_bounded_index(start + list[lane + k * OFL_TILE_LANES], last)));
-        }
-        for (uint32_t k = 0; k < run; k++) {
-            uint32_t place = lane + k * OFL_TILE_LANES;
-            if (place >= chosen)
-                continue;
-            if constexpr (loads_ahead)
-                *advanced(to, ofl_bounded_index(copied + place, last_place)) = *loaded[k];
-            else
-                *advanced(to, ofl_bounded_index(copied + place, last_place)) =
-                    *advanced(first, ofl_bounded_index(start + list[place], last));
+                        *source(place + k * OFL_TILE_LANES < chosen ? place + k * OFL_TILE_LANES : place));
+                for (uint32_t k = 0; k < batch; k++)
+                    if (place + k * OFL_TILE_LANES < chosen)
+                        *advanced(to, ofl_bounded_index(copied + place + k * OFL_TILE_LANES, last_place)) =
+                            *loaded[k];
+            }
+        } else {
+            for (; place < chosen; place += OFL_TILE_LANES)
+                *advanced(to, ofl_bounded_index(copied + place, last_place)) = *source(place);
         }
     }
 
@@ -153,10 +166,7 @@ struct Compaction {
         uint32_t chosen = 0;
         if (plan.tiles_each) {
             Workspace<uint16_t> words(plan.parts * plan.tiles_each * OFL_TILE_LANES, OFL_FOR_TILE_TOTALS);
-            test_tiles(words.data());
-            ofl_update_host(counts, plan.parts * sizeof *counts);
-            for (size_t part = 0; part < plan.parts; part++)
-                chosen += counts[part];
+            chosen = test_tiles(words.data());
             last_place = chosen - 1;
             if (chosen != 0)
                 copy_tiles(words.data());
