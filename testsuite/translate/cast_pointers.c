@@ -37,6 +37,8 @@ static void compute(struct results *results, int one) {
     volatile joint_method chosen = (joint_method)assigned;
     KEEP(apply(chosen, &spring.joint, 3));
 
+#if __STDC_VERSION__ <= 201710L
     int (*volatile without_prototype)() = takes_nothing;
     KEEP(without_prototype(&spring));
+#endif
 }
