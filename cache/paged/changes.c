@@ -28,7 +28,7 @@ static cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, const struct 
 
 static bool build_kernels(struct changes *changes, const struct device *device) {
     struct failure ignored = {0};
-    cl_program program = build_own_program(device, embedded_cache_paged_changes_cl, &ignored);
+    cl_program program = load_own_program(device, embedded_cache_paged_changes_cl, &ignored);
     if (!program)
         return false;
     changes->compare = clCreateKernel(program, "compare", NULL);

@@ -1,4 +1,4 @@
-// The pager's own kernels are built twice: first with no lock held, and then quickly from the driver's cache.
+// The pager's own kernels are built with no lock held, so that it then finds them in a cache.
 #include "cache/paged/warm_up.h"
 
 #include "cache/paged/view.h"
@@ -12,7 +12,7 @@ bool pager_warm_up(struct device *device, const struct kernel *kernel, const str
     bool is_first = !device->pager;
     struct failure ignored = {0};
     cl_program program =
-        is_first ? build_own_program(device, embedded_cache_paged_changes_cl, &ignored) : NULL;
+        is_first ? load_own_program(device, embedded_cache_paged_changes_cl, &ignored) : NULL;
     if (program)
         clReleaseProgram(program);
     // Entering again keeps exit from leaving this thread behind with the lock.

@@ -5,12 +5,13 @@
 
 #include "libofl/base/files.h"
 #include "libofl/build/kernel_bytes.h"
-#include "libofl/build/program_cache.h"
 #include "libofl/device/background.h"
 #include "libofl/device/compiler_process.h"
 #include "libofl/device/driver_binaries.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/driver_lock.h"
+#include "libofl/device/opencl_errors.h"
+#include "libofl/device/program_cache.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -7,7 +7,7 @@
 #include "libofl/base/clock.h"
 #include "libofl/base/locks.h"
 #include "libofl/build/contest.h"
-#include "libofl/build/program_cache.h"
+#include "libofl/device/program_cache.h"
 #include "libofl/execute/geometry.h"
 #include "libofl/kernel/group_size.h"
 #include "plugin/compiler/ir/forms.h"

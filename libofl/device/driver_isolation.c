@@ -10,7 +10,6 @@
 #include "libofl/device/driver_heap.h"
 #include "libofl/device/queued_kernels.h"
 
-#include <ofl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -149,41 +148,4 @@ void driver_leave(const struct driver_visit *visit) {
 
 bool driver_is_busy(void) {
     return visitors > 0 && visitors_depth == fork_depth();
-}
-
-#define NAME(status) \
-    case status:     \
-        return #status
-
-const char *opencl_error_name(cl_int status) {
-    switch (status) {
-        NAME(CL_DEVICE_NOT_FOUND);
-        NAME(CL_DEVICE_NOT_AVAILABLE);
-        NAME(CL_COMPILER_NOT_AVAILABLE);
-        NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
-        NAME(CL_OUT_OF_RESOURCES);
-        NAME(CL_OUT_OF_HOST_MEMORY);
-        NAME(CL_BUILD_PROGRAM_FAILURE);
-        NAME(CL_MAP_FAILURE);
-        NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-        NAME(CL_INVALID_VALUE);
-        NAME(CL_INVALID_DEVICE);
-        NAME(CL_INVALID_CONTEXT);
-        NAME(CL_INVALID_COMMAND_QUEUE);
-        NAME(CL_INVALID_MEM_OBJECT);
-        NAME(CL_INVALID_BINARY);
-        NAME(CL_INVALID_BUILD_OPTIONS);
-        NAME(CL_INVALID_PROGRAM_EXECUTABLE);
-        NAME(CL_INVALID_KERNEL_ARGS);
-        NAME(CL_INVALID_WORK_GROUP_SIZE);
-        NAME(CL_INVALID_OPERATION);
-        NAME(CL_INVALID_BUFFER_SIZE);
-    default:
-        return "an unexpected OpenCL status";
-    }
-}
-
-int opencl_error_code(cl_int status, int otherwise) {
-    bool is_full = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-    return is_full ? OFL_ERROR_MEMORY : otherwise;
 }

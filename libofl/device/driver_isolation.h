@@ -29,8 +29,3 @@ void watch_driver_visits(void (*watcher)(bool is_entering));
 bool driver_is_busy(void);
 // Whether exit has come to the destructors of the driver's compiler. Kernels that are built can still run.
 bool driver_has_ended(void);
-
-// "CL_OUT_OF_RESOURCES".
-const char *opencl_error_name(cl_int status);
-// The code of <ofl.h> for a status: OFL_ERROR_MEMORY if something is full, else `otherwise`.
-int opencl_error_code(cl_int status, int otherwise);

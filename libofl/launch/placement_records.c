@@ -2,7 +2,7 @@
 #include "libofl/launch/placement_records.h"
 
 #include "libofl/base/clock.h"
-#include "libofl/build/program_cache.h"
+#include "libofl/device/program_cache.h"
 #include "libofl/launch/launch.h"
 #include "plugin/compiler/ir/forms.h"
 

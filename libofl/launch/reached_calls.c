@@ -4,7 +4,7 @@
 #include "libofl/base/clock.h"
 #include "libofl/base/host_memory.h"
 #include "libofl/base/trace.h"
-#include "libofl/build/program_cache.h"
+#include "libofl/device/program_cache.h"
 #include "libofl/link/blocks.h"
 #include "plugin/compiler/dry_run/dry_run.h"
 #include "plugin/compiler/ir/signature.h"

@@ -41,4 +41,22 @@ my $homeless = scenario('once', XDG_CACHE_HOME => "$blocked/cache", HOME => $blo
 succeeded($homeless, 'nor is having no cache folder at all');
 is($homeless->{stats}{launches}, 1, 'the device still runs');
 
+# The kernels that find the device's changes are kept too.
+my $writer = build([write_file('writer.c', <<'END')]) or BAIL_OUT('it does not build');
+static int numbers[1 << 18];
+int main(void) {
+    __offload_for (int i = 0; i < 1 << 18; i += 512)
+        numbers[i] += i;
+    return numbers[1024] != 1024;
+}
+END
+my %paged = (OFL_CACHE => 'paged', OFL_PROGRAM_CACHE => scratch('paged'), OFL_TRACE => scratch('trace.json'));
+my @inodes = map {
+    succeeded(run_program([$writer], env => \%paged), 'a loop writes many pages');
+    [map { (stat)[1] } grep { read_file($_) =~ /unpack/ } glob("$paged{OFL_PROGRAM_CACHE}/*.ofl-program")]
+} 1, 2;
+is(scalar @{$inodes[0]}, 1, "the pager's program is stored");
+is_deeply($inodes[1], $inodes[0], 'and is not built again');
+like(read_file($paged{OFL_TRACE}), qr/find changes/, 'though it is used');
+
 done_testing();

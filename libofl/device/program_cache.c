@@ -1,6 +1,6 @@
 // One file a program: a header, the kernel's tables and the driver's binary. A file is written under another
 // name and then renamed, so processes can share a folder.
-#include "libofl/build/program_cache.h"
+#include "libofl/device/program_cache.h"
 
 #include "libofl/base/files.h"
 #include "libofl/base/loaded_objects.h"
