@@ -195,6 +195,7 @@ struct ofl_launch {
     uint32_t tiled_rows;
     uint32_t rotation;   // of the lanes of a group among the iterations of a round
     uint32_t is_sampled; // the first groups write their probes
+    uint64_t is_queued;  // the host does not watch for its end
     // For a persistent kernel.
     uint64_t sequence;
     uint64_t decision;
@@ -202,7 +203,7 @@ struct ofl_launch {
     // For lane_heap.cl, or direct.cl. The address is 0 if lanes must leave all to the host.
     uint64_t heap;
     uint64_t heap_lanes;
-    uint64_t unused[6];
+    uint64_t unused[5];
 
     // What changes has lines of the processor's cache to itself.
     struct ofl_progress progress;

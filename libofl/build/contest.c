@@ -31,6 +31,10 @@ static void record_heat(struct contest *contest, uint32_t entrants, double sligh
     contest->is_over = contest->challenger == 0;
 }
 
+struct contest contest_rematch(const struct contest *ended) {
+    return ended->entrant ? (struct contest){.challenger = ended->entrant, .wins = WINS_NEEDED - 1} : *ended;
+}
+
 void contest_record(struct contest *contest, uint32_t entrants, double cost, double slightest) {
     float *least = &contest->least_costs[contest->entrant];
     if (*least == 0 || cost < *least)

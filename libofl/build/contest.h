@@ -15,6 +15,9 @@ struct contest {
     float least_costs[MOST_ENTRANTS];
 };
 
+// A contest in which the winner of this one has to beat the usual way once more, unless it is the usual way.
+struct contest contest_rematch(const struct contest *ended);
+
 // Takes what the present entrant's turn cost, and moves on. `entrants` has a bit for each that is worth a
 // turn. A gain of less than `slightest` counts for nothing.
 void contest_record(struct contest *contest, uint32_t entrants, double cost, double slightest);

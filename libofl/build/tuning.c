@@ -80,7 +80,8 @@ struct loading {
     struct tuning *tuning;
 };
 
-// A contest that another run left unfinished starts again.
+// A contest that another run left unfinished starts again. A layout may have won only because other programs
+// were using the device, and costs little to try again.
 static bool load(void *argument) {
     struct loading *loading = argument;
     struct tuning *tuning = loading->tuning;
@@ -93,7 +94,7 @@ static bool load(void *argument) {
     memcpy(&found, stored.kernel, sizeof found);
     for (uint32_t i = 0; i < SIZE_CLASSES; i++)
         if (found.layouts[i].is_over)
-            tuning->contests.layouts[i] = found.layouts[i];
+            tuning->contests.layouts[i] = contest_rematch(&found.layouts[i]);
     if (found.registers.is_over)
         tuning->contests.registers = found.registers;
     return true;

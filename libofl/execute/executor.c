@@ -194,6 +194,7 @@ static void serve_slice(struct execution *execution) {
     execution->collected = 0;
     execution->stop = OFL_STOP_NONE;
     execution->event = NULL;
+    execution->launch->is_queued = false;
     execution->has_finished = false;
     mark_queued_kernels();
     struct sampler sampler;

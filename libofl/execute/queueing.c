@@ -40,6 +40,7 @@ static bool enqueue(void *context, cl_event *event) {
     if (!cache_has_one_run() || !execution->device->backend->prepare_to_queue(execution))
         return false;
     pager_pin_frames(execution->device);
+    execution->launch->is_queued = true;
     struct kernel_arguments arguments = slice_arguments(execution);
     arguments.buffers[MAILBOX_BUFFER] = execution->resources->unread_mailbox.memory;
     cl_int status = enqueue_slice(execution, &arguments, event);

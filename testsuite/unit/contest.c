@@ -27,6 +27,14 @@ static int count_wrong_choices(void) {
     return wrong;
 }
 
+// Returns the winner, or -1.
+static int rematch(double usual_cost, double winners_cost) {
+    struct contest contest = contest_rematch(&(struct contest){.is_over = true, .entrant = 2});
+    for (int turn = 0; turn < 2; turn++)
+        contest_record(&contest, ALL, contest.entrant ? winners_cost : usual_cost, 1);
+    return contest.is_over ? contest.entrant : -1;
+}
+
 int main(void) {
     int turns;
     tap_ok(hold((double[]){100, 90, 80, 110}, ALL, -1, &turns).entrant == 2, "the quickest wins");
@@ -38,6 +46,7 @@ int main(void) {
            "a slow first launch is forgiven");
     tap_ok(hold((double[]){100, 50, 110, 110}, 0x9, -1, &turns).entrant == 0 && turns == 2,
            "only those that are entered have turns");
+    tap_ok(rematch(100, 80) == 2 && rematch(100, 150) == 0, "two turns confirm a stored winner, or unseat it");
     tap_ok(count_wrong_choices() < NOISY_CONTESTS / 50, "heavy noise seldom makes a slower way win");
     return tap_done();
 }

@@ -1,6 +1,8 @@
 // The host learns of the end some microseconds sooner from the last group than from the driver. That group
-// also leaves the counters ready for the next slice.
+// also leaves the counters ready for the next slice. A queued kernel that draws no tickets has neither to do.
 OFL_INLINE void ofl_end(ofl_context cx) {
+    if (cx.launch->is_queued && cx.launch->chunk_count == cx.launch->groups)
+        return;
     ofl_meet();
     if (get_local_id(0) != 0)
         return;

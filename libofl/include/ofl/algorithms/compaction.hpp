@@ -15,7 +15,7 @@ struct Compaction {
     static constexpr uint32_t run = OFL_ITEMS_A_LANE(sizeof(uint32_t), OFL_SCAN_TILE_BYTES);
     static constexpr uint32_t word_bits = 64;
     // A lane loads a batch of small elements before it stores any, so that the loads overlap.
-    static constexpr uint32_t batch = 4;
+    static constexpr uint32_t batch = 8;
     using Element = Value<Iterator>;
     static constexpr bool loads_ahead =
         is_plain_bytes<Element, 8> && takes_only_value<Value<Output>, Element>;
