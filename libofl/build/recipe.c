@@ -77,6 +77,7 @@ static struct recipe choose_options(const struct build_request *request) {
         .float_mode = request->float_mode,
         // A call that the host has been making must not fail once the block has moved.
         .listed_domain = flags & OFFLOAD_LISTED_DOMAIN && !processors_are_automatic(settings),
+        .moves_deep_calls = device->is_gpu && processors_are_automatic(settings),
         .is_loop = (flags & OFFLOAD_LOOP) != 0,
         .dimensions = dimensions ? dimensions : 1,
         .check_dma = settings->check_dma,

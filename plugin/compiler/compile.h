@@ -77,6 +77,7 @@ struct compile_options {
     uint32_t defers_sums;           // the kernel may have deferred_sums
     uint32_t assumptions;           // those that it may make
     uint32_t listed_domain;         // a call outside the domain fails, instead of running on the host
+    uint32_t moves_deep_calls;      // to the host, instead of failing when a stack runs out
     uint32_t is_loop;
     uint32_t dimensions;      // 1 to 3
     uint32_t float_mode;      // of float_mode

@@ -150,6 +150,7 @@ void export_functions(Export &state) {
     contract_products();
     TakenAddresses taken = find_taken_addresses();
     translate_functions(state.options, taken, state.unit);
+    state.unit.find_cycles();
     keep_addresses(state);
     keep_apart(state.unit);
     state.address_notes = notes_on_addresses(state.unit, taken);

@@ -113,3 +113,29 @@ void Unit::add_launch_site(gcall *launch) {
     with_arena([&](arena *memory) { store(place, translate_launch_site(memory, launch)); });
     translate_from(place + 1);
 }
+
+// A search in depth, with the functions on its path and the next link of each.
+void Unit::find_cycles() {
+    enum class Visit { none, on_path, done };
+    std::vector<Visit> visits(translated.size());
+    for (size_t root = 0; root < translated.size(); root++) {
+        std::vector<std::pair<size_t, size_t>> path;
+        if (visits[root] == Visit::none)
+            path.emplace_back(root, 0);
+        while (!path.empty()) {
+            const size_t place = path.back().first;
+            const size_t next = path.back().second++;
+            visits[place] = next < translated[place].links.size() ? Visit::on_path : Visit::done;
+            if (visits[place] == Visit::done) {
+                path.pop_back();
+                continue;
+            }
+            Link &link = translated[place].links[next];
+            if (!link.is_settled || translated[*link.definition].is_visible)
+                continue;
+            link.closes_cycle = visits[*link.definition] == Visit::on_path;
+            if (visits[*link.definition] == Visit::none)
+                path.emplace_back(*link.definition, 0);
+        }
+    }
+}

@@ -11,6 +11,7 @@ struct Link {
     ir_symbol_kind kind = IR_SYMBOL_VARIABLE;
     std::optional<size_t> definition; // the function's place in the unit, if this file defines it
     bool is_settled = false;          // and no other file can replace that definition with a different one
+    bool closes_cycle = false;        // of calls, so that the host may have to go on with a deep recursion
     VariableUse use = VariableUse::any;
 
     // Otherwise device code uses only the callee's own device code.
@@ -18,7 +19,7 @@ struct Link {
         // These only tell the device's compiler something, and nothing defines them.
         if (reference.name.rfind("__offload_route_", 0) == 0 || reference.name == "__offload_reducer")
             return false;
-        return !is_settled || !reference.is_only_called || kind == IR_SYMBOL_OUTER_CALL;
+        return !is_settled || !reference.is_only_called || kind == IR_SYMBOL_OUTER_CALL || closes_cycle;
     }
 };
 
@@ -40,6 +41,8 @@ public:
     // its place.
     size_t add(cgraph_node *node);
     void add_launch_site(gcall *launch);
+    // Once all have been added: marks a call in each cycle of functions that only this file can call.
+    void find_cycles();
     bool has(cgraph_node *node) const { return places.count(node->decl) != 0; }
     size_t place_of_known(cgraph_node *node) const { return places.at(node->decl); }
 

@@ -238,6 +238,8 @@ void link_program(struct module *module) {
         choose_kept_calls(&whole, &linker);
     }
     link_all(&linker);
-    if (!module->options->check_only)
-        leave_untranslated_to_host(&linker);
+    if (module->options->check_only)
+        return;
+    leave_untranslated_to_host(&linker);
+    leave_deep_calls_to_host(&linker);
 }

@@ -56,6 +56,8 @@ struct ir_function *load_function(struct linker *linker, uint32_t index);
 void fold_constant_results(struct module *module);
 // For a linker that has linked the program: see untranslated.c.
 void leave_untranslated_to_host(const struct linker *linker);
+// Likewise: see deep_calls.c.
+void leave_deep_calls_to_host(const struct linker *linker);
 
 // Each of these turns an IR_CALL into an IR_INVOKE.
 void call_device_code(struct module *module, struct ir_value *call, struct ir_function *callee);
