@@ -45,6 +45,10 @@ static void add_library(struct question *question, uint32_t flags, const void *f
     struct dl_phdr_info object;
     if (flags & OFFLOAD_USE_IS_REPLICATED || !object_at(function, &object) || is_system_object(&object))
         return;
+    // A sanitizer, or a library that is preloaded, may stand in for the C library.
+    const char *name = symbol_at(function);
+    if (name && is_system_symbol(name))
+        return;
     struct use use = {(flags & ~OFFLOAD_USE_CALLS) | OFFLOAD_USE_WRITES, object.dlpi_phdr,
                       *object.dlpi_name ? basename(object.dlpi_name) : "the executable", true};
     for (uint32_t i = 0; i < question->uses.count; i++)

@@ -47,11 +47,17 @@ bool is_from_library(tree function) {
     return DECL_IN_SYSTEM_HEADER(function) ? !LAMBDA_FUNCTION_P(function) : fndecl_built_in_p(function);
 }
 
+// A function that is only for inlining has no address.
 bool may_be_installed(tree function) {
-    return DECL_EXTERNAL(function) && !DECL_DECLARED_INLINE_P(function) && !get_template_info(function) &&
-           !TREE_READONLY(function) && !fndecl_built_in_p(function) && !decl_in_std_namespace_p(function) &&
-           !DECL_IS_UNDECLARED_BUILTIN(function) && !DECL_CXX_CONSTRUCTOR_P(function) &&
-           !DECL_CXX_DESTRUCTOR_P(function) && !is_runtime_call(function);
+    tree outermost = decl_namespace_context(function);
+    while (outermost != global_namespace && CP_DECL_CONTEXT(outermost) != global_namespace)
+        outermost = CP_DECL_CONTEXT(outermost);
+    const std::string_view space = text_of(DECL_NAME(outermost));
+    return space != "std" && space.rfind("__", 0) != 0 && !TREE_READONLY(function) &&
+           !fndecl_built_in_p(function) && !DECL_IS_UNDECLARED_BUILTIN(function) &&
+           !DECL_ARTIFICIAL(function) && !is_runtime_call(function) &&
+           !lookup_attribute("gnu_inline", DECL_ATTRIBUTES(function)) &&
+           !lookup_attribute("always_inline", DECL_ATTRIBUTES(function));
 }
 
 bool is_pointer_like(tree type) {
@@ -136,6 +142,23 @@ bool may_hold_pointers(tree type) {
     return false;
 }
 
+bool may_contain(tree whole, tree part) {
+    whole = strip_array_types(whole);
+    const auto is_any = [](tree type) { return !type || VOID_TYPE_P(type) || int_size_in_bytes(type) == 1; };
+    if (is_any(whole) || is_any(part) || same_type_ignoring_top_level_qualifiers_p(whole, part) ||
+        may_hold_pointers(whole))
+        return true;
+    if (!CLASS_TYPE_P(whole))
+        return false;
+    if (DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(whole))) ||
+        (CLASS_TYPE_P(part) && DERIVED_FROM_P(whole, part)))
+        return true;
+    for (tree field = TYPE_FIELDS(whole); field; field = DECL_CHAIN(field))
+        if (TREE_CODE(field) == FIELD_DECL && may_contain(TREE_TYPE(field), part))
+            return true;
+    return false;
+}
+
 tree pointee_of(tree type) {
     if (POINTER_TYPE_P(type))
         return TREE_TYPE(type);
@@ -192,8 +215,9 @@ bool keeps(tree method, tree type) {
 }
 
 bool is_placement_new(tree function) {
-    tree second = TREE_CHAIN(TYPE_ARG_TYPES(TREE_TYPE(function)));
-    return DECL_IS_OPERATOR_NEW_P(function) && second && TYPE_PTR_P(TREE_VALUE(second));
+    tree second =
+        DECL_IS_OPERATOR_NEW_P(function) ? TREE_CHAIN(TYPE_ARG_TYPES(TREE_TYPE(function))) : NULL_TREE;
+    return second && TYPE_PTR_P(TREE_VALUE(second));
 }
 
 bool allocates(tree function) {

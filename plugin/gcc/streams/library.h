@@ -29,6 +29,8 @@ bool refers_elsewhere(tree type);
 bool has_unseen_members(tree type);
 // Whether a value of the type may lead outside itself. A container's elements count as its own.
 bool may_hold_pointers(tree type);
+// Whether a pointer to `part`, which may be null, could be had from one to `whole`.
+bool may_contain(tree whole, tree part);
 // What such a value leads to, or null if that is unknown.
 tree pointee_of(tree type);
 

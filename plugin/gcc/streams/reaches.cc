@@ -85,6 +85,19 @@ bool Evaluator::is_exempt(const Path &path) {
     return (type && is_synchronised(type)) || (DECL_P(root) && is_for_diagnostics(root));
 }
 
+// What a call has given is then its own memory, and no part of what the call was given.
+static Paths restricted(const Paths &held) {
+    const auto is_of_call = [](const Path &path) { return EXPR_P(path.root.first); };
+    const bool has_call = std::any_of(held.begin(), held.end(), is_of_call);
+    Paths kept;
+    for (Path path : held) {
+        path.is_restrict = true;
+        if (!has_call || is_of_call(path))
+            kept.insert(path);
+    }
+    return kept;
+}
+
 // The pointers in an object of this type.
 Paths Evaluator::load(const Paths &objects, tree type) {
     Paths pointers;
@@ -105,7 +118,7 @@ Paths Evaluator::load(const Paths &objects, tree type) {
             held.insert(unknown);
         }
         if (POINTER_TYPE_P(type) && TYPE_RESTRICT(type))
-            held = each(held, [](Path path) { return path.is_restrict = true, path; });
+            held = restricted(held);
         note_carried(object, held);
         pointers += object.steps.empty() ? with_own_steps(held, object.root.first, type) : held;
     }

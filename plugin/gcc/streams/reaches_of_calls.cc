@@ -258,7 +258,7 @@ Paths Evaluator::connect_result(const Paths &memory, tree type, const Arguments 
         if (!type || may_hold_pointers(type))
             store(memory, argument.value);
         tree given = pointee_of(argument.type);
-        if (given && (!TYPE_READONLY(given) || (type && TYPE_READONLY(type))))
+        if (given && may_contain(given, type) && (!TYPE_READONLY(given) || (type && TYPE_READONLY(type))))
             result += whole_ranges(argument.value);
     }
     return result;

@@ -6,6 +6,18 @@
 
 namespace {
 
+// All that is run of a choice whose test is a constant; it may be null. The rest may call functions that
+// nothing defines.
+std::optional<tree> live_part(tree choice) {
+    tree test = TREE_OPERAND(choice, 0) ? maybe_constant_value(TREE_OPERAND(choice, 0)) : NULL_TREE;
+    if (!test || TREE_CODE(test) != INTEGER_CST)
+        return std::nullopt;
+    const bool holds = !integer_zerop(test);
+    if (TREE_CODE(choice) == IF_STMT || TREE_CODE(choice) == COND_EXPR)
+        return TREE_OPERAND(choice, holds ? 1 : 2);
+    return holds == (TREE_CODE(choice) == TRUTH_ANDIF_EXPR) ? TREE_OPERAND(choice, 1) : NULL_TREE;
+}
+
 bool is_this_name(tree declaration) {
     return DECL_P(declaration) && DECL_NAME(declaration) &&
            (id_equal(DECL_NAME(declaration), "this") || id_equal(DECL_NAME(declaration), "__this"));
@@ -349,6 +361,13 @@ Paths Evaluator::compound_value(tree node) {
     case COMPOUND_EXPR:
         value(TREE_OPERAND(node, 0));
         return value(TREE_OPERAND(node, 1));
+    case IF_STMT:
+    case COND_EXPR:
+    case TRUTH_ANDIF_EXPR:
+    case TRUTH_ORIF_EXPR:
+        if (const std::optional<tree> live = live_part(node))
+            return value(*live);
+        return value_of_operands(node);
     case LAMBDA_EXPR:
         return make_closure(TREE_TYPE(node));
     case CONSTRUCTOR:

@@ -1,5 +1,5 @@
-// Streams whose parts meet behind a pointer, a view or `this`, and similar ones that can be shown not to. Each
-// has batches, so that a stage which overlapped its source would always be late.
+// Streams whose parts meet behind a pointer, a view or `this`, and similar ones that can be shown not to.
+// Each has batches, so that a stage which overlapped its source would always be late.
 // test-run: -O0
 #include "expect.h"
 #include <atomic>
@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 struct Node {
@@ -364,6 +365,8 @@ static Handle *open_handle(int *cell);
 static void put(Handle *handle, int value);
 static void attach(Source *source, Node *node);
 static int *middle_of(int *numbers);
+static float *make_floats(int *calls);
+static int *make_copy(int *numbers);
 
 static void through_setting_up() {
     int cell = 0;
@@ -386,7 +389,15 @@ static void through_setting_up() {
         *middle = i;                                             // expect-warning: changes what
         [[spar::Stage]] sum += numbers[1];
     }
-    EXPECT(sum == 6 + 10 + 6);
+    int settings = 0;
+    const float *first = make_floats(&settings);
+    float *second = make_floats(&settings);
+    int *__restrict promised = make_copy(numbers);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 4; i++) {
+        const float value = first[3 - i] + static_cast<float>(numbers[1]);
+        [[spar::Stage, spar::Input(i, value)]] *promised += static_cast<int>(second[i] = value);
+    }
+    EXPECT(sum == 6 + 10 + 6 && *promised == 12);
 }
 
 static void through_holders() {
@@ -488,6 +499,17 @@ static void attach(Source *source, Node *node) {
 
 static int *middle_of(int *numbers) {
     return numbers + 1;
+}
+
+static float *make_floats(int *calls) {
+    static float made[2][4];
+    return made[(*calls)++];
+}
+
+static int *make_copy(int *numbers) {
+    static int copy;
+    copy = std::exchange(*numbers, 0);
+    return &copy;
 }
 
 void Source::step() {
