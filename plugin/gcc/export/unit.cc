@@ -114,6 +114,11 @@ void Unit::add_launch_site(gcall *launch) {
     translate_from(place + 1);
 }
 
+// GCC drops an inline function or a template once all of its callers use clones.
+static bool is_sure_of_host_code(const UnitFunction &function) {
+    return DECL_EXTERNAL(function.declaration) || (function.is_visible && !DECL_COMDAT(function.declaration));
+}
+
 // A search in depth, with the functions on its path and the next link of each.
 void Unit::find_cycles() {
     enum class Visit { none, on_path, done };
@@ -131,7 +136,7 @@ void Unit::find_cycles() {
                 continue;
             }
             Link &link = translated[place].links[next];
-            if (!link.is_settled || translated[*link.definition].is_visible)
+            if (!link.is_settled || is_sure_of_host_code(translated[*link.definition]))
                 continue;
             link.closes_cycle = visits[*link.definition] == Visit::on_path;
             if (visits[*link.definition] == Visit::none)

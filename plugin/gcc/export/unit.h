@@ -41,7 +41,7 @@ public:
     // its place.
     size_t add(cgraph_node *node);
     void add_launch_site(gcall *launch);
-    // Once all have been added: marks a call in each cycle of functions that only this file can call.
+    // Once all have been added: marks a call in each cycle of functions whose host code might not be kept.
     void find_cycles();
     bool has(cgraph_node *node) const { return places.count(node->decl) != 0; }
     size_t place_of_known(cgraph_node *node) const { return places.at(node->decl); }
