@@ -46,7 +46,8 @@ int main(void) {
            "a slow first launch is forgiven");
     tap_ok(hold((double[]){100, 50, 110, 110}, 0x9, -1, &turns).entrant == 0 && turns == 2,
            "only those that are entered have turns");
-    tap_ok(rematch(100, 80) == 2 && rematch(100, 150) == 0, "two turns confirm a stored winner, or unseat it");
+    tap_ok(rematch(100, 80) == 2 && rematch(100, 150) == 0,
+           "two turns confirm a stored winner, or unseat it");
     tap_ok(count_wrong_choices() < NOISY_CONTESTS / 50, "heavy noise seldom makes a slower way win");
     return tap_done();
 }
