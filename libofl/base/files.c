@@ -2,9 +2,11 @@
 #include "libofl/base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool make_folder(const char *path) {
     char partial[PATH_MAX];
@@ -27,6 +29,21 @@ bool find_user_caches(char path[PATH_MAX]) {
         return snprintf(path, PATH_MAX, "%s", caches) < PATH_MAX;
     const char *home = secure_getenv("HOME");
     return home && *home == '/' && snprintf(path, PATH_MAX, "%s/.cache", home) < PATH_MAX;
+}
+
+void replace_file(const char *path, const struct iovec *pieces, size_t count) {
+    char temporary[PATH_MAX + sizeof ".XXXXXX"];
+    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    size_t bytes = 0;
+    for (size_t k = 0; k < count; k++)
+        bytes += pieces[k].iov_len;
+    bool is_written = writev(descriptor, pieces, (int)count) == (ssize_t)bytes;
+    fchmod(descriptor, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
+    if (close(descriptor) != 0 || !is_written || rename(temporary, path) != 0)
+        unlink(temporary);
 }
 
 bool close_written(FILE *file) {

@@ -105,24 +105,12 @@ static bool differs(const char *path, const struct archived_file *file) {
     return is_other;
 }
 
-// Another process may be about to load the file, so it is replaced in one step.
-static void replace(const char *path, const struct archived_file *file) {
-    char temporary[PATH_MAX + sizeof ".XXXXXX"];
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    bool is_written = write(descriptor, file->bytes, file->size) == file->size;
-    if (close(descriptor) != 0 || !is_written || rename(temporary, path) != 0)
-        unlink(temporary);
-}
-
 static void repair_unpacked(const void *binary, size_t size) {
     struct archive archive = open_archive(binary, size);
     char path[PATH_MAX];
     for (struct archived_file file; next_file(&archive, &file);)
         if (find_unpacked(&archive, &file, path) && differs(path, &file))
-            replace(path, &file);
+            replace_file(path, &(struct iovec){(void *)file.bytes, file.size}, 1);
 }
 
 // A full disk leaves the library out, and a folder may be mounted so that nothing in it can run.

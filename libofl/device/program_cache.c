@@ -58,8 +58,8 @@ static uint64_t key_in_this_build(uint64_t key) {
     return key;
 }
 
-static bool name_file(char path[PATH_MAX], const char *folder, uint64_t key, const char *ending) {
-    return snprintf(path, PATH_MAX, "%s/%016" PRIx64 SUFFIX "%s", folder, key, ending) < PATH_MAX;
+static bool name_file(char path[PATH_MAX], const char *folder, uint64_t key) {
+    return snprintf(path, PATH_MAX, "%s/%016" PRIx64 SUFFIX, folder, key) < PATH_MAX;
 }
 
 static uint64_t hash_contents(const struct stored_program *program) {
@@ -89,7 +89,7 @@ bool program_cache_load(struct arena *arena, const char *folder, uint64_t key,
     key = key_in_this_build(key);
     char path[PATH_MAX];
     struct stat status;
-    if (!name_file(path, folder, key, "") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!name_file(path, folder, key) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     size_t size = (size_t)status.st_size;
     char *bytes = arena_allocate(arena, size);
@@ -117,33 +117,16 @@ static void remove_unused(const char *folder) {
     closedir(listing);
 }
 
-static bool write_program(int descriptor, uint64_t key, const struct stored_program *program) {
-    FILE *file = fdopen(descriptor, "wb");
-    if (!file) {
-        close(descriptor);
-        return false;
-    }
-    struct header header = {MAGIC, key, program->kernel_size, program->binary_size, hash_contents(program)};
-    fwrite(&header, sizeof header, 1, file);
-    fwrite(program->kernel, 1, program->kernel_size, file);
-    fwrite(program->binary, 1, program->binary_size, file);
-    // An installer may fill the cache for other users.
-    fchmod(descriptor, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
-    return close_written(file);
-}
-
 void program_cache_store(const char *folder, uint64_t key, const struct stored_program *program) {
     key = key_in_this_build(key);
     char path[PATH_MAX];
-    char temporary[PATH_MAX];
-    if (!name_file(path, folder, key, "") || !name_file(temporary, folder, key, ".XXXXXX") ||
-        !make_folder(folder))
+    if (!name_file(path, folder, key) || !make_folder(folder))
         return;
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    if (!write_program(descriptor, key, program) || rename(temporary, path) != 0)
-        unlink(temporary);
+    struct header header = {MAGIC, key, program->kernel_size, program->binary_size, hash_contents(program)};
+    const struct iovec pieces[] = {{&header, sizeof header},
+                                   {(void *)program->kernel, program->kernel_size},
+                                   {(void *)program->binary, program->binary_size}};
+    replace_file(path, pieces, sizeof pieces / sizeof *pieces);
     if (key % STORES_FOR_EACH_PRUNING == 0)
         remove_unused(folder);
 }

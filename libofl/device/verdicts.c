@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 extern const char embedded_libofl_device_self_test_cl[];
@@ -28,15 +27,13 @@ static uint64_t hash_of(uint64_t identity, const struct verdict *verdict) {
     return ir_hash(key_of(identity), verdict, sizeof *verdict);
 }
 
-static bool name_file(char path[PATH_MAX], const char *folder, uint64_t identity, const char *ending) {
-    return snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".ofl-device%s", folder, key_of(identity), ending) <
-           PATH_MAX;
+static bool name_file(char path[PATH_MAX], const char *folder, uint64_t identity) {
+    return snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".ofl-device", folder, key_of(identity)) < PATH_MAX;
 }
 
 bool verdict_load(const char *folder, uint64_t identity, struct verdict *verdict) {
     char path[PATH_MAX];
-    int descriptor =
-        name_file(path, folder, identity, "") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    int descriptor = name_file(path, folder, identity) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (descriptor < 0)
         return false;
     struct stored_verdict stored;
@@ -50,16 +47,7 @@ bool verdict_load(const char *folder, uint64_t identity, struct verdict *verdict
 
 void verdict_store(const char *folder, uint64_t identity, const struct verdict *verdict) {
     char path[PATH_MAX];
-    char temporary[PATH_MAX];
-    if (!name_file(path, folder, identity, "") || !name_file(temporary, folder, identity, ".XXXXXX") ||
-        !make_folder(folder))
-        return;
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0)
-        return;
     struct stored_verdict stored = {*verdict, hash_of(identity, verdict)};
-    bool is_written = write(descriptor, &stored, sizeof stored) == sizeof stored;
-    fchmod(descriptor, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
-    if (close(descriptor) != 0 || !is_written || rename(temporary, path) != 0)
-        unlink(temporary);
+    if (name_file(path, folder, identity) && make_folder(folder))
+        replace_file(path, &(struct iovec){&stored, sizeof stored}, 1);
 }
