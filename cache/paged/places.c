@@ -19,10 +19,6 @@ struct ranked_line {
     uint32_t rank;
 };
 
-static struct line *first_place(const struct view *view, uint32_t number) {
-    return &view->lines[number & (view->table_entries - 1)];
-}
-
 static uint32_t rank_of(const struct view *view, uint32_t number) {
     uint32_t rank = 0;
     for (uint32_t distance = 1; distance <= FARTHEST_NEIGHBOUR && find_line(view, number); distance *= 4)

@@ -110,7 +110,7 @@ static void list_line(struct view *view, struct line *line) {
 
 // For a line that is new in this place.
 static void note_used(struct view *view, const struct line *place, uint32_t number) {
-    bool is_displaced = place - view->lines != (number & (view->table_entries - 1));
+    bool is_displaced = place != first_place(view, number);
     view->used.items[view->used.count++] = number;
     view->displaced += is_displaced;
     view->has_new_loser |= is_displaced;

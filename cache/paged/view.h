@@ -158,6 +158,10 @@ void destroy_tables(struct view *view);
 // And opens the gate.
 void clear_claims(struct view *view);
 size_t gate_offset(const struct view *view);
+// Where a lane looks for the line before it tries any other place.
+static inline struct line *first_place(const struct view *view, uint32_t number) {
+    return &view->lines[number & (view->table_entries - 1)];
+}
 // The line's place, or the free one where it belongs.
 struct line *place_of_line(const struct view *view, uint32_t number);
 // Null if the view lacks it.

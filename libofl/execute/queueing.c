@@ -15,8 +15,7 @@ enum {
     // The next one is timed again.
     MOST_QUEUED_IN_A_ROW = 128,
     // The driver is slower to tell of a kernel's end than the mailbox is. So after a wait that came at once,
-    // so
-    // many runs are not queued.
+    // so many runs are not queued.
     PAUSE_RUNS = 16,
 };
 
