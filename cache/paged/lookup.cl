@@ -295,13 +295,22 @@ OFL_OUTLINE void ofl_fill(ofl_lane_handle handle, ulong to, uchar byte, ulong by
 #define OFL_LOAD_UNALIGNED OFL_LOAD
 #define OFL_STORE_UNALIGNED OFL_STORE
 
+// With no inline lookups, the slow way is the only one.
+#if OFL_INLINE_LOOKUPS
+#define OFL_BEGIN_SLOW_WAY() OFL_SELDOM()
+#else
+#define OFL_BEGIN_SLOW_WAY() (void)0
+#endif
+
 #define OFL_LOAD_SLOWLY(bits, to, address, site)                          \
     do {                                                                  \
+        OFL_BEGIN_SLOW_WAY();                                             \
         (to) = ofl_load(ofl_handle_of(cx.lane), address, bits / 8, site); \
         OFL_CHECK();                                                      \
     } while (0)
 #define OFL_STORE_SLOWLY(bits, address, value, site)                       \
     do {                                                                   \
+        OFL_BEGIN_SLOW_WAY();                                              \
         ofl_store(ofl_handle_of(cx.lane), address, value, bits / 8, site); \
         OFL_CHECK();                                                       \
     } while (0)

@@ -14,48 +14,63 @@
 #define ofl_is_in_stacks(cx, address) ofl_is_local((cx).launch, address)
 #endif
 
-// The place of up to a page of outer memory, or 0 unless the bytes are aligned and there with no miss. All
-// but the address are constants.
-OFL_INLINE ulong ofl_map_bytes(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
-#ifdef OFL_LOOK_UP
+// The place of up to a page of outer memory. It means nothing if the bytes are not aligned, or would miss.
+// `bytes` and the two after it are constants.
+OFL_INLINE ulong ofl_look_up(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write,
+                             bool *has_missed) {
     ulong place;
     uint mismatch;
-    OFL_LOOK_UP(place, mismatch, (ulong)(ofl_table(cx) + is_write * OFL_TABLE_ENTRIES), (ulong)ofl_frames(cx),
-                address, bytes, alignment);
-    return mismatch ? 0 : place;
+#ifdef OFL_LOOK_UP
+    OFL_LOOK_UP(place, mismatch, (ulong)ofl_table(cx), (ulong)ofl_frames(cx), address, bytes, alignment,
+                is_write);
 #else
     uint2 entry = ofl_first_entry(ofl_table(cx), address, is_write);
-    uint mismatch = ofl_mismatch(entry, address) | (uint)address % alignment;
+    place = (ulong)ofl_place_of_hit(ofl_frames(cx), entry, address);
+    mismatch = ofl_mismatch(entry, address) | (uint)address % alignment;
     if (bytes > alignment)
         mismatch |= ~entry.y & 1u << (((uint)address % OFL_LINE_BYTES + bytes - 1) >> OFL_PAGE_BITS);
-    return mismatch ? 0 : (ulong)ofl_place_of_hit(ofl_frames(cx), entry, address);
 #endif
+    *has_missed = mismatch != 0;
+    return place;
 }
 
 // The same for one access, and returns whether it hit.
-OFL_INLINE bool ofl_look_up(ofl_context cx, ulong address, uint bytes, uint is_write, __global char **place) {
-#ifdef OFL_LOOK_UP
-    *place = (__global char *)ofl_map_bytes(cx, address, bytes, bytes, is_write);
-    return *place != 0;
-#else
-    uint2 entry = ofl_first_entry(ofl_table(cx), address, is_write);
-    *place = ofl_place_of_hit(ofl_frames(cx), entry, address);
-    return (ofl_mismatch(entry, address) | (uint)address % bytes) == 0;
-#endif
+OFL_INLINE bool ofl_find(ofl_context cx, ulong address, uint bytes, uint is_write, __global char **place) {
+    bool has_missed;
+    *place = (__global char *)ofl_look_up(cx, address, bytes, bytes, is_write, &has_missed);
+    return !has_missed;
+}
+
+// Or null.
+OFL_INLINE __global char *ofl_place_if_hit(ofl_context cx, ulong address, uint bytes, uint is_write) {
+    __global char *place;
+    return ofl_find(cx, address, bytes, is_write, &place) ? place : 0;
 }
 
 #define ofl_is_aligned_local(cx, address, alignment) \
     (ofl_is_in_stacks(cx, address) && ((uint)(address) & ((alignment)-1)) == 0)
 
-// As ofl_map_bytes, for an object of either space.
-OFL_INLINE ulong ofl_map_either(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write) {
+// As ofl_look_up, for an object of either space.
+OFL_INLINE ulong ofl_look_up_either(ofl_context cx, ulong address, uint bytes, uint alignment, uint is_write,
+                                    bool *has_missed) {
+    *has_missed = false;
     if (ofl_is_aligned_local(cx, address, alignment))
         return (ulong)cx.locals + address;
-    return ofl_map_bytes(cx, address, bytes, alignment, is_write);
+    return ofl_look_up(cx, address, bytes, alignment, is_write, has_missed);
 }
 
-// If its lookup fails, an object's accesses are made in a buffer in the lane's state.
-#define ofl_staging(cx) ((ulong)(cx).lane.state + OFL_STAGING_OFFSET)
+#define ofl_map_bytes(cx, address, bytes, alignment, is_write) \
+    ofl_look_up(cx, address, bytes, alignment, is_write, &ofl_has_missed)
+#define ofl_map_either(cx, address, bytes, alignment, is_write) \
+    ofl_look_up_either(cx, address, bytes, alignment, is_write, &ofl_has_missed)
+#define OFL_HAS_MISSED ofl_has_missed
+
+// If its lookup fails, an object's accesses are made in a buffer in the lane's state. If the way to it
+// were inline, a driver would work it out before it knew of the miss.
+#define ofl_staging(cx) ofl_find_staging(ofl_handle_of((cx).lane))
+OFL_OUTLINE ulong ofl_find_staging(ofl_lane_handle handle) {
+    return (ulong)ofl_lane_of(handle).state + OFL_STAGING_OFFSET;
+}
 #define ofl_staging_address(lane)                                                            \
     ((lane).group->launch->locals + ((__global char *)(lane).state - (lane).group->stacks) + \
      OFL_STAGING_OFFSET)
@@ -68,6 +83,8 @@ OFL_OUTLINE ulong ofl_stage(ofl_lane_handle handle, ulong base, uint span, uint 
     uint stray = (span >> 8 & 255) - 1;
     if (ofl_is_local(lane.group->launch, base + offset) && (base & stray) == 0)
         return (ulong)lane.group->stacks + (base - lane.group->launch->locals);
+    if ((base & stray) == 0 && (span & 255) <= ofl_page_left(base + offset))
+        return (ulong)ofl_place(lane, base + offset, 0, span & 255, site) - offset;
     ofl_copy(handle, ofl_staging_address(lane) + (offset & stray), base + offset, span & 255, site);
     return (ulong)lane.state + OFL_STAGING_OFFSET - (offset & ~stray);
 }
@@ -113,19 +130,19 @@ typedef ulong2 __attribute__((may_alias)) ofl_piece;
 #define ofl_ranges_are_preloaded(cx, ranges) (((cx).launch->preloaded_ranges & (ranges)) == (ranges))
 
 #if OFL_INLINE_LOOKUPS
-#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)            \
-    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 0, &ofl_found))) \
-        OFL_READ(bits, to, ofl_found);                                     \
-    else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8))  \
-        OFL_LOAD_aligned(bits, to, address, site);                         \
-    else                                                                   \
+#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site)           \
+    if (!OFL_UNLIKELY(!ofl_find(cx, address, bits / 8, 0, &ofl_found)))   \
+        OFL_READ(bits, to, ofl_found);                                    \
+    else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8)) \
+        OFL_LOAD_aligned(bits, to, address, site);                        \
+    else                                                                  \
         OFL_LOAD_SLOWLY(bits, to, address, site)
-#define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)        \
-    if (!OFL_UNLIKELY(!ofl_look_up(cx, address, bits / 8, 1, &ofl_found))) \
-        OFL_WRITE(bits, ofl_found, value);                                 \
-    else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8))  \
-        OFL_STORE_aligned(bits, address, value, site);                     \
-    else                                                                   \
+#define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)       \
+    if (!OFL_UNLIKELY(!ofl_find(cx, address, bits / 8, 1, &ofl_found)))   \
+        OFL_WRITE(bits, ofl_found, value);                                \
+    else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8)) \
+        OFL_STORE_aligned(bits, address, value, site);                    \
+    else                                                                  \
         OFL_STORE_SLOWLY(bits, address, value, site)
 #else
 #define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site) OFL_LOAD_SLOWLY(bits, to, address, site)

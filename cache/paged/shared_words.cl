@@ -128,11 +128,10 @@ OFL_OUTLINE void ofl_fence_with_threads(ofl_lane_handle handle) {
 
 // Declares `ofl_word`: the place of an aligned access that hits, if lookups are inline, or else null.
 #if OFL_INLINE_LOOKUPS
-#define OFL_TRY_PLACE(bits, address, is_write)      \
-    __global char *ofl_word =                       \
-        ofl_is_aligned_local(cx, address, bits / 8) \
-            ? cx.locals + (address)                 \
-            : (__global char *)ofl_map_bytes(cx, address, bits / 8, bits / 8, is_write)
+#define OFL_TRY_PLACE(bits, address, is_write)                            \
+    __global char *ofl_word = ofl_is_aligned_local(cx, address, bits / 8) \
+                                  ? cx.locals + (address)                 \
+                                  : ofl_place_if_hit(cx, address, bits / 8, is_write)
 #else
 #define OFL_TRY_PLACE(bits, address, is_write) __global char *ofl_word = 0
 #endif
@@ -141,13 +140,13 @@ OFL_OUTLINE void ofl_fence_with_threads(ofl_lane_handle handle) {
 // poll.
 #if OFL_LEAN
 #define OFL_WEAK_LOADS 1024
-#define OFL_LOAD_POLLED(space, bits, to, address, site)                                       \
-    do {                                                                                      \
-        OFL_TRY_PLACE(bits, address, 0);                                                      \
-        if (OFL_UNLIKELY(++cx.lane.state->volatile_loads % OFL_WEAK_LOADS == 0 || !ofl_word)) \
-            OFL_BYPASS((to) = ofl_poll(ofl_handle_of(cx.lane), address, bits / 8, site));     \
-        else                                                                                  \
-            OFL_LOAD_WEAKLY(bits, to, ofl_word);                                              \
+#define OFL_LOAD_POLLED(space, bits, to, address, site)                                                 \
+    do {                                                                                                \
+        OFL_TRY_PLACE(bits, address, 0);                                                                \
+        if (OFL_UNLIKELY(++cx.lane.state->volatile_loads % OFL_WEAK_LOADS == 0 || !ofl_word))           \
+            OFL_BYPASS(OFL_SELDOM(); (to) = ofl_poll(ofl_handle_of(cx.lane), address, bits / 8, site)); \
+        else                                                                                            \
+            OFL_LOAD_WEAKLY(bits, to, ofl_word);                                                        \
     } while (0)
 
 OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, uint site) {
@@ -169,7 +168,8 @@ OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, ui
         OFL_MAY_WAIT(                                                                                     \
             true, if (ofl_word) ofl_loaded = ofl_read_shared(ofl_word, bits / 8);                         \
             if (OFL_UNLIKELY(!ofl_word || (OFL_SHARES_WORDS && !OFL_GPU) || !ofl_is_open(cx.lane)))       \
-                OFL_BYPASS(ofl_loaded = ofl_load_word(ofl_handle_of(cx.lane), address, bits / 8, site))); \
+                OFL_BYPASS(OFL_BEGIN_SLOW_WAY();                                                          \
+                           ofl_loaded = ofl_load_word(ofl_handle_of(cx.lane), address, bits / 8, site))); \
         (to) = ofl_loaded;                                                                                \
     } while (0)
 #define OFL_STORE_VOLATILE(space, bits, address, value, site)                                   \
@@ -185,6 +185,7 @@ OFL_OUTLINE ulong ofl_poll(ofl_lane_handle handle, ulong address, uint bytes, ui
         OFL_TRY_PLACE(bits, address, 1);                                                                    \
         ulong2 ofl_reached = (ulong2)((ulong)ofl_word, 0);                                                  \
         if (OFL_UNLIKELY(!ofl_word || !ofl_enter(cx.lane))) {                                               \
+            OFL_BEGIN_SLOW_WAY();                                                                           \
             if (ofl_word)                                                                                   \
                 ofl_leave(cx.lane);                                                                         \
             OFL_BYPASS(ofl_reached = ofl_reach_word(                                                        \

@@ -70,6 +70,7 @@ static struct recipe choose_options(const struct build_request *request) {
         .scratch_bytes = has_groups ? scratch_for_variables(device, cache) : 0,
         .maps_ranges = cache == OFFLOAD_CACHE_PAGED && !settings->run.check_races,
         .has_probes = device_can(device, LIVE_HOST_MEMORY) && (device->is_gpu || settings->profile),
+        .heeds_weights = device_can(device, BLOCK_WEIGHTS),
         .finds_ranges = finds_ranges,
         // The other caches need the scratch-pad.
         .defers_sums = !is_checked && !cache_scratch_bytes(cache),

@@ -37,6 +37,8 @@ enum capability {
     SELF_CONTAINED_DRIVER = 1 << 9,
     // A wait for a later command tells of a kernel's failure too, which OpenCL does not promise.
     QUEUE_FAILS_AS_ONE = 1 << 10,
+    // Its compiler can be told how often each block runs.
+    BLOCK_WEIGHTS = 1 << 11,
 };
 
 enum { MOST_REGISTER_CHOICES = 4 };

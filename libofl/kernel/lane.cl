@@ -159,8 +159,9 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint sit
 
 // For the macros of accesses. If they declared these, a check that left their scope would cost a hit a second
 // branch.
-#define OFL_TEMPORARIES \
-    ulong ofl_at;       \
+#define OFL_TEMPORARIES  \
+    ulong ofl_at;        \
+    bool ofl_has_missed; \
     __global char *ofl_found
 
 #define OFL_CHECK()                  \

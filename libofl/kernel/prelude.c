@@ -89,6 +89,7 @@ static void write_switches(struct arena *arena, struct text *to, const struct ke
         {"DOMAINS", kernel->domains.count},
         {"FAULT_EXCEPTION", KERNEL_FAULT_EXCEPTION},
         {"HAS_PROBES", traits->has_probes},
+        {"HAS_WEIGHTS", traits->has_weights},
         {"INLINE_LOOKUPS",
          cache == OFFLOAD_CACHE_PAGED && (device->is_gpu || traits->outer_accesses <= MOST_INLINE_LOOKUPS)},
         {"LEAN", is_lean(variant)},

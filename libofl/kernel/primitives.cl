@@ -99,6 +99,12 @@
 #define OFL_JOIN() (void)0
 #endif
 
+// Says how often its block runs, beside the function's others.
+#ifndef OFL_WEIGHT
+#define OFL_WEIGHT(weight) (void)0
+#endif
+#define OFL_SELDOM() OFL_WEIGHT(1)
+
 // A zero that the driver's compiler cannot work out, and if possible cannot move either.
 #ifndef ofl_hidden_zero
 #define ofl_hidden_zero(cx) (uint)((cx).launch->cell_count == 0)

@@ -73,6 +73,7 @@ struct compile_options {
     uint32_t scratch_bytes;         // scratch-pad that a work-group's variables may use; 0 for no work-groups
     uint32_t maps_ranges;           // ofl_map_range and ofl_map_bytes are worth trying
     uint32_t has_probes;            // for the profile
+    uint32_t heeds_weights;         // the driver makes use of OFL_WEIGHT
     uint32_t finds_ranges;          // the kernel may have kernel_accesses
     uint32_t defers_sums;           // the kernel may have deferred_sums
     uint32_t assumptions;           // those that it may make
@@ -283,6 +284,8 @@ struct kernel_traits {
     uint32_t sharing;        // of kernel_sharing
     uint32_t mapped_sharing; // the same, for the atomic operations of a lookup-free kernel
     uint32_t deferred_sums;  // of kernel_sums
+    uint32_t has_weights;    // OFL_WEIGHT says how often each block runs
+    uint32_t has_inner_loop; // in an iteration's own function
     uint32_t has_probes;     // the message of such a site is its function's name
     uint32_t is_large;       // a build takes the driver many seconds
     uint32_t function_count; // that were not inlined

@@ -22,7 +22,7 @@ OFL_OUTLINE ulong ofl_update_slowly(ofl_lane_handle handle, ulong address, uint 
 
 // See plugin/compiler/emit/counters.c.
 #define OFL_FIND_COUNTER(number, bits, address) \
-    __global char *ofl_counter_##number = (__global char *)ofl_map_bytes(cx, address, bits / 8, bits / 8, 1)
+    __global char *ofl_counter_##number = ofl_place_if_hit(cx, address, bits / 8, 1)
 #define OFL_COUNT(number, update, use, bits, old, address, value, site) \
     OFL_UPDATE_AT(ofl_counter_##number, ofl_update_##update, use, bits, old, address, value, 0, site)
 

@@ -48,7 +48,7 @@ struct ofl_known_window {
 #define ofl_window_start(base, address) ((ulong)(address)-OFL_WINDOW_WORDS / 2 * 4)
 #define OFL_ADD_IF_MISSED(bits, address, value, site) (void)0
 #else
-#define ofl_writable_place(cx, address, bytes) ((__global char *)ofl_map_bytes(cx, address, bytes, bytes, 1))
+#define ofl_writable_place(cx, address, bytes) ofl_place_if_hit(cx, address, bytes, 1)
 #define ofl_window_start(base, address) ((ulong)(base))
 #define OFL_ADD_IF_MISSED(bits, address, value, site)                                           \
     if (OFL_UNLIKELY(!ofl_writable_place(cx, address, bits / 8) || !ofl_may_update(cx.lane))) { \

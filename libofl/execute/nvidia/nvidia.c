@@ -8,6 +8,7 @@
 #include "libofl/kernel/prelude.h"
 
 #include <CL/cl_ext.h>
+#include <stdlib.h>
 #include <string.h>
 
 extern const char embedded_libofl_execute_nvidia_primitives_cl[];
@@ -66,6 +67,11 @@ static bool has_independent_lanes(const struct device *device) {
     return compute_capability(device) >= 7;
 }
 
+// Blocks have had frequencies since PTX 9.0, which came with release 580.
+static uint32_t further_capabilities(const struct device *device) {
+    return strtol(facts_of(device)->driver_version, NULL, 10) >= 580 ? BLOCK_WEIGHTS : 0;
+}
+
 static bool has_counted_loop(const struct kernel *kernel) {
     for (uint32_t k = 0; k < kernel->terms.count; k++)
         if (kernel->terms.items[k].operation == KERNEL_COUNTER)
@@ -85,15 +91,17 @@ static uint32_t most_registers(const struct kernel_variant *variant) {
         return SMALL_KERNEL_REGISTERS;
     if (traits->is_lookup_free)
         return has_counted_loop(variant->kernel) ? COUNTED_LOOP_REGISTERS : DRIVERS_CHOICE;
-    if (traits->size == KERNEL_SMALL && variant->cache == OFFLOAD_CACHE_PAGED)
+    // With fewer than the usual, an inner loop spills around its lookups.
+    if (traits->size == KERNEL_SMALL && !traits->has_inner_loop && variant->cache == OFFLOAD_CACHE_PAGED)
         return SMALL_KERNEL_REGISTERS;
     return USUAL_REGISTERS;
 }
 
 // Standard calls cost a kernel about a seventh of its speed. They shorten its build by a third, but only if
-// it has many functions.
+// it has many functions; and with weights they lengthen it severalfold.
 static bool wants_standard_calls(const struct kernel_traits *traits) {
-    return traits->instruction_count >= SLOW_TO_BUILD && traits->function_count >= MANY_FUNCTIONS;
+    return traits->instruction_count >= SLOW_TO_BUILD && traits->function_count >= MANY_FUNCTIONS &&
+           !traits->has_weights;
 }
 
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -201,14 +209,15 @@ const struct backend nvidia_backend = {
     .capabilities = LIVE_HOST_MEMORY | FULL_GROUPS | LAUNCH_AS_ARGUMENT | PERSISTENT_KERNEL |
                     PINS_SHARED_BUFFERS | CALLS_AWAIT_KERNELS | LEAN_CALLS | SELF_CONTAINED_DRIVER |
                     QUEUE_FAILS_AS_ONE,
+    .further_capabilities = further_capabilities,
     // The sizes of groups were chosen on an H200, and the rest are its own.
     .tuning = {.usual_group = 256,
                .lone_group = 512,
-               .uneven_group = 64,
+               .uneven_group = 32,
                .warp_lanes = 32,
                .warps_at_once = 4,
                .lanes_a_unit = 2048,
-               .groups_a_unit = 16,
+               .groups_a_unit = 32,
                // There are about eight hardware queues, and a transfer must not share one with a kernel that
                // waits for it.
                .most_active_runs = 5,

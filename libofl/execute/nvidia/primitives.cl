@@ -69,25 +69,27 @@ __constant ulong ofl_policy[2] = {1ul << 60};
             "@on st.global.wt", ".v2.b32", " [%0], {%1, lanes}") "}" ::"l"(probe),                   \
         "r"(site))
 
-// As ofl_map_bytes in cache/paged/paged.cl. The driver would move each part of that out of the loops around
+// As ofl_look_up in cache/paged/paged.cl. The driver would move each part of that out of the loops around
 // it, and run out of registers to hold them. Release 580's assembler can crash on a `lop3` here.
 #if OFL_LEAN
 #define OFL_LOAD_ENTRY OFL_ACCESS("ld.global", ".v2.b32", " {tag, word}, [sum]")
-#define OFL_LOOK_UP(place, mismatch, table, frames, address, bytes, alignment)                     \
-    __asm__ volatile(                                                                              \
-        "{ .reg .b32 low, high, line, index, tag, word, offset, first, last; .reg .b64 sum;"       \
-        "mov.b64 {low, high}, %2; shf.r.clamp.b32 line, low, high, 15; and.b32 index, line, %5;"   \
-        "mad.wide.u32 sum, index, 8, %3;" OFL_LOAD_ENTRY                                           \
-        "and.b32 offset, low, 32767; shr.u32 first, offset, 12; shl.b32 first, 1, first;"          \
-        "add.u32 last, offset, %6; shr.u32 last, last, 12; shl.b32 last, %7, last;"                \
-        "or.b32 first, first, last; not.b32 last, word; and.b32 first, first, last;"               \
-        "xor.b32 tag, tag, line; and.b32 low, low, %8; or.b32 first, first, tag;"                  \
-        "or.b32 %1, first, low; shr.u32 word, word, 9;"                                            \
-        "mad.wide.u32 sum, offset, 1, %4; mad.wide.u32 %0, word, 32768, sum; }"                    \
-        : "=l"(place), "=r"(mismatch)                                                              \
-        : "l"(address), "l"(table), "l"(frames), "r"((uint)OFL_TABLE_ENTRIES - 1), "r"((bytes)-1), \
-          "r"((uint)((bytes) > (alignment))), "r"((alignment)-1));                                 \
-    __builtin_assume(place != 0)
+#define OFL_LOOK_UP(place, mismatch, table, frames, address, bytes, alignment, is_write)                     \
+    __asm__ volatile(                                                                                        \
+        "{ .reg .b32 low, high, line, index, tag, word, offset, first, last; .reg .b64 sum, wide;"           \
+        "mov.b64 {low, high}, %2; shf.r.clamp.b32 line, low, high, 15; and.b32 index, line, %5;"             \
+        "or.b32 index, index, %7;"                                                                           \
+        "mul.wide.u32 wide, index, 8; add.u64 sum, wide, %3;" OFL_LOAD_ENTRY                                 \
+        "and.b32 offset, low, 32767; shr.u32 first, offset, 12; shr.u32 first, word, first;"                 \
+        "add.u32 last, offset, %6; shr.u32 last, last, 12; shr.u32 last, word, last;"                        \
+        "and.b32 first, first, last; not.b32 first, first; and.b32 first, first, 1;"                         \
+        "xor.b32 tag, tag, line; and.b32 low, low, %8; or.b32 first, first, tag;"                            \
+        "or.b32 %1, first, low; shr.u32 word, word, 9;"                                                      \
+        "mul.wide.u32 wide, word, 32768; add.u64 sum, wide, %4; cvt.u64.u32 wide, offset; add.u64 %0, sum, " \
+        "wide; }"                                                                                            \
+        : "=l"(place), "=r"(mismatch)                                                                        \
+        : "l"(address), "l"(table), "l"(frames), "n"((uint)OFL_TABLE_ENTRIES - 1),                           \
+          "r"((bytes) > (alignment) ? (bytes)-1 : 0), "r"((is_write) * (uint)OFL_TABLE_ENTRIES),             \
+          "r"((alignment)-1))
 #endif
 
 // A function whose address is taken follows the standard convention for calls. The assembler can then work on
@@ -103,6 +105,10 @@ __constant ulong ofl_policy[2] = {1ul << 60};
 
 // An event for a profiler's counter is the cheapest instruction that the assembler never removes.
 #define OFL_JOIN() __asm__ volatile("pmevent 15;")
+
+#if OFL_HAS_WEIGHTS
+#define OFL_WEIGHT(weight) __asm__ volatile(".pragma \"frequency %0\";" ::"n"(weight))
+#endif
 
 // A group's size is a power of two.
 #define ofl_warp_bits(cx) ((ulong)min(31 - clz((uint)get_local_size(0)), 5u))

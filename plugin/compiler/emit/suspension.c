@@ -74,13 +74,6 @@ static void save_values(struct emitter *emitter, ir_value_list values, uint32_t 
     }
 }
 
-// Whether it is true if a lookup has failed. One that succeeded holds only until the cache is emptied.
-static bool tests_lookup(const struct ir_value *value) {
-    return value->type == IR_I1 && value->operand_count == 2 && value->opcode != IR_PHI &&
-           (is_runtime(value->operands[0], RUNTIME_MAP_BYTES) ||
-            is_runtime(value->operands[0], RUNTIME_MAP_EITHER));
-}
-
 // `suffix` is "_in" for the phis of a block that the lane has yet to enter.
 static void restore_values(struct emitter *emitter, ir_value_list values, uint32_t word, const char *suffix) {
     for (uint32_t i = 0; i < values.count; word += saved_words_of(values.items[i++])) {
@@ -94,7 +87,7 @@ static void restore_values(struct emitter *emitter, ir_value_list values, uint32
         else if (ir_is_float(value->type))
             emit_line(emitter, value->type == IR_F32 ? "%s = as_float((uint)%s);" : "%s = as_double(%s);", to,
                       from);
-        else if (tests_lookup(value))
+        else if (is_runtime(value, RUNTIME_HAS_MISSED)) // a hit holds only until the cache is emptied
             emit_line(emitter, "%s = %s || OFL_HAS_LOST_PLACES;", to, from);
         else
             emit_line(emitter, "%s = (%s)%s;", to, type_name_of(emitter, value), from);

@@ -66,6 +66,7 @@ enum runtime_form {
     X(MEET_PEERS,           meet_peers,           "vw",     HAS_EFFECT, AS_FUNCTION) \
     X(HIDDEN_ZERO,          hidden_zero,          "w",      HAS_EFFECT, AS_FUNCTION) \
     X(JOIN,                 join,                 "v",      HAS_EFFECT, AS_MACRO)    \
+    X(WEIGHT,               weight,               "vw",     HAS_EFFECT, AS_MACRO)    \
     X(HEAP_CALL,            heap_call,            "vwpppw", MAY_STOP,   AS_MACRO)    \
     X(HOST_CALL,            host_call,            "vwppp",  MAY_STOP,   AS_MACRO)    \
     /* Work-groups. */                                                               \
@@ -87,6 +88,7 @@ enum runtime_form {
     X(MAP_RANGE,            map_range,            "lllw",   HAS_EFFECT, AS_FUNCTION) \
     X(MAP_BYTES,            map_bytes,            "ppwww",  HAS_EFFECT, AS_FUNCTION) \
     X(MAP_EITHER,           map_either,           "ppwww",  HAS_EFFECT, AS_FUNCTION) \
+    X(HAS_MISSED,           has_missed,           "c",      HAS_EFFECT, AS_CONSTANT) \
     X(STAGING,              staging,              "p",      HAS_EFFECT, AS_FUNCTION) \
     X(STAGE,                stage,                "vpw",    MAY_STOP,   AS_MACRO)    \
     X(STAGED,               staged,               "p",      HAS_EFFECT, AS_CONSTANT) \

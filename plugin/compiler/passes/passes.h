@@ -66,6 +66,8 @@ void merge_exits(struct module *module);
 void gather_lanes(struct module *module);
 void add_probes(struct module *module);
 void mark_joins(struct module *module);
+void decide_on_weights(struct module *module);
+void weigh_blocks(struct module *module);
 void join_lookups(struct module *module);
 void drop_iteration_numbers(struct module *module);
 void make_flow_reducible(struct module *module);

@@ -83,8 +83,10 @@ static const struct pass compiling[] = {
     {"aligned_locals", .on_module = flag_aligned_locals, .is_optional = true},
     {"probes", .on_module = add_probes, .is_optional = true},
     {"mark_joins", .on_module = mark_joins, .is_optional = true},
+    {"weigh_blocks", .on_module = decide_on_weights, .is_optional = true},
     {"join_lookups", .on_module = join_lookups, .is_optional = true},
     {"iteration_numbers", .on_module = drop_iteration_numbers, .is_optional = true},
+    {"weigh_blocks.add", .on_module = weigh_blocks},
     {"resume_points", .on_module = choose_resume_points},
 };
 

@@ -46,6 +46,7 @@ static void set_option(struct compile_options *options, const char *word) {
     OPTION(finds_ranges)
     OPTION(float_mode)
     OPTION(has_probes)
+    OPTION(heeds_weights)
     OPTION(lacks_double)
     OPTION(lacks_subnormals)
     OPTION(rounds_loosely)

@@ -18,7 +18,7 @@ struct lookup {
     struct ir_value *position; // it is made just before this
     uint32_t epoch;
     uint32_t cluster_count;
-    struct ir_value *mapped_base; // once it has been made
+    struct ir_value *place; // a variable, once it has been made
     struct ir_value *has_missed;
 };
 

@@ -1,8 +1,8 @@
 // Looks an object up in the cache once for several of its members.
 //
-//   %x = load %p              %place = ofl_map_bytes(%p, 12)
-//   %y = load %p + 4     =>   if (!%place) %place = a copy of the 12 bytes, in the lane's staging buffer
-//   %z = load %p + 8          three mapped loads from %place
+//   %x = load %p              place = ofl_map_bytes(%p, 12)
+//   %y = load %p + 4     =>   if (it missed) place = a copy of the 12 bytes, in the lane's staging buffer
+//   %z = load %p + 8          three mapped loads from place
 //
 // Stores whose lookup fails go to that buffer too, and are committed after the last. If the place is aligned,
 // as that of an object on the heap is, several loads are made as one of sixteen bytes. Within a block, loads
@@ -10,6 +10,7 @@
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/lookups/clusters.h"
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/demote.h"
 
 enum {
     WIDEST_LOADS = 128, // the staging buffer has room for these, in whole pieces
@@ -183,8 +184,9 @@ static void make_lookup(struct lookup *lookup) {
         ir_constant(function, IR_I32, extent->alignment), ir_constant(function, IR_I32, lookup->is_write)};
     struct ir_value *place =
         ir_runtime(&at, lookup->may_be_local ? RUNTIME_MAP_EITHER : RUNTIME_MAP_BYTES, operands);
-    lookup->has_missed = ir_compare(&at, IR_EQ, place, ir_constant(function, IR_PTR, 0));
-    lookup->mapped_base = ir_offset(&at, place, -aligned_low(extent));
+    lookup->has_missed = ir_runtime(&at, RUNTIME_HAS_MISSED, NULL);
+    lookup->place = new_variable(function);
+    write_variable(&at, lookup->place, place);
 }
 
 // The operations for a failed lookup take a pointer and a small offset apart. A driver would move their sum
@@ -193,22 +195,28 @@ static int64_t far_part(const struct extent *extent) {
     return aligned_low(extent) & ~(int64_t)UINT16_MAX;
 }
 
-// Returns where the cluster's base is mapped or staged.
-static struct ir_value *stage_if_missed(struct ir_builder *at, const struct cluster *cluster) {
+// Where the cluster's base is mapped or staged.
+static struct ir_value *read_base(const struct ir_builder *at, const struct lookup *lookup) {
+    return ir_offset(at, read_variable(at, lookup->place, IR_PTR), -aligned_low(&lookup->extent));
+}
+
+// A lookup that has missed has no place to keep, and each of its clusters takes its own detour.
+static void end_detour(const struct ir_builder *missed, const struct lookup *lookup, struct ir_value *place,
+                       int64_t offset, struct ir_block *rest) {
+    write_variable(missed, lookup->place, ir_offset(missed, place, aligned_low(&lookup->extent) - offset));
+    ir_jump(missed, rest);
+}
+
+static void stage_if_missed(struct ir_builder *at, const struct cluster *cluster) {
     const struct extent *extent = &cluster->extent;
-    struct ir_block *hit = at->block;
     struct ir_builder missed = branch_off_if(at, cluster->lookup->has_missed);
     uint64_t span = (uint64_t)(extent->low - far_part(extent)) << 16 | (uint64_t)extent->alignment << 8 |
                     (uint64_t)(extent->high - extent->low);
     struct ir_value *operands[] = {ir_offset(&missed, extent->base, far_part(extent)),
-                                   ir_constant(hit->function, IR_I32, span)};
+                                   ir_constant(at->block->function, IR_I32, span)};
     ir_runtime(&missed, RUNTIME_STAGE, operands);
-    struct ir_value *base = ir_phi(at->block, IR_PTR);
-    ir_add_incoming(base, hit, cluster->lookup->mapped_base);
-    ir_add_incoming(base, missed.block,
-                    ir_offset(&missed, ir_runtime(&missed, RUNTIME_STAGED, NULL), -far_part(extent)));
-    ir_jump(&missed, at->block);
-    return base;
+    end_detour(&missed, cluster->lookup, ir_runtime(&missed, RUNTIME_STAGED, NULL), far_part(extent),
+               at->block);
 }
 
 static void join_loads(const struct cluster *cluster, bool tries_pieces) {
@@ -221,7 +229,8 @@ static void join_loads(const struct cluster *cluster, bool tries_pieces) {
         results[i] = ir_phi(rest, loads[i]->type);
         results[i]->space = loads[i]->space;
     }
-    struct ir_value *base = stage_if_missed(&at, cluster);
+    stage_if_missed(&at, cluster);
+    struct ir_value *base = read_base(&at, cluster->lookup);
     if (tries_pieces) {
         struct ir_value *stray =
             ir_binary_constant(&at, IR_AND, ir_reinterpret(&at, base, IR_I64), PIECE_BYTES - 1);
@@ -236,13 +245,14 @@ static void join_loads(const struct cluster *cluster, bool tries_pieces) {
         ir_replace(loads[i], results[i]);
 }
 
-static void join_stores(const struct cluster *cluster) {
+// As a detour, a miss comes back to the hit's stores, which then go to the buffer once more, in vain.
+static void join_stores(const struct cluster *cluster, bool is_detour) {
     struct ir_value *const *stores = cluster->accesses.items;
     struct ir_value *last = anchor_of(cluster);
     struct ir_builder at = ir_at_end(last->block, last->location);
     struct ir_block *rest = ir_split_block(last);
     struct ir_builder missed = branch_off_if(&at, cluster->lookup->has_missed);
-    copy_accesses(&at, cluster, cluster->lookup->mapped_base, NULL);
+    copy_accesses(&at, cluster, read_base(&at, cluster->lookup), NULL);
     ir_jump(&at, rest);
 
     uint64_t mask = 0;
@@ -257,7 +267,10 @@ static void join_stores(const struct cluster *cluster) {
     struct ir_value *staging = ir_runtime(&missed, RUNTIME_STAGING, NULL);
     copy_accesses(&missed, cluster, ir_offset(&missed, staging, -aligned_low(&cluster->extent)), NULL);
     ir_runtime(&missed, RUNTIME_COMMIT, operands);
-    ir_jump(&missed, rest);
+    if (is_detour)
+        end_detour(&missed, cluster->lookup, staging, aligned_low(&cluster->extent), at.block);
+    else
+        ir_jump(&missed, rest);
     for (uint32_t i = 0; i < cluster->accesses.count; i++)
         ir_remove(stores[i]);
 }
@@ -289,23 +302,25 @@ void join_lookups(struct module *module) {
         share_lookups(module, &all);
     cluster_list joined = {0};
     uint32_t access_count = 0;
+    // A driver that has weights moves only a detour out of the way.
+    bool wants_detours = module->kernel->traits.has_weights;
     for (uint32_t i = 0; i < all.count; i++) {
         struct cluster *cluster = all.items[i];
         if (!cluster->lookup)
             cluster->lookup = own_lookup(module->arena, cluster);
-        if (!is_worth_joining(cluster))
+        if (!is_worth_joining(cluster) && !wants_detours)
             continue;
-        if (!cluster->lookup->mapped_base)
+        if (!cluster->lookup->place)
             make_lookup(cluster->lookup);
-        access_count += cluster->accesses.count;
+        access_count += is_worth_joining(cluster) ? cluster->accesses.count : 0;
         LIST_PUSH(module->arena, joined, cluster);
     }
     for (uint32_t i = 0; i < joined.count; i++) {
         if (anchor_of(joined.items[i])->opcode == IR_STORE)
-            join_stores(joined.items[i]);
+            join_stores(joined.items[i], wants_detours);
         else
             join_loads(joined.items[i], access_count <= MOST_IN_PIECES && is_worth_pieces(joined.items[i]));
     }
     IR_FOR_FUNCTIONS (function, module)
-        ir_apply_replacements(function);
+        promote_variables(function);
 }

@@ -2,6 +2,7 @@
 // `iteration` inlined in them. Where a lane takes consecutive iterations, the innermost loop runs along a row
 // and may be widened.
 #include "plugin/compiler/analysis/aliases.h"
+#include "plugin/compiler/analysis/loops.h"
 #include "plugin/compiler/passes/lower/accumulators.h"
 #include "plugin/compiler/passes/optimise/hoist.h"
 #include "plugin/compiler/passes/passes.h"
@@ -190,6 +191,7 @@ void build_kernel_loops(struct module *module) {
     struct ir_value *begin = ask(&at, RUNTIME_CHUNK_BEGIN, chunks.variable);
     struct ir_value *end = ask(&at, RUNTIME_CHUNK_END, chunks.variable);
     struct kernel_traits *traits = &module->kernel->traits;
+    traits->has_inner_loop = find_loops(nest.iteration).all.count > 0;
     // A reduction must have the same order whether or not its launch can use the lookup-free kernel.
     traits->is_tiled = traits->is_lookup_free && !traits->is_grouped && options->dimensions > 1 &&
                        !module->request->reduction_count;

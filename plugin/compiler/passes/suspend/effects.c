@@ -64,6 +64,7 @@ static uint32_t runtime_effects(const struct ir_value *call) {
     case RUNTIME_MAP_RANGE:
     case RUNTIME_MAP_BYTES:
     case RUNTIME_MAP_EITHER:
+    case RUNTIME_HAS_MISSED:
     case RUNTIME_SETTLE:
     case RUNTIME_SETTLE_ALL:
         return 0;
