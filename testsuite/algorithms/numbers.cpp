@@ -37,6 +37,18 @@ static void check_sorts(const std::vector<int> &input) {
     ON_DEVICE(input, std::stable_sort(policy..., ALL(v), std::greater<>()), 0);
 }
 
+// A CPU reads so many in several runs at once, and these counts leave some over.
+static void check_long_arrays() {
+    for (size_t count : {size_t{1} << 20, (size_t{1} << 20) + 1027}) {
+        auto input =
+            made(count, [](uint64_t *state) { return static_cast<int>(random_below(state, 1000)) - 500; });
+        ON_DEVICE(input, std::reduce(policy..., ALL(v), 5L));
+        ON_DEVICE(input, std::count(policy..., ALL(v), 7));
+        ON_DEVICE(input, std::max_element(policy..., ALL(v)) - v.begin());
+        check_scans(input);
+    }
+}
+
 int main() {
     for (size_t count : counts) {
         auto input =
@@ -45,6 +57,7 @@ int main() {
         check_scans(input);
         check_sorts(input);
     }
+    check_long_arrays();
     // A match beyond the first launch's reach.
     std::vector<int> zeros(100000);
     zeros[77777] = zeros[99999] = 1;

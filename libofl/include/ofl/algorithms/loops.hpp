@@ -18,7 +18,18 @@ void for_each_index(size_t count, const Body &shared_body) noexcept {
 
 template <class T, class Body>
 T add_up(size_t count, T sum, const Body &shared_body) noexcept {
-    __offload_for (size_t index = 0; index < count; index++)
+    const bool has_runs =
+        !ofl_on_device() && count >= OFL_LEAST_FOR_RUNS && !__offload_algorithm_groups(count);
+    const size_t length = has_runs ? count / OFL_RUNS_AT_ONCE : 0;
+    if (has_runs) {
+        __offload_for (size_t index = 0; index < length; index++)
+            __reduce(+ : sum) {
+                Body body = shared_body;
+                for (uint32_t run = 0; run < OFL_RUNS_AT_ONCE; run++)
+                    sum += body(index + run * length);
+            }
+    }
+    __offload_for (size_t index = OFL_RUNS_AT_ONCE * length; index < count; index++)
         __reduce(+ : sum) {
             Body body = shared_body;
             sum += body(index);

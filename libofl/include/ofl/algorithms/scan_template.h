@@ -204,7 +204,23 @@ OFL_SCAN_TEMPLATE void OFL_SCAN_NAME(scan_chunks)(OFL_SCAN_JOB *shared_job, stru
         const int has_carry = pass != OFL_SCAN_TOTALS && (chunk != 0 || has_initial);
         OFL_SCAN_VALUE total = has_carry ? totals[chunk] : OFL_SCAN_READ(job, first);
         if (pass == OFL_SCAN_TOTALS) {
-            for (size_t index = first + 1; index < end; index++) {
+            size_t index = first + 1;
+            OFL_SCAN_IF_TILED if (count >= OFL_LEAST_FOR_RUNS && end - first >= OFL_RUNS_AT_ONCE) {
+                const size_t length = (end - first) / OFL_RUNS_AT_ONCE;
+                OFL_SCAN_VALUE runs[OFL_RUNS_AT_ONCE];
+                runs[0] = total;
+                for (uint32_t k = 1; k < OFL_RUNS_AT_ONCE; k++)
+                    runs[k] = OFL_SCAN_READ(job, first + k * length);
+                for (; index < first + length; index++) {
+                    for (uint32_t k = 0; k < OFL_RUNS_AT_ONCE; k++) {
+                        OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index + k * length);
+                        runs[k] = OFL_SCAN_COMBINE(job, runs[k], item);
+                    }
+                }
+                total = OFL_SCAN_NAME(fold)(job, runs, OFL_RUNS_AT_ONCE);
+                index = first + OFL_RUNS_AT_ONCE * length;
+            }
+            for (; index < end; index++) {
                 OFL_SCAN_VALUE item = OFL_SCAN_READ(job, index);
                 total = OFL_SCAN_COMBINE(job, total, item);
             }

@@ -32,8 +32,11 @@ OFL_API void __offload_workspace_return(void *workspace, enum ofl_workspace_use 
 enum {
     OFL_WORKSPACE_ALIGNMENT = 128,
     OFL_TILE_LANES = 256,
-    OFL_CPU_CHUNKS = 256,     // enough to even out the cores' shares
-    OFL_GPU_CHUNKS = 1 << 14, // for values that cannot be kept in a scratch-pad
+    // A core reads memory a third faster if it reads several runs at once.
+    OFL_RUNS_AT_ONCE = 4,
+    OFL_LEAST_FOR_RUNS = 1 << 20, // items
+    OFL_CPU_CHUNKS = 256,         // enough to even out the cores' shares
+    OFL_GPU_CHUNKS = 1 << 14,     // for values that cannot be kept in a scratch-pad
 };
 
 // The items that a lane has in a tile of at most `tile_bytes`. An odd number puts the runs of neighbouring
