@@ -85,6 +85,7 @@ static void find_permissions(struct pager *pager) {
             want->plain |= is_plain(&mapping) ? pages : 0;
             want->shared |= mapping.is_shared ? pages : 0;
         }
+        want->is_all_read &= !pager->mappings.is_presumed;
     }
 }
 
@@ -289,7 +290,9 @@ static void fetch_absent(struct pager *pager) {
         if (!absent)
             continue;
         bool skips_twin = want->spares_twin && frame->rewrites == HABITUAL_REWRITES;
-        add_spans(pager, (struct span){.frame = want->frame, .skips_twin = skips_twin}, absent, SCOPE_ALL);
+        add_spans(pager,
+                  (struct span){.frame = want->frame, .skips_twin = skips_twin, .is_steady = is_steady(want)},
+                  absent, SCOPE_ALL);
         for (uint32_t k = 0; k < QUIET_CHECKS && !frame->rewrites; k++)
             frame->quiet[k] |= absent;
     }

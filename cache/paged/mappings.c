@@ -122,10 +122,12 @@ static bool have_totals_changed(struct mappings *mappings) {
 }
 
 static struct mapping look_up(struct mappings *mappings, uint64_t address, bool is_shared) {
-    if (mappings->state != LIST_IS_CURRENT &&
-        (have_totals_changed(mappings) || mappings->state == LIST_IS_OLD ||
-         clock_now() > mappings->trusted_until))
-        read_list(mappings);
+    if (mappings->state != LIST_IS_CURRENT) {
+        mappings->is_presumed = !have_totals_changed(mappings) && mappings->state == LIST_MAY_BE_OLD &&
+                                clock_now() <= mappings->trusted_until;
+        if (!mappings->is_presumed)
+            read_list(mappings);
+    }
     mappings->state = LIST_IS_CURRENT;
     size_t low = 0;
     for (size_t high = mappings->count; low < high;) {

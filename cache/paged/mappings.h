@@ -31,6 +31,7 @@ struct mappings {
     enum { LIST_IS_CURRENT, LIST_MAY_BE_OLD, LIST_IS_OLD } state;
     char totals[48]; // the process's sizes when the list was read
     int64_t trusted_until;
+    bool is_presumed; // the list counts as current though it was not read again
 };
 
 bool mappings_open(struct mappings *mappings, struct failure *failure);

@@ -15,6 +15,7 @@ struct want {
     page_set blank;   // only their permissions are wanted
     page_set checked; // the run has been brought them already, and they need not be compared again
     bool spares_twin; // the run only reads the line, or overwrites all of it, and never compares it
+    bool is_all_read; // the run loads every byte of the line
 
     // Results of a fetch.
     page_set readable;
@@ -25,6 +26,11 @@ struct want {
     bool is_rewritten;
     page_set unsure; // they had to be compared
 };
+
+// No other thread may unmap or change what the run is sure to load, so read_steady_host can copy it.
+static inline bool is_steady(const struct want *want) {
+    return want->is_all_read && (want->readable & want->plain) == ALL_PAGES;
+}
 
 struct want_list {
     struct want *items;
@@ -71,6 +77,7 @@ struct span {
     bool is_exact;    // the frame may hold writes that the twin lacks
     bool lacks_twin;  // so a write-back stores every byte
     bool skips_twin;  // which is not kept
+    bool is_steady;   // as its want is
     // Results.
     page_set missing; // the host could not read them
     page_set changed;

@@ -73,12 +73,18 @@ static void sample_some(void *context, struct channel *channel, size_t index) {
     struct iovec places[MOST_SAMPLES];
     size_t samples = 0;
     size_t count;
-    for (struct want *next = first, *group; (group = next_group(&next, end, &count));)
-        for (size_t k = 0; k < SAMPLES_A_GROUP; k++)
-            places[samples++] =
-                (struct iovec){(void *)sample_address(sampled_line(group, k)->number), SAMPLE_BYTES};
     char *sample = scratch_of(pager, channel);
-    const char *stop = sample + read_host_pieces(sample, places, samples);
+    bool are_read = true;
+    for (struct want *next = first, *group; (group = next_group(&next, end, &count));) {
+        for (size_t k = 0; k < SAMPLES_A_GROUP; k++, samples++) {
+            uint64_t address = sample_address(sampled_line(group, k)->number);
+            places[samples] = (struct iovec){(void *)address, SAMPLE_BYTES};
+            are_read = are_read && is_steady(sampled_line(group, k)) &&
+                       read_steady_host(sample + samples * SAMPLE_BYTES, address, SAMPLE_BYTES, false);
+        }
+    }
+    const char *stop =
+        sample + (are_read ? samples * SAMPLE_BYTES : read_host_pieces(sample, places, samples));
     for (struct want *next = first, *group; (group = next_group(&next, end, &count));) {
         bool is_rewritten = true;
         for (size_t k = 0; k < SAMPLES_A_GROUP; k++, sample += SAMPLE_BYTES)
@@ -106,5 +112,6 @@ uint64_t find_rewritten(struct pager *pager) {
         want->unsure = frame->present = frame->tracked = frame->shadowed = 0;
         memset(frame->quiet, 0, sizeof frame->quiet);
     }
+    copy_threads_rouse(&pager->threads, lines * OFL_LINE_BYTES);
     return lines * OFL_LINE_PAGES;
 }

@@ -66,10 +66,11 @@ static size_t offset_of(const struct pager *pager, const struct span *span) {
     return frame * OFL_LINE_BYTES + span->address % OFL_LINE_BYTES;
 }
 
-// How many of the spans follow each other in host memory.
+// How many of the spans follow each other in host memory, and are read in the same way.
 static size_t row_length(const struct span *spans, size_t count) {
     size_t length = 1;
-    while (length < count && spans[length].address == spans[length - 1].address + spans[length - 1].bytes)
+    while (length < count && spans[length].address == spans[length - 1].address + spans[length - 1].bytes &&
+           spans[length].is_steady == spans->is_steady)
         length++;
     return length;
 }
@@ -78,6 +79,8 @@ static size_t row_length(const struct span *spans, size_t count) {
 static void read_row(char *to, struct span *spans, size_t count) {
     uint64_t end = spans[count - 1].address + spans[count - 1].bytes;
     struct span *span = spans;
+    if (spans->is_steady && read_steady_host(to, spans->address, end - spans->address, spans->skips_twin))
+        return;
     for (uint64_t at = spans->address; at < end; at = round_down(at, OFL_PAGE_BYTES) + OFL_PAGE_BYTES) {
         at += read_host(to + (at - spans->address), at, end - at);
         if (at == end)

@@ -224,12 +224,13 @@ static uint64_t bound_access(const struct interval *values, const struct kernel_
     return interval_steps(addresses) + 1;
 }
 
-static bool overwrites(const struct study *study, const struct kernel_access *access,
-                       const struct extent *extent) {
+// Whether the access is made at every byte.
+static bool covers(const struct study *study, const struct kernel_access *access,
+                   const struct extent *extent) {
     struct interval addresses = study->work.values[access->address];
-    return access->is_write && study->work.values[access->is_reached].high != 0 &&
-           study->is_full[access->address] && addresses.stride == access->bytes &&
-           addresses.low == extent->begin && addresses.high + access->bytes == extent->end;
+    return study->work.values[access->is_reached].high != 0 && study->is_full[access->address] &&
+           addresses.stride == access->bytes && addresses.low == extent->begin &&
+           addresses.high + access->bytes == extent->end;
 }
 
 static void estimate_access(const struct study *study, const struct kernel_access *access,
@@ -278,9 +279,12 @@ static void study_extents(const struct cache_request *request, struct extent *ex
         return;
     bound_accesses(&study.work, bounds, address_counts);
     find_full_terms(&study);
-    for (uint32_t k = 0; k < kernel->accesses.count; k++)
-        extents[accesses[k].range].is_overwritten |=
-            overwrites(&study, &accesses[k], &extents[accesses[k].range]);
+    for (uint32_t k = 0; k < kernel->accesses.count; k++) {
+        struct extent *extent = &extents[accesses[k].range];
+        bool is_whole = covers(&study, &accesses[k], extent);
+        extent->is_overwritten |= is_whole && accesses[k].is_write;
+        extent->is_all_read |= is_whole && !accesses[k].is_write && !extent->is_atomic;
+    }
     evaluate_sample(&study);
     for (uint32_t k = 0; k < kernel->accesses.count; k++)
         estimate_access(&study, &accesses[k], address_counts[k], &extents[accesses[k].range]);

@@ -11,8 +11,9 @@ struct extent {
     bool is_read;
     bool is_written;
     bool is_atomic;
-    // These two are found by choose_extents, if many bytes would cross.
+    // These are found by choose_extents, if many bytes would cross.
     bool is_overwritten;   // unless it fails, the run writes every byte
+    bool is_all_read;      // the same, with plain loads
     uint64_t likely_bytes; // an estimate of those that are accessed, leaving out what depends on the data
 };
 

@@ -48,6 +48,13 @@ size_t read_host(void *to, uint64_t address, size_t bytes) {
     return done;
 }
 
+bool read_steady_host(void *to, uint64_t address, size_t bytes, bool passes_caches) {
+    if (missing_page_handler)
+        return false;
+    (passes_caches ? copy_past_caches : memcpy)(to, (const void *)address, bytes);
+    return true;
+}
+
 bool can_read_host(uint64_t address) {
     char byte;
     return read_host(&byte, address, 1) == 1;

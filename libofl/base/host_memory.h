@@ -12,6 +12,9 @@ size_t read_host(void *to, uint64_t address, size_t bytes);
 size_t read_host_pieces(void *to, const struct iovec *pieces, size_t count);
 // read_host asks this function about the first page that it cannot read, and goes on if it returns true.
 void set_missing_page_handler(bool (*handler)(uint64_t address));
+// The same but quicker, for memory that is readable and will stay so. Returns false, having read nothing, if
+// there is such a handler.
+bool read_steady_host(void *to, uint64_t address, size_t bytes, bool passes_caches);
 // Zero, or the errno with which the system refuses read_host altogether.
 int read_host_refusal(void);
 bool can_read_host(uint64_t address);

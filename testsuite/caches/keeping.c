@@ -9,6 +9,8 @@
 #include <ofl.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
 
 enum { NODES = 40000 };
 
@@ -55,6 +57,32 @@ static void rewrite_and_stop(void) {
     free(values);
 }
 
+// Only what a loop is sure to load may be copied with no guard. Here that stops short of a hole.
+static void rewrite_beside_hole(void) {
+    enum { COUNT = 1 << 18, HOLE = COUNT / 2, HOLE_COUNT = 1 << 14 };
+    long *values =
+        mmap(NULL, COUNT * sizeof *values, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *is_there = malloc(COUNT);
+    memset(is_there, 1, COUNT);
+    for (long round = 0; round < 8; round++) {
+        if (round == 4) {
+            memset(is_there + HOLE, 0, HOLE_COUNT);
+            EXPECT(mprotect(values + HOLE, HOLE_COUNT * sizeof *values, PROT_NONE) == 0);
+        }
+        for (int k = 0; k < COUNT; k++)
+            if (is_there[k])
+                values[k] = round;
+        long sum = 0;
+        __offload_for (int k = 0; k < COUNT; k++)
+            __reduce(+ : sum) sum += (is_there[k] ? values[k] : 0) + values[k % HOLE];
+        __offload_for (int k = 0; k < HOLE; k++)
+            __reduce(+ : sum) sum += values[k];
+        EXPECT(sum == round * (2 * COUNT + HOLE - (round < 4 ? 0 : HOLE_COUNT)));
+    }
+    munmap(values, COUNT * sizeof *values);
+    free(is_there);
+}
+
 int main(void) {
     restrict_linux();
     for (int k = 0; k < NODES; k++)
@@ -95,4 +123,5 @@ int main(void) {
         EXPECT(nodes[0]->visits == 9 + round && (round == 0 || bytes_returned < scene_bytes / 16));
     }
     rewrite_and_stop();
+    rewrite_beside_hole();
 }
