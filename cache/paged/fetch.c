@@ -9,6 +9,7 @@
 
 #include "cache/paged/stretches.h"
 #include "libofl/base/trace.h"
+#include "libofl/device/pinned_pages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -233,7 +234,7 @@ static void start_tracking(struct pager *pager) {
     uint64_t pages = 0;
     for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++)
         pages += want->unsure ? count_pages(worth_tracking(pager, want)) : 0;
-    if (pages < LEAST_TRACKED_PAGES || has_pinned_pages() || has_io_rings(&pager->mappings))
+    if (pages < LEAST_TRACKED_PAGES || may_have_pinned_pages() || has_io_rings(&pager->mappings))
         return;
     add_mappings(pager);
     run_on_wants(pager, protect_some, "protect", pages);

@@ -5,9 +5,6 @@
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -124,17 +121,4 @@ void tracker_visit_unchanged(const struct tracker *tracker, uint64_t begin, uint
             begin = regions[k].end;
         }
     }
-}
-
-bool has_pinned_pages(void) {
-    static const char label[] = "VmPin:";
-    FILE *file = fopen("/proc/thread-self/status", "re");
-    if (!file)
-        return true;
-    char line[128];
-    bool is_found = false;
-    while (!is_found && fgets(line, sizeof line, file))
-        is_found = strncmp(line, label, strlen(label)) == 0;
-    fclose(file);
-    return !is_found || strtoull(line + strlen(label), NULL, 10) != 0;
 }

@@ -30,6 +30,3 @@ bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end
 // Calls `visit`, in order, for the runs of pages that certainly have not changed since they were protected.
 void tracker_visit_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end,
                              void (*visit)(void *context, uint64_t begin, uint64_t end), void *context);
-
-// Whether the process has lent Linux pages for good, as RDMA does.
-bool has_pinned_pages(void);

@@ -1,5 +1,6 @@
 // Asks the OpenCL platforms for their devices, gives each a back end, and ranks them to find the default.
 #include "libofl/device/devices.h"
+#include "libofl/device/pinned_pages.h"
 
 #include "libofl/base/pool.h"
 #include "libofl/base/settings.h"
@@ -202,6 +203,7 @@ void devices_find(struct device_list *list) {
     cl_uint platform_count = 0;
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         return;
+    pinned_pages_prepare();
     for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
         cl_device_id ids[MOST_DEVICES];
         cl_uint count = 0;
