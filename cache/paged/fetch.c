@@ -86,7 +86,7 @@ static void find_permissions(struct pager *pager) {
             want->plain |= is_plain(&mapping) ? pages : 0;
             want->shared |= mapping.is_shared ? pages : 0;
         }
-        want->is_all_read &= !pager->mappings.is_presumed;
+        want->is_touched &= !pager->mappings.is_presumed;
     }
 }
 

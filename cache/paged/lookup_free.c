@@ -40,9 +40,9 @@ static bool are_worth_sending(struct footprint *footprint, struct extent *extent
 static void add_to_piece(struct piece *piece, const struct extent *extent) {
     piece->end = larger(piece->end, extent->end);
     piece->is_read |= extent->is_read;
-    if (extent->is_all_read && extent->end - extent->begin > piece->all_read_end - piece->all_read_begin) {
-        piece->all_read_begin = extent->begin;
-        piece->all_read_end = extent->end;
+    if (extent->sure_end - extent->sure_begin > piece->sure_end - piece->sure_begin) {
+        piece->sure_begin = extent->sure_begin;
+        piece->sure_end = extent->sure_end;
     }
     if (!extent->is_written)
         return;
@@ -116,14 +116,14 @@ static void want_line(struct footprint *footprint, const struct piece *piece, co
     page_set pages = pages_between(frame->number, piece->begin, piece->end);
     page_set to_write = pages_between(frame->number, piece->written_begin, piece->written_end);
     page_set overwritten = overwritten_pages(pager, piece, frame);
-    bool is_all_read = footprint->request->is_blocking &&
-                       pages_inside(frame->number, piece->all_read_begin, piece->all_read_end) == ALL_PAGES;
+    bool is_touched = footprint->request->is_blocking &&
+                      pages_inside(frame->number, piece->sure_begin, piece->sure_end) == ALL_PAGES;
     footprint->has_results |= to_write & ~frame->held;
     if (pages & ~frame->held)
         add_want(pager, (struct want){frame->number, frame - pager->frames, pages, to_write,
                                       piece->is_read ? 0 : overwritten,
                                       .spares_twin = !to_write || overwritten == ALL_PAGES,
-                                      .is_all_read = is_all_read});
+                                      .is_touched = is_touched});
 }
 
 // Returns false unless its lines have frames in a row. Most launches have nothing to do but this pass.

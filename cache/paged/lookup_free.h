@@ -11,8 +11,8 @@ struct piece {
     uint64_t end;
     uint64_t written_begin; // both 0 if the run only reads it
     uint64_t written_end;
-    uint64_t all_read_begin; // the run loads each byte between these
-    uint64_t all_read_end;
+    uint64_t sure_begin; // the run touches every page between these
+    uint64_t sure_end;
     bool is_read;
     bool is_overwritten; // each byte between the two bounds above
     bool is_resident;    // wholly inside one range, so nothing crosses

@@ -15,7 +15,7 @@ struct want {
     page_set blank;   // only their permissions are wanted
     page_set checked; // the run has been brought them already, and they need not be compared again
     bool spares_twin; // the run only reads the line, or overwrites all of it, and never compares it
-    bool is_all_read; // the run loads every byte of the line
+    bool is_touched;  // the run touches every page of the line
 
     // Results of a fetch.
     page_set readable;
@@ -27,9 +27,9 @@ struct want {
     page_set unsure; // they had to be compared
 };
 
-// No other thread may unmap or change what the run is sure to load, so read_steady_host can copy it.
+// No other thread may unmap what the run is sure to touch, so read_steady_host can copy it.
 static inline bool is_steady(const struct want *want) {
-    return want->is_all_read && (want->readable & want->plain) == ALL_PAGES;
+    return want->is_touched && (want->readable & want->plain) == ALL_PAGES;
 }
 
 struct want_list {

@@ -37,6 +37,7 @@ struct study {
     struct evaluation work;
     uint64_t counters[KERNEL_MOST_TERMS]; // those that each term depends on
     bool is_full[KERNEL_MOST_TERMS];      // some iteration gives it each of its values
+    uint64_t gaps[KERNEL_MOST_TERMS];
     uint64_t trips[KERNEL_MOST_COUNTERS]; // in the sample
 };
 
@@ -137,7 +138,10 @@ static void find_full_terms(struct study *study) {
         study->counters[k] = is_counter(term) ? UINT64_C(1) << term->number : 0;
         for (uint32_t operand = 0; operand < 3; operand++)
             study->counters[k] |= study->counters[term->operands[operand]];
-        study->is_full[k] = is_full(study, term, study->work.values[k]);
+        struct interval values = study->work.values[k];
+        study->is_full[k] = is_full(study, term, values);
+        study->gaps[k] =
+            study->is_full[k] ? values.stride : gap_of_term(term, study->work.values, study->gaps, values);
     }
 }
 
@@ -224,13 +228,22 @@ static uint64_t bound_access(const struct interval *values, const struct kernel_
     return interval_steps(addresses) + 1;
 }
 
-// Whether the access is made at every byte.
-static bool covers(const struct study *study, const struct kernel_access *access,
-                   const struct extent *extent) {
+static bool overwrites(const struct study *study, const struct kernel_access *access,
+                       const struct extent *extent) {
     struct interval addresses = study->work.values[access->address];
-    return study->work.values[access->is_reached].high != 0 && study->is_full[access->address] &&
-           addresses.stride == access->bytes && addresses.low == extent->begin &&
-           addresses.high + access->bytes == extent->end;
+    return access->is_write && study->work.values[access->is_reached].high != 0 &&
+           study->is_full[access->address] && addresses.stride == access->bytes &&
+           addresses.low == extent->begin && addresses.high + access->bytes == extent->end;
+}
+
+static void note_sure_pages(const struct study *study, const struct kernel_access *access,
+                            struct extent *extent) {
+    struct interval addresses = study->work.values[access->address];
+    if (study->work.values[access->is_reached].high == 0 || study->gaps[access->address] >= OFL_PAGE_BYTES ||
+        addresses.high - addresses.low <= extent->sure_end - extent->sure_begin)
+        return;
+    extent->sure_begin = addresses.low;
+    extent->sure_end = addresses.high;
 }
 
 static void estimate_access(const struct study *study, const struct kernel_access *access,
@@ -281,9 +294,8 @@ static void study_extents(const struct cache_request *request, struct extent *ex
     find_full_terms(&study);
     for (uint32_t k = 0; k < kernel->accesses.count; k++) {
         struct extent *extent = &extents[accesses[k].range];
-        bool is_whole = covers(&study, &accesses[k], extent);
-        extent->is_overwritten |= is_whole && accesses[k].is_write;
-        extent->is_all_read |= is_whole && !accesses[k].is_write && !extent->is_atomic;
+        extent->is_overwritten |= overwrites(&study, &accesses[k], extent);
+        note_sure_pages(&study, &accesses[k], extent);
     }
     evaluate_sample(&study);
     for (uint32_t k = 0; k < kernel->accesses.count; k++)

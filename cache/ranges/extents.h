@@ -12,8 +12,9 @@ struct extent {
     bool is_written;
     bool is_atomic;
     // These are found by choose_extents, if many bytes would cross.
-    bool is_overwritten;   // unless it fails, the run writes every byte
-    bool is_all_read;      // the same, with plain loads
+    bool is_overwritten; // unless it fails, the run writes every byte
+    uint64_t sure_begin; // and it touches every page between these
+    uint64_t sure_end;
     uint64_t likely_bytes; // an estimate of those that are accessed, leaving out what depends on the data
 };
 

@@ -338,3 +338,18 @@ bool fills_interval(const struct kernel_term *term, const struct interval *value
         return false;
     }
 }
+
+uint64_t gap_of_term(const struct kernel_term *term, const struct interval *values, const uint64_t *gaps,
+                     struct interval result) {
+    struct interval a = values[term->operands[0]];
+    struct interval b = values[term->operands[1]];
+    wide width = result.high - result.low;
+    if (width == power_of_two(term->bits) - 1)
+        return width;
+    if (term->operation == IR_ADD || term->operation == IR_OFFSET || term->operation == IR_SUB)
+        return least(gaps[term->operands[0]] + (b.high - b.low), gaps[term->operands[1]] + (a.high - a.low));
+    // The other operations that can fill an interval only stretch one operand.
+    uint32_t varied = term->operands[is_single(a)];
+    wide before = values[varied].high - values[varied].low;
+    return before && fills_interval(term, values, result) ? gaps[varied] * (width / before) : width;
+}

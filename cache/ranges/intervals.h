@@ -24,3 +24,7 @@ struct interval interval_where(struct interval a, const struct kernel_term *comp
                                uint32_t side, const struct interval *values);
 // Whether the term takes every value of its interval, if its operands take every pair of theirs.
 bool fills_interval(const struct kernel_term *term, const struct interval *values, struct interval result);
+// A *gap* of a term is a length such that it takes a value in each closed part of its interval that is so
+// long. This gives one from those of the operands, however they depend on each other.
+uint64_t gap_of_term(const struct kernel_term *term, const struct interval *values, const uint64_t *gaps,
+                     struct interval result);

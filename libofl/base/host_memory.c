@@ -51,7 +51,11 @@ size_t read_host(void *to, uint64_t address, size_t bytes) {
 bool read_steady_host(void *to, uint64_t address, size_t bytes, bool passes_caches) {
     if (missing_page_handler)
         return false;
-    (passes_caches ? copy_past_caches : memcpy)(to, (const void *)address, bytes);
+    // Not memcpy, for the sanitizers' sake again.
+    if (passes_caches)
+        copy_past_caches(to, (const void *)address, bytes);
+    else
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(address), "+c"(bytes) : : "memory");
     return true;
 }
 

@@ -57,7 +57,7 @@ static void rewrite_and_stop(void) {
     free(values);
 }
 
-// Only what a loop is sure to load may be copied with no guard. Here that stops short of a hole.
+// Only what a loop is sure to touch may be copied with no guard. Here that stops short of a hole.
 static void rewrite_beside_hole(void) {
     enum { COUNT = 1 << 18, HOLE = COUNT / 2, HOLE_COUNT = 1 << 14 };
     long *values =

@@ -92,6 +92,42 @@ static bool is_sound(enum ir_opcode opcode, uint8_t bits) {
     return true;
 }
 
+static int gap_among(const int *values, int count, struct interval interval) {
+    int gap = 0;
+    for (int from = (int)interval.low, at = from; at <= interval.high; at++) {
+        gap = at - from > gap ? at - from : gap;
+        for (int k = 0; k < count; k++)
+            from = values[k] == at ? at : from;
+    }
+    return gap;
+}
+
+static bool keeps_gaps(enum ir_opcode opcode, uint8_t bits) {
+    enum { ITERATIONS = 10 };
+    int narrower = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct kernel_term term = {opcode, bits, .operands = {0, 1}};
+        struct interval operands[] = {random_interval(), random_interval()};
+        int taken[3][ITERATIONS];
+        uint64_t gaps[2];
+        for (int side = 0; side < 2; side++) {
+            struct interval all = operands[side];
+            for (int k = 0; k < ITERATIONS; k++)
+                taken[side][k] =
+                    (int)(all.low + (wide)all.stride * random_below(&state, interval_steps(all) + 1));
+            gaps[side] = gap_among(taken[side], ITERATIONS, all);
+        }
+        for (int k = 0; k < ITERATIONS; k++)
+            taken[2][k] = compute(&term, taken[0][k], taken[1][k]);
+        struct interval result = interval_of_term(&term, operand_terms, operands);
+        wide gap = gap_of_term(&term, operands, gaps, result);
+        if (gap < gap_among(taken[2], ITERATIONS, result))
+            return false;
+        narrower += gap < result.high - result.low;
+    }
+    return narrower > 0;
+}
+
 static void check_limits(void) {
     bool are_sound = true;
     int narrowed = 0;
@@ -175,6 +211,10 @@ int main(void) {
     tap_ok(is_sound(IR_COMPARE, 1), "compare");
     tap_ok(is_sound(IR_TRUNC, 1) && is_sound(IR_TRUNC, 4), "trunc");
     tap_ok(is_sound(IR_ZEXT, 16) && is_sound(IR_SEXT, 16), "extensions");
+    tap_ok(keeps_gaps(IR_ADD, BITS) && keeps_gaps(IR_SUB, BITS) && keeps_gaps(IR_MUL, BITS) &&
+               keeps_gaps(IR_SHL, BITS) && keeps_gaps(IR_TRUNC, 6) && keeps_gaps(IR_ZEXT, 16) &&
+               keeps_gaps(IR_SEXT, 16),
+           "gaps");
     check_limits();
     check_counters();
     check_geometric();
