@@ -62,18 +62,19 @@ static void add_uses_of_function(struct question *question, struct use call) {
     failure_clear(&ignored);
     struct closure *closure =
         closure_link(&(struct closure_request){.entry = call.address, .lists_globals = true}, &ignored);
-    for (uint32_t i = 0; closure && i < closure->globals.count; i++) {
+    if (!closure) {
+        add_library(question, call.flags, call.address);
+        return;
+    }
+    call.flags |= closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0;
+    for (uint32_t i = 0; i < closure->globals.count; i++) {
         const struct global_use *global = &closure->globals.items[i];
-        uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0) |
-                         (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0);
+        uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0);
         LIST_PUSH(&question->arena, question->uses,
                   {flags, global->address, arena_string(&question->arena, global->name), false});
     }
-    for (uint32_t i = 0; closure && i < closure->opaque_callees.count; i++)
-        add_library(question, call.flags | (closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0),
-                    closure->opaque_callees.items[i]);
-    if (!closure)
-        add_library(question, call.flags, call.address);
+    for (uint32_t i = 0; i < closure->opaque_callees.count; i++)
+        add_library(question, call.flags, closure->opaque_callees.items[i]);
     closure_release(closure);
 }
 
