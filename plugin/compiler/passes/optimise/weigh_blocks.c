@@ -64,11 +64,11 @@ static const uint32_t *find_weights(struct ir_function *function) {
 // An empty block that had a weight could not be merged with another.
 static bool needs_weight(const struct ir_block *block, const uint32_t *weights) {
     bool is_hot = weights[block->id] != COLD_WEIGHT;
-    bool needs = !block->dominator || weights[block->id] != weights[block->dominator->id] ||
-                 (is_hot && block->first != block->last);
     for (uint32_t i = 0; i < block->last->block_count; i++)
-        needs |= is_hot && weights[block->last->blocks[i]->id] == COLD_WEIGHT;
-    return needs;
+        if (is_hot && weights[block->last->blocks[i]->id] == COLD_WEIGHT)
+            return true;
+    return !block->dominator || weights[block->id] != weights[block->dominator->id] ||
+           (is_hot && block->first != block->last);
 }
 
 static void weigh_function(struct ir_function *function) {
