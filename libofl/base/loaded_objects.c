@@ -1,6 +1,8 @@
 // Reads the program headers and dynamic sections that the linker has mapped.
 #include "libofl/base/loaded_objects.h"
 
+#include "libofl/base/sizes.h"
+
 #include <string.h>
 
 struct object_search {
@@ -99,16 +101,30 @@ bool object_exports(const struct dl_phdr_info *object, const char *name) {
     return false;
 }
 
-// The undefined symbols come before those of the hash table.
+static uint32_t end_of_symbols_in(const ElfW(Dyn) * section, ElfW(Sxword) tag, ElfW(Sxword) size_tag) {
+    const ElfW(Rela) *relocations = (const void *)dynamic_entry(section, tag);
+    uint32_t end = 0;
+    for (size_t k = relocations ? dynamic_entry(section, size_tag) / sizeof *relocations : 0; k-- > 0;)
+        end = larger(end, ELF64_R_SYM(relocations[k].r_info) + 1);
+    return end;
+}
+
+// The undefined symbols come before those of the hash table. But an empty table does not say where it starts,
+// and that of an executable at a fixed address has those with stubs too. The relocations, which are many
+// more, then tell.
 bool object_imports(const struct dl_phdr_info *object, const char *name) {
     const ElfW(Dyn) *section = dynamic_section(object);
     const struct gnu_hash *table = (const void *)dynamic_entry(section, DT_GNU_HASH);
     const ElfW(Sym) *symbols = (const void *)dynamic_entry(section, DT_SYMTAB);
     const char *names = (const char *)dynamic_entry(section, DT_STRTAB);
-    if (!symbols || !names || (uintptr_t)table <= object->dlpi_addr)
+    if (!names || (uintptr_t)symbols <= object->dlpi_addr)
         return false;
-    for (uint32_t number = 1; number < table->first_symbol; number++)
-        if (strcmp(names + symbols[number].st_name, name) == 0)
+    uint32_t end = (uintptr_t)table > object->dlpi_addr && object->dlpi_addr && table->first_symbol > 1
+                       ? table->first_symbol
+                       : larger(end_of_symbols_in(section, DT_JMPREL, DT_PLTRELSZ),
+                                end_of_symbols_in(section, DT_RELA, DT_RELASZ));
+    for (uint32_t number = 1; number < end; number++)
+        if (symbols[number].st_shndx == SHN_UNDEF && strcmp(names + symbols[number].st_name, name) == 0)
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
 // they still keep its iterations apart.
 // test-link-plain: parts/locking_library.c
 // test-run: -O2 OFL_CACHE=paged
+// test-run: -O2 -no-pie OFL_CACHE=paged
 // test-run: -O0 OFL_DEVICE=host
 // test-declined
 #include "expect.h"
