@@ -1,5 +1,8 @@
-// Asks Linux for its count of pinned pages. CUDA's are not in it, so any use of CUDA counts too.
+// Asks Linux for its count of pinned pages. NVIDIA's are not in it, so the program's own use of CUDA or
+// OpenCL counts too.
 #include "libofl/device/pinned_pages.h"
+
+#include "libofl/base/loaded_objects.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -28,7 +31,22 @@ static bool has_counted_pins(void) {
     return !is_found || strtoull(line + strlen(label), NULL, 10) != 0;
 }
 
+// Each of these takes CL_MEM_USE_HOST_PTR.
+static int makes_opencl_memory(struct dl_phdr_info *object, size_t size, void *own_headers) {
+    static const char *const makers[] = {"clCreateBuffer",  "clCreateBufferWithProperties",
+                                         "clCreateImage",   "clCreateImageWithProperties",
+                                         "clCreateImage2D", "clCreateImage3D"};
+    (void)size;
+    for (size_t k = 0; k < sizeof makers / sizeof *makers && object->dlpi_phdr != own_headers; k++)
+        if (object_imports(object, makers[k]))
+            return 1;
+    return 0;
+}
+
 bool may_have_pinned_pages(void) {
     int devices = 0;
-    return (count_cuda_devices && count_cuda_devices(&devices) == 0) || has_counted_pins();
+    struct dl_phdr_info own;
+    return (count_cuda_devices && count_cuda_devices(&devices) == 0) || has_counted_pins() ||
+           !object_at(may_have_pinned_pages, &own) ||
+           dl_iterate_phdr(makes_opencl_memory, (void *)own.dlpi_phdr);
 }

@@ -1,4 +1,4 @@
-# CUDA lets a GPU write the program's memory unseen by Linux, so a process that has started it tracks no more pages.
+# CUDA and OpenCL let a GPU write the program's memory unseen by Linux, so a process that uses them tracks no more pages.
 use strict;
 use warnings;
 use File::Basename;
@@ -32,15 +32,20 @@ int main(int argc, char **argv) {
 END
 my $program = build([$source], flags => ['-O2']) or BAIL_OUT('it does not build');
 
+my $caller = write_file('caller.c', 'void clCreateBuffer(void); void lend(void) { clCreateBuffer(); }');
+
 sub tracks {
-    my $trace = scratch('trace' . @_ . '.json');
+    my $trace = scratch('trace.json');
     my %env = (OFL_CACHE => 'paged', OFL_TRACE => $trace, LD_LIBRARY_PATH => dirname($cuda));
-    succeeded(run_program([$program, @_], env => \%env), 'the sums are right');
+    succeeded(run_program([@_], env => \%env), 'the sums are right');
     return read_file($trace) =~ /"protect"/;
 }
 
 SKIP: {
-    skip('this Linux does not track writes', 2) unless tracks();
-    ok(!tracks('libcuda.so.1'), 'no page is tracked after cuInit');
+    skip('this Linux does not track writes', 6) unless tracks($program);
+    ok(!tracks($program, 'libcuda.so.1'), 'no page is tracked after cuInit');
+    for my $mode (qw(-pie -no-pie)) {
+        ok(!tracks(build([$source, $caller], flags => ['-O2', $mode, '-lOpenCL'])), "nor with buffers of its own, under $mode");
+    }
 }
 done_testing;
