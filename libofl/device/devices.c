@@ -1,12 +1,12 @@
 // Asks the OpenCL platforms for their devices, gives each a back end, and ranks them to find the default.
 #include "libofl/device/devices.h"
-#include "libofl/device/pinned_pages.h"
 
 #include "libofl/base/pool.h"
 #include "libofl/base/settings.h"
 #include "libofl/device/backend.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/opencl_errors.h"
+#include "libofl/device/pinned_pages.h"
 #include "plugin/compiler/ir/forms.h"
 
 #include <ofl.h>
