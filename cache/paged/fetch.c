@@ -229,15 +229,18 @@ void run_on_wants(struct pager *pager, copy_task *task, const char *name, uint64
 }
 
 // A page that has been lent to a device is written unseen. Lending it counts as a store, so only new
-// protection is unsafe.
+// protection is unsafe. Another thread may be lending it now, so the question comes after the protection.
 static void start_tracking(struct pager *pager) {
     uint64_t pages = 0;
     for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++)
         pages += want->unsure ? count_pages(worth_tracking(pager, want)) : 0;
-    if (pages < LEAST_TRACKED_PAGES || may_have_pinned_pages() || has_io_rings(&pager->mappings))
+    if (pages < LEAST_TRACKED_PAGES)
         return;
     add_mappings(pager);
     run_on_wants(pager, protect_some, "protect", pages);
+    pager->may_lend_pages = may_have_pinned_pages() || has_io_rings(&pager->mappings);
+    for (size_t k = 0; k < pager->wants.count && pager->may_lend_pages; k++)
+        frame_of(pager, &pager->wants.items[k])->tracked &= ~pager->wants.items[k].unsure;
 }
 
 // Both lists are in order of address.
@@ -319,7 +322,7 @@ uint64_t fetch_wants(struct pager *pager, enum scope scope) {
     if (tracked)
         run_on_wants(pager, scan_some, "scan", tracked);
     uint64_t compared = find_rewritten(pager);
-    if (pager->tracker.is_on)
+    if (pager->tracker.is_on && !pager->may_lend_pages)
         start_tracking(pager);
     compared += refresh(pager, scope);
     fetch_absent(pager);

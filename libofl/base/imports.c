@@ -61,6 +61,11 @@ static bool write_slot(const struct dl_phdr_info *object, void **slot, void *val
     return is_written;
 }
 
+bool redirect_pointer(void *place, void *replacement) {
+    struct dl_phdr_info object;
+    return object_at(place, &object) && write_slot(&object, place, replacement);
+}
+
 // glibc has added the object's place to the addresses of most dynamic sections.
 static const void *table_of(const struct dl_phdr_info *object, const ElfW(Dyn) * section, ElfW(Sxword) tag) {
     uintptr_t address = dynamic_entry(section, tag);

@@ -1,6 +1,7 @@
 // Reads the program headers and dynamic sections that the linker has mapped.
 #include "libofl/base/loaded_objects.h"
 
+#include "libofl/base/prefixes.h"
 #include "libofl/base/sizes.h"
 
 #include <string.h>
@@ -127,12 +128,6 @@ bool object_imports(const struct dl_phdr_info *object, const char *name) {
         if (symbols[number].st_shndx == SHN_UNDEF && strcmp(names + symbols[number].st_name, name) == 0)
             return true;
     return false;
-}
-
-static bool starts_with_any(const char *text, const char *const *prefixes) {
-    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
 }
 
 bool is_system_object(const struct dl_phdr_info *object) {

@@ -6,6 +6,7 @@
 #include "libofl/device/backend.h"
 #include "libofl/device/driver_isolation.h"
 #include "libofl/device/opencl_errors.h"
+#include "libofl/device/other_queues.h"
 #include "libofl/device/pinned_pages.h"
 #include "plugin/compiler/ir/forms.h"
 
@@ -201,7 +202,7 @@ void devices_find(struct device_list *list) {
     list->count = 0;
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
-    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+    if (find_and_watch_platforms(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         return;
     pinned_pages_prepare();
     for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
@@ -219,7 +220,7 @@ void devices_find(struct device_list *list) {
 
 bool create_queue(const struct device *device, cl_command_queue *queue, struct failure *failure) {
     cl_int status = CL_SUCCESS;
-    *queue = clCreateCommandQueue(device->context, device->id, 0, &status);
+    *queue = create_own_queue(device->context, device->id, &status);
     return check_status(failure, status, "create a queue");
 }
 

@@ -1,13 +1,18 @@
-// Asks Linux for its count of pinned pages. NVIDIA's are not in it, so the program's own use of CUDA or
-// OpenCL counts too.
+// Linux counts only some of the pages that it pins, so the means to pin any others count too.
 #include "libofl/device/pinned_pages.h"
 
 #include "libofl/base/loaded_objects.h"
+#include "libofl/base/prefixes.h"
+#include "libofl/device/other_queues.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 // It returns 0 only once the program has called cuInit, which NVIDIA's OpenCL does not.
 static int (*count_cuda_devices)(int *count);
@@ -31,22 +36,47 @@ static bool has_counted_pins(void) {
     return !is_found || strtoull(line + strlen(label), NULL, 10) != 0;
 }
 
-// Each of these takes CL_MEM_USE_HOST_PTR.
-static int makes_opencl_memory(struct dl_phdr_info *object, size_t size, void *own_headers) {
-    static const char *const makers[] = {"clCreateBuffer",  "clCreateBufferWithProperties",
-                                         "clCreateImage",   "clCreateImageWithProperties",
-                                         "clCreateImage2D", "clCreateImage3D"};
+// Linux copies what these devices give, or they are GPUs, whose interfaces are asked about on their own.
+static bool is_known_device(int folder, const char *link) {
+    static const char *const prefixes[] = {
+        "/dev/null",   "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty",    "/dev/pt",  "/dev/console",
+        "/dev/input/", "/dev/hid",  "/dev/snd/",   "/dev/dri/",    "/dev/nvidia", "/dev/kfd", NULL};
+    char path[32] = "";
+    return readlinkat(folder, link, path, sizeof path - 1) < 0 || starts_with_any(path, prefixes);
+}
+
+// A camera may fill the program's own buffers, and a disk does under O_DIRECT.
+static bool may_pin(int folder, const char *link) {
+    char *end = NULL;
+    int file = (int)strtol(link, &end, 10);
+    struct stat status;
+    if (*end || fstat(file, &status) != 0)
+        return false;
+    if (S_ISCHR(status.st_mode))
+        return !is_known_device(folder, link);
+    int flags = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) ? fcntl(file, F_GETFL) : -1;
+    return flags >= 0 && (flags & O_DIRECT) && (flags & O_ACCMODE) != O_WRONLY;
+}
+
+static bool has_pinning_file(void) {
+    DIR *folder = opendir("/proc/thread-self/fd");
+    if (!folder)
+        return true;
+    const struct dirent *entry = readdir(folder);
+    while (entry && !may_pin(dirfd(folder), entry->d_name))
+        entry = readdir(folder);
+    closedir(folder);
+    return entry;
+}
+
+static int is_vulkan(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size;
-    for (size_t k = 0; k < sizeof makers / sizeof *makers && object->dlpi_phdr != own_headers; k++)
-        if (object_imports(object, makers[k]))
-            return 1;
-    return 0;
+    (void)unused;
+    return object_exports(object, "vkGetInstanceProcAddr");
 }
 
 bool may_have_pinned_pages(void) {
     int devices = 0;
-    struct dl_phdr_info own;
-    return (count_cuda_devices && count_cuda_devices(&devices) == 0) || has_counted_pins() ||
-           !object_at(may_have_pinned_pages, &own) ||
-           dl_iterate_phdr(makes_opencl_memory, (void *)own.dlpi_phdr);
+    return may_have_other_queues() || (count_cuda_devices && count_cuda_devices(&devices) == 0) ||
+           dl_iterate_phdr(is_vulkan, NULL) || has_counted_pins() || has_pinning_file();
 }

@@ -6,5 +6,5 @@
 // It loads a library, so it is called as the OpenCL drivers are loaded.
 void pinned_pages_prepare(void);
 
-// Whether the process has lent pages to a device for good, as RDMA and cudaHostRegister do, or may have.
+// Whether the process has lent pages to a device, as RDMA, cudaHostRegister and O_DIRECT do, or may have.
 bool may_have_pinned_pages(void);
