@@ -238,8 +238,13 @@ static void start_tracking(struct pager *pager) {
         return;
     add_mappings(pager);
     run_on_wants(pager, protect_some, "protect", pages);
-    pager->may_lend_pages = may_have_pinned_pages() || has_io_rings(&pager->mappings);
-    for (size_t k = 0; k < pager->wants.count && pager->may_lend_pages; k++)
+    const char *means = has_io_rings(&pager->mappings) ? "io_uring or AIO" : means_to_pin_pages();
+    if (!means)
+        return;
+    pager->may_lend_pages = true;
+    if (pager->is_profiled)
+        note("pages are compared and not tracked from now on, since the process may use %s", means);
+    for (size_t k = 0; k < pager->wants.count; k++)
         frame_of(pager, &pager->wants.items[k])->tracked &= ~pager->wants.items[k].unsure;
 }
 

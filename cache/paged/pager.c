@@ -98,6 +98,7 @@ static struct pager *create_pager(struct device *device, const struct run_settin
         return NULL;
     pager->device = device;
     pager->checks_races = settings->check_races;
+    pager->is_profiled = settings->is_profiled;
     pager->table_entries = pager_table_entries(device, settings);
     pager->cleanings = 1;
     if (copy_threads_open(&pager->threads, device, failure) && create_frames(pager, settings, failure) &&

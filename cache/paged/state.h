@@ -89,6 +89,7 @@ struct pager {
     pthread_mutex_t lock;
     struct device *device;
     bool checks_races;
+    bool is_profiled;
     bool is_unsound; // a transfer has failed, so frames and twins may disagree
     struct mappings mappings;
     struct tracker tracker;

@@ -63,7 +63,10 @@ static bool write_slot(const struct dl_phdr_info *object, void **slot, void *val
 
 bool redirect_pointer(void *place, void *replacement) {
     struct dl_phdr_info object;
-    return object_at(place, &object) && write_slot(&object, place, replacement);
+    if (object_at(place, &object))
+        return write_slot(&object, place, replacement);
+    __atomic_store_n((void **)place, replacement, __ATOMIC_RELEASE);
+    return true;
 }
 
 // glibc has added the object's place to the addresses of most dynamic sections.

@@ -17,5 +17,5 @@ struct import {
 bool redirect_imports(struct import *imports, size_t count, const void *spared, uint64_t *loads);
 // For the one object that holds this address.
 bool redirect_imports_of(const void *address, struct import *imports, size_t count);
-// Changes one pointer in an object's static data, even a constant one. Returns false for any other place.
+// Changes one pointer, on the heap or in an object's static data, where it may be constant.
 bool redirect_pointer(void *place, void *replacement);

@@ -29,6 +29,7 @@ static _Thread_local bool is_own_call;
 static queue_maker *original(cl_context context, int which) {
     if (!is_own_call)
         has_other_queues = true;
+    is_own_call = false;
     const struct driver *driver = drivers;
     while (driver->table != *(cl_icd_dispatch **)context)
         driver++;
@@ -95,6 +96,9 @@ cl_int find_and_watch_platforms(cl_uint most, cl_platform_id *platforms, cl_uint
 cl_command_queue create_own_queue(cl_context context, cl_device_id device, cl_int *status) {
     is_own_call = true;
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, status);
+    // If this one went unseen, so would the program's.
+    if (is_own_call && queue)
+        has_other_queues = true;
     is_own_call = false;
     return queue;
 }

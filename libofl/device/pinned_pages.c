@@ -75,8 +75,15 @@ static int is_vulkan(struct dl_phdr_info *object, size_t size, void *unused) {
     return object_exports(object, "vkGetInstanceProcAddr");
 }
 
-bool may_have_pinned_pages(void) {
+const char *means_to_pin_pages(void) {
     int devices = 0;
-    return may_have_other_queues() || (count_cuda_devices && count_cuda_devices(&devices) == 0) ||
-           dl_iterate_phdr(is_vulkan, NULL) || has_counted_pins() || has_pinning_file();
+    if (may_have_other_queues())
+        return "OpenCL";
+    if (count_cuda_devices && count_cuda_devices(&devices) == 0)
+        return "CUDA";
+    if (dl_iterate_phdr(is_vulkan, NULL))
+        return "Vulkan";
+    if (has_counted_pins())
+        return "pinned memory";
+    return has_pinning_file() ? "a device file or O_DIRECT" : NULL;
 }

@@ -85,6 +85,8 @@ SKIP: {
     ok(!tracks(0, 'queue'),                  'or if the program has used OpenCL through dlsym before its first launch');
     ok(!tracks(1, 'queue'),                  'or after it');
     ok(!tracks(1, 'list'),                   'with either kind of queue');
+    my $profiled = run_program([$program, 1, 'queue'], env => {OFL_CACHE => 'paged', OFL_PROFILE => 1});
+    like($profiled->{stderr}, qr/not tracked from now on, since the process may use OpenCL$/m, 'a profile says why');
     skip('this file system has no direct reads', 1) unless sysopen(my $file, $source, O_RDONLY | Fcntl::O_DIRECT);
     ok(!tracks(1, direct => $source), 'or beside a file that is read directly');
 }
