@@ -1,6 +1,6 @@
 // The `paged` cache: each access looks its line up in the pager's table.
 
-#define OFL_CACHE_BEGIN() OFL_KEEP_CONSTANTS()
+#define OFL_CACHE_BEGIN() OFL_PREPARE_ACCESSES()
 #define OFL_CACHE_END() (void)0
 #define OFL_CACHE_SYNCHRONIZE() (void)0
 

@@ -38,9 +38,13 @@
 #define OFL_WRITE(bits, place, value) *(__global ofl_unit_##bits *)(place) = (value)
 #endif
 
-// Keeps the constants that only assembly names.
-#ifndef OFL_KEEP_CONSTANTS
-#define OFL_KEEP_CONSTANTS() (void)0
+// What those need in a context, and how the kernel's own function sets that up.
+#ifndef OFL_CONTEXT_MEMBERS
+#define OFL_CONTEXT_MEMBERS
+#define OFL_CONTEXT_MEMBERS_IN(group)
+#endif
+#ifndef OFL_PREPARE_ACCESSES
+#define OFL_PREPARE_ACCESSES() (void)0
 #endif
 
 // A load that is made each time, but may come from a cache that is out of date.
@@ -59,8 +63,6 @@
 #define OFL_STATE_MEMBERS
 #define OFL_LANE_MEMBERS
 #define OFL_LANE_MEMBERS_IN(group)
-#define OFL_CONTEXT_MEMBERS
-#define OFL_CONTEXT_MEMBERS_IN(group)
 #define OFL_EXIT stop
 #define OFL_HOST_MAY_CHANGE volatile
 #define ofl_is_resumed(launch) 0

@@ -31,25 +31,36 @@
 
 // Outside the kernel's own function, the assembler spends two more instructions on each access of global
 // memory, to fetch its cache policy. It does not if the access names one that lies in constant memory. This
-// is the ordinary policy of compute capability 9, as NVIDIA's CUTLASS gives it.
+// is the ordinary policy of compute capability 9, as NVIDIA's CUTLASS gives it. A load of it for each access
+// would give the same code, more slowly.
 #if OFL_LEAN && OFL_NAMES_POLICY
 __constant ulong ofl_policy[2] = {1ul << 60};
-#define OFL_KEEP_CONSTANTS() __asm__ volatile("" ::"l"(ofl_policy))
-#define OFL_ACCESS(operation, type, operands)                                                          \
-    "{ .reg .b64 policy; ld.const.u64 policy, [ofl_policy];" operation ".L2::cache_hint" type operands \
-    ", policy; }"
-#define OFL_READ(bits, to, place)                                         \
-    do {                                                                  \
-        OFL_REGISTER_##bits ofl_loaded;                                   \
-        __asm__ volatile(OFL_ACCESS("ld.global", ".u" #bits, " %0, [%1]") \
-                         : "=" OFL_CLASS_##bits(ofl_loaded)               \
-                         : "l"(place)                                     \
-                         : "memory");                                     \
-        (to) = ofl_loaded;                                                \
+OFL_INLINE ulong ofl_load_policy(void) {
+    ulong policy;
+    __asm__("ld.const.u64 %0, [ofl_policy];" : "=l"(policy));
+    return policy;
+}
+#define OFL_CONTEXT_MEMBERS ulong policy;
+#define OFL_CONTEXT_MEMBERS_IN(group) ofl_load_policy()
+#define OFL_PREPARE_ACCESSES()              \
+    __asm__ volatile("" ::"l"(ofl_policy)); \
+    cx.policy = ofl_load_policy()
+// `policy` is the operand that is OFL_POLICY.
+#define OFL_ACCESS(operation, type, operands, policy) \
+    operation ".L2::cache_hint" type operands ", " policy ";"
+#define OFL_POLICY "l"(cx.policy)
+#define OFL_READ(bits, to, place)                                               \
+    do {                                                                        \
+        OFL_REGISTER_##bits ofl_loaded;                                         \
+        __asm__ volatile(OFL_ACCESS("ld.global", ".u" #bits, " %0, [%1]", "%2") \
+                         : "=" OFL_CLASS_##bits(ofl_loaded)                     \
+                         : "l"(place), OFL_POLICY                               \
+                         : "memory");                                           \
+        (to) = ofl_loaded;                                                      \
     } while (0)
-#define OFL_WRITE(bits, place, value)                                              \
-    __asm__ volatile(OFL_ACCESS("st.global", ".u" #bits, " [%0], %1")::"l"(place), \
-                     OFL_CLASS_##bits((OFL_REGISTER_##bits)(value))                \
+#define OFL_WRITE(bits, place, value)                                                    \
+    __asm__ volatile(OFL_ACCESS("st.global", ".u" #bits, " [%0], %1", "%2")::"l"(place), \
+                     OFL_CLASS_##bits((OFL_REGISTER_##bits)(value)), OFL_POLICY          \
                      : "memory")
 #define OFL_REGISTER_8 uint
 #define OFL_REGISTER_16 uint
@@ -60,19 +71,20 @@ __constant ulong ofl_policy[2] = {1ul << 60};
 #define OFL_CLASS_32 "r"
 #define OFL_CLASS_64 "l"
 #else
-#define OFL_ACCESS(operation, type, operands) operation type operands ";"
+#define OFL_ACCESS(operation, type, operands, policy) operation type operands ";"
+#define OFL_POLICY "n"(0)
 #endif
 
 #define ofl_store_probe(probe, site)                                                                 \
     __asm__ volatile(                                                                                \
         "{ .reg .pred on; .reg .b32 lanes; setp.ne.u64 on, %0, 0; activemask.b32 lanes;" OFL_ACCESS( \
-            "@on st.global.wt", ".v2.b32", " [%0], {%1, lanes}") "}" ::"l"(probe),                   \
-        "r"(site))
+            "@on st.global.wt", ".v2.b32", " [%0], {%1, lanes}", "%2") "}" ::"l"(probe),             \
+        "r"(site), OFL_POLICY)
 
 // As ofl_look_up in cache/paged/paged.cl. The driver would move each part of that out of the loops around
 // it, and run out of registers to hold them. Release 580's assembler can crash on a `lop3` here.
 #if OFL_LEAN
-#define OFL_LOAD_ENTRY OFL_ACCESS("ld.global", ".v2.b32", " {tag, word}, [sum]")
+#define OFL_LOAD_ENTRY OFL_ACCESS("ld.global", ".v2.b32", " {tag, word}, [sum]", "%9")
 #define OFL_LOOK_UP(place, mismatch, table, frames, address, bytes, alignment, is_write)                     \
     __asm__ volatile(                                                                                        \
         "{ .reg .b32 low, high, line, index, tag, word, offset, first, last; .reg .b64 sum, wide;"           \
@@ -89,7 +101,7 @@ __constant ulong ofl_policy[2] = {1ul << 60};
         : "=l"(place), "=r"(mismatch)                                                                        \
         : "l"(address), "l"(table), "l"(frames), "n"((uint)OFL_TABLE_ENTRIES - 1),                           \
           "r"((bytes) > (alignment) ? (bytes)-1 : 0), "r"((is_write) * (uint)OFL_TABLE_ENTRIES),             \
-          "r"((alignment)-1))
+          "r"((alignment)-1), OFL_POLICY)
 #endif
 
 // A function whose address is taken follows the standard convention for calls. The assembler can then work on
