@@ -32,7 +32,7 @@ enum {
 };
 
 enum {
-    SLOW_TO_BUILD = 16000, // instructions
+    SLOW_TO_BUILD = 20000, // instructions
     MANY_FUNCTIONS = 24,
 };
 

@@ -12,7 +12,8 @@ enum {
     SMALL_SELECTOR = 64, // of which a constant argument leaves one case, as in operator[]
     SMALL_HELPER = 40,   // that are left once the slots which it is given are values
     LARGEST_HELPER = 160,
-    LARGE_CALLER = 3000, // past this, the driver's passes slow down more than in proportion
+    LARGE_CALLER = 3000,              // past this, the driver's passes slow down more than in proportion
+    LARGE_CALLER_WITH_LOOKUPS = 1000, // which make it several times as long
     PROGRAM_BUDGET = 6000,
     LARGE_PROGRAM = 2000, // under a software cache
 };
@@ -79,6 +80,7 @@ struct inliner {
     struct module *module;
     struct call_graph_node *nodes;
     uint32_t *sizes;
+    uint32_t largest_caller;
     uint32_t largest_callee;
 };
 
@@ -144,7 +146,7 @@ static bool should_inline(const struct inliner *inliner, const struct ir_value *
     if (!inliner->module->options->shares_memory && callee_size <= LARGEST_HELPER && !node->is_recursive &&
         !is_cold(call) && is_helper_of_slots(call))
         return true;
-    if (caller_size + callee_size > LARGE_CALLER)
+    if (caller_size + callee_size > inliner->largest_caller)
         return false;
     return node->call_count == 1 ||
            (callee_size <= inliner->largest_callee && !node->is_recursive && !is_cold(call));
@@ -168,8 +170,13 @@ static void inline_round(struct inliner *inliner) {
     }
 }
 
-// The program's size after a round with the inliner's present limit.
-static uint64_t predict_size(const struct inliner *inliner) {
+struct prediction {
+    uint64_t total;
+    bool has_calls;
+};
+
+// The program after a round with the inliner's present limits.
+static struct prediction predict_size(const struct inliner *inliner) {
     const struct module *module = inliner->module;
     uint64_t *sizes = ARENA_NEW(module->arena, uint64_t, module->functions.count);
     bool *is_called = ARENA_NEW(module->arena, bool, module->functions.count);
@@ -187,28 +194,36 @@ static uint64_t predict_size(const struct inliner *inliner) {
     uint64_t total = sizes[module->root->id];
     IR_FOR_FUNCTIONS (function, module)
         total += is_called[function->id] ? sizes[function->id] : 0;
-    return total;
+    return (struct prediction){total, total > sizes[module->root->id]};
 }
 
-static struct inliner start_round(struct module *module, uint32_t largest_callee) {
-    struct inliner inliner = {
-        .module = module, .nodes = order_functions(module), .largest_callee = largest_callee};
+static struct inliner start_round(struct module *module, uint32_t largest_caller) {
+    struct inliner inliner = {module, order_functions(module), .largest_caller = largest_caller};
     inliner.sizes = ARENA_NEW(module->arena, uint32_t, module->functions.count);
     return inliner;
 }
 
-void inline_calls(struct module *module) {
-    struct inliner inliner = start_round(module, 0);
-    inline_round(&inliner);
-
-    inliner = start_round(module, 0);
-    uint64_t least = predict_size(&inliner);
+static struct inliner plan_second_round(struct module *module, uint32_t largest_caller) {
+    struct inliner inliner = start_round(module, largest_caller);
+    uint64_t least = predict_size(&inliner).total;
     // Under a software cache a large program waits for its instructions, so it gains nothing by growing.
     uint64_t roomy = module->options->shares_memory ? least + least / 8 : least;
     uint64_t budget = roomy > PROGRAM_BUDGET ? roomy : PROGRAM_BUDGET;
     inliner.largest_callee = LARGE_CALLER;
-    while (inliner.largest_callee > TINY_CALLEE && predict_size(&inliner) > budget)
+    while (inliner.largest_callee > TINY_CALLEE && predict_size(&inliner).total > budget)
         inliner.largest_callee /= 2;
+    return inliner;
+}
+
+void inline_calls(struct module *module) {
+    uint32_t largest_caller = module->options->shares_memory ? LARGE_CALLER : LARGE_CALLER_WITH_LOOKUPS;
+    struct inliner inliner = start_round(module, largest_caller);
+    inline_round(&inliner);
+
+    // A program with no calls left may need no lookups.
+    inliner = plan_second_round(module, LARGE_CALLER);
+    if (largest_caller != LARGE_CALLER && predict_size(&inliner).has_calls)
+        inliner = plan_second_round(module, largest_caller);
     inline_round(&inliner);
     order_functions(module);
     module->is_large = !module->options->shares_memory && program_size(module) > LARGE_PROGRAM;
