@@ -17,6 +17,8 @@
 enum {
     // Fewer are as quick to compare.
     LEAST_TRACKED_PAGES = 16,
+    // Comparing so many takes about as long as starting to track any.
+    PAGES_WORTH_A_START = 200,
     SCANS_A_COMPARISON = 8, // of one page, in effort
 };
 
@@ -234,8 +236,10 @@ static void start_tracking(struct pager *pager) {
     uint64_t pages = 0;
     for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++)
         pages += want->unsure ? count_pages(worth_tracking(pager, want)) : 0;
-    if (pages < LEAST_TRACKED_PAGES)
+    pager->quiet_comparisons += pages;
+    if (pages < LEAST_TRACKED_PAGES || pager->quiet_comparisons < PAGES_WORTH_A_START)
         return;
+    pager->quiet_comparisons = 0;
     add_mappings(pager);
     run_on_wants(pager, protect_some, "protect", pages);
     const char *means = has_io_rings(&pager->mappings) ? "io_uring or AIO" : means_to_pin_pages();
@@ -321,6 +325,7 @@ uint64_t fetch_wants(struct pager *pager, enum scope scope) {
     uint64_t scanned = check_stretches(pager);
     if (!pager->wants.count)
         return scanned / SCANS_A_COMPARISON;
+    expect_rewrites(pager);
     sort_wants(&pager->wants);
     find_permissions(pager);
     uint64_t tracked = find_unsure(pager, scope);

@@ -286,6 +286,9 @@ void footprint_close(struct footprint *footprint) {
     FOR_PIECES (piece, footprint)
         if (piece->written_end && (piece->is_resident || !is_still_held))
             want_written(pager, piece, has_run_all && may_hold(pager));
+    // They wake while the ends of the arrays cross.
+    if (!may_hold(pager))
+        copy_threads_rouse(&pager->threads, pager->wants.count * OFL_LINE_BYTES);
     prepare_merge(pager, request);
     write_back_or_hold(pager);
     end_merge(pager);

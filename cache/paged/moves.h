@@ -108,6 +108,8 @@ void run_on_wants(struct pager *pager, copy_task *task, const char *name, uint64
 
 // rewrites.c
 
+// Wakes the copy threads if many of the pager's wants were rewritten last time.
+void expect_rewrites(struct pager *pager);
 // Among the pager's wants, once they are known to be unsure. Their frames then count as empty. Returns the
 // number of their pages.
 uint64_t find_rewritten(struct pager *pager);

@@ -31,12 +31,16 @@ void keep_sample(const struct pager *pager, const struct span *span, const char 
         memcpy(twin_of(pager, span->frame, address), bytes + (address - span->address), SAMPLE_BYTES);
 }
 
+static bool may_be_sent_again(const struct pager *pager, const struct want *want) {
+    const struct frame *frame = &pager->frames[want->frame];
+    return !(want->blank | frame->blank | frame->dirty | frame->resident | frame->bordering | frame->held) &&
+           !is_in_use(pager, frame);
+}
+
 static bool may_be_rewritten(const struct pager *pager, const struct want *want) {
     const struct frame *frame = &pager->frames[want->frame];
     bool has_only_sample = frame->rewrites && !frame->present && want->readable == ALL_PAGES;
-    return (want->unsure == ALL_PAGES || has_only_sample) &&
-           !(want->blank | frame->blank | frame->dirty | frame->resident | frame->bordering | frame->held) &&
-           !is_in_use(pager, frame);
+    return (want->unsure == ALL_PAGES || has_only_sample) && may_be_sent_again(pager, want);
 }
 
 // Takes the next group from the candidates. The last of a stretch also gets the lines that are left over.
@@ -78,6 +82,7 @@ static void sample_some(void *context, struct channel *channel, size_t index) {
     for (struct want *next = first, *group; (group = next_group(&next, end, &count));) {
         for (size_t k = 0; k < SAMPLES_A_GROUP; k++, samples++) {
             uint64_t address = sample_address(sampled_line(group, k)->number);
+            __builtin_prefetch(twin_of(pager, sampled_line(group, k)->frame, address));
             places[samples] = (struct iovec){(void *)address, SAMPLE_BYTES};
             are_read = are_read && is_steady(sampled_line(group, k)) &&
                        read_steady_host(sample + samples * SAMPLE_BYTES, address, SAMPLE_BYTES, false);
@@ -92,6 +97,30 @@ static void sample_some(void *context, struct channel *channel, size_t index) {
         for (size_t k = 0; k < count; k++)
             group[k].is_rewritten = is_rewritten;
     }
+}
+
+// The ends of an array go with the rest of it, on many threads. Comparing them first would hold those up.
+static void add_ends(const struct pager *pager) {
+    struct want *end = pager->wants.items + pager->wants.count;
+    for (struct want *want = pager->wants.items; want < end; want++) {
+        bool follows =
+            want > pager->wants.items && want[-1].is_rewritten && want[-1].number + 1 == want->number;
+        bool leads = want + 1 < end && want[1].is_rewritten && want[1].number == want->number + 1;
+        if (!(follows || leads) || !want->unsure || !may_be_sent_again(pager, want))
+            continue;
+        struct frame *frame = &pager->frames[want->frame];
+        frame->present &= ~want->unsure;
+        frame->tracked &= ~want->unsure;
+        want->unsure = 0;
+        want->is_changed = true;
+    }
+}
+
+void expect_rewrites(struct pager *pager) {
+    uint64_t lines = 0;
+    for (const struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++)
+        lines += pager->frames[want->frame].rewrites && !want->blank;
+    copy_threads_rouse(&pager->threads, lines * OFL_LINE_BYTES);
 }
 
 uint64_t find_rewritten(struct pager *pager) {
@@ -112,6 +141,8 @@ uint64_t find_rewritten(struct pager *pager) {
         want->unsure = frame->present = frame->tracked = frame->shadowed = 0;
         memset(frame->quiet, 0, sizeof frame->quiet);
     }
+    if (lines)
+        add_ends(pager);
     copy_threads_rouse(&pager->threads, lines * OFL_LINE_BYTES);
     return lines * OFL_LINE_PAGES;
 }

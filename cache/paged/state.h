@@ -93,7 +93,8 @@ struct pager {
     bool is_unsound; // a transfer has failed, so frames and twins may disagree
     struct mappings mappings;
     struct tracker tracker;
-    bool may_lend_pages; // to a device, so no more are tracked
+    uint64_t quiet_comparisons; // of pages that could have been tracked, since any last were
+    bool may_lend_pages;        // to a device, so no more are tracked
     struct changes changes;
     atomic_uint patch_count;  // listed in its pages
     struct holder *holder;    // null unless writes are held back
