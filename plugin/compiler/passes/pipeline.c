@@ -76,7 +76,6 @@ static const struct pass compiling[] = {
     {"hide_powers", .on_module = hide_powers},
     {"flatten_loops", .on_module = flatten_loops, .is_optional = true},
     {"gather_lanes", .on_module = gather_lanes, .is_optional = true},
-    {"merge_exits", .on_module = merge_exits, .is_optional = true},
     {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},
     {"lookup_free.check", .on_module = check_lookup_free},
