@@ -87,6 +87,7 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
     bool has_lasting = false;
     FOR_THREAD_LOCALS(variable, launch) {
         bytes += is_copied(variable) ? 2 * room_for(variable) : 0;
+        bytes += variable->claim_relocation ? COPY_ALIGNMENT : 0;
         has_lasting |= variable->kind >= LOCAL_LASTING;
     }
     char *next = bytes ? malloc(bytes) : NULL;
@@ -103,6 +104,11 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
             launch->own_relocations[variable->second_relocation] =
                 (uintptr_t)memcpy(next, address, variable->size);
             next += room_for(variable);
+            if (variable->claim_relocation) {
+                launch->own_relocations[variable->claim_relocation] =
+                    (uintptr_t)memset(next, 0, COPY_ALIGNMENT);
+                next += COPY_ALIGNMENT;
+            }
         } else if (variable->kind >= LOCAL_LASTING) {
             bind_lasting(launch, variable, address);
         } else if (variable->kind == LOCAL_OF_LAUNCHER) {
@@ -153,10 +159,26 @@ static bool overlay_variables(struct launch *launch, struct acting_thread *own) 
     return true;
 }
 
+// Stores all the variables that are tied to a changed one, unless another lane has.
+static void store_if_first(const struct launch *launch, const struct thread_local_relocation *changed) {
+    if (__atomic_fetch_or((uint32_t *)launch->own_relocations[changed->claim_relocation], 1,
+                          __ATOMIC_RELAXED))
+        return;
+    FOR_THREAD_LOCALS(variable, launch) {
+        if (variable->claim_relocation == changed->claim_relocation)
+            memcpy(changed_value(launch, variable), variable->locate(), variable->size);
+    }
+}
+
 static void restore_variables(const struct launch *launch, const char *saved) {
     lock(LOCK_HANDLES);
     FOR_THREAD_LOCALS(variable, launch) {
-        if (variable->kind == LOCAL_COPIED)
+        if (variable->kind != LOCAL_COPIED ||
+            memcmp(variable->locate(), first_value(launch, variable), variable->size) == 0)
+            continue;
+        if (variable->claim_relocation)
+            store_if_first(launch, variable);
+        else
             store_changed_grains(variable, changed_value(launch, variable), variable->locate(),
                                  first_value(launch, variable));
     }

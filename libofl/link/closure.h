@@ -35,6 +35,7 @@ struct thread_local_relocation {
     void *(*locate)(void);
     enum thread_local_kind kind;
     uint32_t second_relocation; // as in its lane_variable, if it has one
+    uint32_t claim_relocation;  // likewise
     uint64_t size;              // 0 if unknown
     uint32_t alignment;
     uint32_t grain;

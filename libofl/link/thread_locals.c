@@ -2,6 +2,7 @@
 #include "libofl/link/thread_locals.h"
 
 #include "libofl/base/loaded_objects.h"
+#include "libofl/link/tied_variables.h"
 #include "libofl/link/variable_uses.h"
 
 #include <errno.h>
@@ -266,7 +267,7 @@ static void add_lane_variable(struct closure *closure, struct thread_local_reloc
     variable->image = thread_local_image(variable->locate(), variable->size, &variable->image_bytes);
     LIST_PUSH(&closure->arena, closure->lane_variables,
               {variable->size, variable->alignment, variable->grain, variable->relocation,
-               variable->second_relocation, storage});
+               variable->second_relocation, variable->claim_relocation, storage});
 }
 
 void relocate_thread_locals(const struct linked_code *code, const struct host_code *host) {
@@ -290,6 +291,7 @@ void relocate_thread_locals(const struct linked_code *code, const struct host_co
     for (uint32_t i = 0; i < sorter.count; i++)
         follow_guard(&sorter.facts[i]);
     check_host_code(&sorter, host);
+    tie_thread_locals(code);
 
     if (closure->needs.names_errno)
         LIST_PUSH(code->arena, added,

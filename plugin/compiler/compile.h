@@ -105,7 +105,10 @@ struct lane_variable {
     uint32_t grain; // the bytes that are compared and stored as one
     uint32_t relocation;
     uint32_t second_relocation;
-    uint64_t storage; // a lane_memory
+    // If not 0, a word that starts as 0. Only the first lane to set it stores back the variables that have
+    // it.
+    uint32_t claim_relocation;
+    uint32_t storage; // a lane_memory
 };
 
 // Where a thread's floating-point arithmetic differs from the default. The bits are those of x86's MXCSR,

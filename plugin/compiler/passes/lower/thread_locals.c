@@ -6,6 +6,7 @@
 // Once the kernel has its own loops, a second step fills the copies on the stack as a lane starts, and stores
 // what has changed in them as it ends.
 #include "plugin/compiler/passes/passes.h"
+#include "plugin/compiler/utilities/demote.h"
 
 enum { STACK_BASE_ALIGNMENT = 64, LARGEST_RESERVATION = 1 << 28 };
 
@@ -88,7 +89,9 @@ void give_lanes_thread_locals(struct module *module) {
         redirect(module, function, numbers);
 }
 
-static void store_changes(const struct module *module, struct ir_builder *at, uint32_t number) {
+// Sets the variable `noticed` if there is any change, or else stores them all.
+static void visit_changes(const struct module *module, struct ir_builder *at, uint32_t number,
+                          struct ir_value *noticed) {
     const struct lane_variable *variable = &module->request->lane_variables[number];
     struct ir_function *function = at->block->function;
     enum ir_type type = ir_integer_type(variable->grain);
@@ -101,11 +104,43 @@ static void store_changes(const struct module *module, struct ir_builder *at, ui
     struct ir_value *now = ir_load(at, type, ir_binary(at, IR_OFFSET, own, distance), variable->grain);
     struct ir_builder changed =
         branch_off_if(at, ir_compare(at, IR_NE, now, ir_load(at, type, first, variable->grain)));
-    ir_store(&changed,
-             ir_binary(&changed, IR_OFFSET, relocation_leaf(function, variable->second_relocation), distance),
-             now, variable->grain);
+    if (noticed)
+        write_variable(&changed, noticed, ir_constant(function, IR_I1, true));
+    else
+        ir_store(
+            &changed,
+            ir_binary(&changed, IR_OFFSET, relocation_leaf(function, variable->second_relocation), distance),
+            now, variable->grain);
     ir_jump(&changed, at->block);
     end_counted_loop(at, loop);
+}
+
+// For the first variable that has a claim, and all that share it.
+static void store_if_first(const struct module *module, struct ir_builder *at, uint32_t first) {
+    const struct lane_variable *variables = module->request->lane_variables;
+    uint32_t relocation = variables[first].claim_relocation;
+    for (uint32_t i = 0; i < first; i++)
+        if (variables[i].claim_relocation == relocation)
+            return;
+    struct ir_function *function = at->block->function;
+    struct ir_value *noticed = new_variable(function);
+    write_variable(at, noticed, ir_constant(function, IR_I1, false));
+    for (uint32_t i = first; i < module->request->lane_variable_count; i++)
+        if (variables[i].claim_relocation == relocation)
+            visit_changes(module, at, i, noticed);
+    struct ir_builder changed = branch_off_if(at, read_variable(at, noticed, IR_I1));
+    struct ir_value *operands[] = {relocation_leaf(function, relocation), ir_constant(function, IR_I32, 1)};
+    struct ir_value *earlier = ir_emit(&changed, IR_ATOMIC_UPDATE, IR_I32, 2, operands);
+    earlier->index = IR_UPDATE_OR;
+    earlier->alignment = sizeof(uint32_t);
+    earlier->flags = IR_ATOMIC | IR_RELAXED;
+    struct ir_builder won =
+        branch_off_if(&changed, ir_compare(&changed, IR_EQ, earlier, ir_constant(function, IR_I32, 0)));
+    for (uint32_t i = first; i < module->request->lane_variable_count; i++)
+        if (variables[i].claim_relocation == relocation)
+            visit_changes(module, &won, i, NULL);
+    ir_jump(&won, changed.block);
+    ir_jump(&changed, at->block);
 }
 
 static bool ends_lane(const struct ir_value *terminator) {
@@ -129,11 +164,15 @@ void copy_thread_locals(struct module *module) {
         }
         ir_copy(&start, own_copy(module, &start, i), relocation_leaf(kernel, variable->relocation),
                 variable->size, alignment_at(variable->alignment, 16));
-        store_changes(module, &end, i);
+        if (variable->claim_relocation)
+            store_if_first(module, &end, i);
+        else
+            visit_changes(module, &end, i, NULL);
     }
     if (!ending)
         return;
     ir_return(&end, NULL);
+    promote_variables(ending);
     IR_FOR_BLOCKS (block, kernel) {
         struct ir_builder at = ir_before(block->last);
         if (ends_lane(block->last))
