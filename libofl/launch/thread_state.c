@@ -107,7 +107,7 @@ static const char *need_of_own_thread(struct launch *launch, uint32_t uncaught_e
     if (needs->host_reason)
         return needs->host_reason;
     if (needs->uses_float_state)
-        return "it, or its file, uses the floating-point flags or sets the mode";
+        return "it sets the floating-point mode, or its program uses the flags";
     if (is_blocking && needs->reads_exceptions &&
         (uncaught_exceptions || (is_loop && launch->state.caught_exceptions)))
         return "it may use the exception that its thread is handling";

@@ -3,7 +3,6 @@
 #include "libofl/link/closure.h"
 
 #include "libofl/base/host_memory.h"
-#include "libofl/base/loaded_objects.h"
 #include "libofl/base/symbols.h"
 #include "libofl/device_library/launch_answers.h"
 #include "libofl/device_library/replacements.h"
@@ -385,10 +384,7 @@ static bool walk(void *argument) {
     };
     if (!linker->failure->code)
         find_thread_needs(&code, &linker->host_code);
-    struct dl_phdr_info object;
-    linker->closure->needs.may_lock_streams =
-        object_at(linker->request->entry, &object) &&
-        (object_imports(&object, "flockfile") || object_imports(&object, "ftrylockfile"));
+    find_needs_of_program(&linker->closure->needs, linker->request->entry);
     if (linker->closure->answers_relocation && linker->sets_own_locale)
         linker->closure->needs.host_reason = "it may give its thread another locale, and then use <ctype.h>";
     if (!linker->failure->code)

@@ -2,9 +2,11 @@
 #include "libofl/link/thread_needs.h"
 
 #include "libofl/base/loaded_objects.h"
+
 #include "plugin/compiler/ir/signature.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 static const char owned_locks[] = " pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock "
                                   "pthread_mutex_clocklock pthread_mutex_unlock mtx_lock mtx_trylock "
@@ -216,5 +218,18 @@ void find_thread_needs(struct linked_code *code, struct host_code *host) {
             continue;
         table_put_or_jump(code->arena, &host->seen, (uintptr_t)record, host);
         visit_host_code(code, host, record);
+    }
+}
+
+void find_needs_of_program(struct thread_needs *needs, const void *entry) {
+    const void *const places[] = {entry, (const void *)getauxval(AT_PHDR)};
+    struct dl_phdr_info object;
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        if (!object_at(places[i], &object))
+            continue;
+        needs->may_lock_streams |=
+            object_imports(&object, "flockfile") || object_imports(&object, "ftrylockfile");
+        needs->uses_float_state |=
+            object_imports(&object, "fetestexcept") || object_imports(&object, "fegetexceptflag");
     }
 }

@@ -29,6 +29,8 @@ struct host_code {
 bool decode_bodies(struct linked_code *code);
 // Sets `closure->needs` and `code->bodies`, and completes `host`.
 void find_thread_needs(struct linked_code *code, struct host_code *host);
+// Adds what the code around the block may do, going by the imports of its object and of the executable.
+void find_needs_of_program(struct thread_needs *needs, const void *entry);
 
 // Whether `name` is one of `names`, which have a space before and after each.
 bool is_among(const char *name, const char *names);
