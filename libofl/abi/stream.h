@@ -33,9 +33,10 @@ enum offload_use_flag {
     OFFLOAD_USE_WRITES = 1 << 0,
     OFFLOAD_USE_CALLS = 1 << 1,         // a function whose text the plugin has not seen
     OFFLOAD_USE_IS_REPLICATED = 1 << 2, // its part has several items at once
-    OFFLOAD_USE_IS_LOCKED = 1 << 3,     // its part takes a lock
+    OFFLOAD_USE_IS_LOCKED = 1 << 3,     // its part takes a lock, or it is atomic
     OFFLOAD_USE_CALLS_BY_KEY = 1 << 4,  // through a pointer; the address is that of the call's key
-    OFFLOAD_USE_PART_SHIFT = 8,         // the source is 0
+    OFFLOAD_USE_IS_KEPT = 1 << 5, // the address is that of a function which was given the object's, earlier
+    OFFLOAD_USE_PART_SHIFT = 8,   // the source is 0
 };
 
 // These stand for addresses that the C library keeps to itself.

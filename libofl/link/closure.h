@@ -70,6 +70,8 @@ struct global_use {
     const void *address; // or an offload_library_state
     const char *name;
     bool is_written; // or what it points to is, other than by an atomic operation
+    bool is_updated; // by any means
+    bool is_plain;   // it cannot hold a pointer
 };
 
 typedef void thread_initialiser(void);

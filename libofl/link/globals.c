@@ -41,7 +41,8 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
     const struct ir_symbol *symbol = &member->summary.symbols.items[number];
     for (uintptr_t state = OFFLOAD_STATE_OF_OUTPUT; state <= OFFLOAD_STATE_OF_RANDOM; state++)
         if (is_among(symbol->name, library_states[state].users) && !is_listed(closure, (void *)state))
-            LIST_PUSH(&closure->arena, closure->globals, {(void *)state, library_states[state].name, true});
+            LIST_PUSH(&closure->arena, closure->globals,
+                      {(void *)state, library_states[state].name, true, true, true});
     const void *address = record_symbols(member->record)[number].address;
     bool is_function = symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL;
     if (is_function && address && member->symbols[number].function == COMPILE_NONE &&
@@ -51,13 +52,16 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
         strncmp(symbol->name, "_ZGV", 4) == 0 || is_system_symbol(symbol->name))
         return;
     bool is_written = closure->globals.count >= MOST_FOLLOWED;
+    uint32_t relocation = member->symbols[number].relocation;
+    uint32_t guard = guard_of(member, symbol->name);
     if (!is_written) {
-        struct variable_uses uses = find_variable_uses(code, member->symbols[number].relocation,
-                                                       guard_of(member, symbol->name), false);
+        struct variable_uses uses = find_variable_uses(code, relocation, guard, false);
         is_written = uses.written || uses.escaped & IN_VARIABLE;
     }
+    bool is_updated = is_written || find_variable_uses(code, relocation, guard, true).written;
     LIST_PUSH(&closure->arena, closure->globals,
-              {address, arena_string(&closure->arena, symbol->name), is_written});
+              {address, arena_string(&closure->arena, symbol->name), is_written, is_updated,
+               symbol->flags & IR_SYMBOL_IS_PLAIN});
 }
 
 void list_globals(struct linked_code *code) {

@@ -69,12 +69,28 @@ static void add_uses_of_function(struct question *question, struct use call) {
     call.flags |= closure->needs.takes_locks ? OFFLOAD_USE_IS_LOCKED : 0;
     for (uint32_t i = 0; i < closure->globals.count; i++) {
         const struct global_use *global = &closure->globals.items[i];
-        uint32_t flags = call.flags | (global->is_written ? OFFLOAD_USE_WRITES : 0);
+        uint32_t flags = call.flags | (global->is_updated ? OFFLOAD_USE_WRITES : 0) |
+                         (global->is_updated && !global->is_written ? OFFLOAD_USE_IS_LOCKED : 0);
         LIST_PUSH(&question->arena, question->uses,
                   {flags, global->address, arena_string(&question->arena, global->name), false});
     }
     for (uint32_t i = 0; i < closure->opaque_callees.count; i++)
         add_library(question, call.flags, closure->opaque_callees.items[i]);
+    closure_release(closure);
+}
+
+// An object stands behind each global in which the function may have left its address.
+static void add_holders(struct question *question, struct use use) {
+    struct failure ignored;
+    failure_clear(&ignored);
+    struct closure *closure =
+        closure_link(&(struct closure_request){.entry = use.address, .lists_globals = true}, &ignored);
+    if (!closure)
+        return;
+    for (uint32_t i = 0; i < closure->globals.count; i++)
+        if (closure->globals.items[i].is_updated && !closure->globals.items[i].is_plain)
+            LIST_PUSH(&question->arena, question->uses,
+                      {use.flags, closure->globals.items[i].address, NULL, false});
     closure_release(closure);
 }
 
@@ -107,14 +123,29 @@ static void add_calls_with_key(struct question *question, struct use call) {
     registry_close();
 }
 
-// Replicas print in any order, as the program has asked.
-static bool disturbs(const struct use *write, const struct use *other) {
+static uint32_t part_of(const struct use *use) {
+    return use->flags >> OFFLOAD_USE_PART_SHIFT;
+}
+
+static bool is_only_read(const struct question *question, const struct use *use) {
+    for (const struct use *other = question->uses.items; other < question->uses.items + question->uses.count;
+         other++)
+        if (other->address == use->address && part_of(other) == part_of(use) &&
+            other->flags & OFFLOAD_USE_WRITES)
+            return false;
+    return true;
+}
+
+// Parts may update under a lock in any order, but a later one that only reads would see the work of later
+// items. Replicas print in any order, as the program has asked.
+static bool disturbs(const struct question *question, const struct use *write, const struct use *other) {
     if (write->address != other->address || (!write->name && !other->name) ||
-        (write->flags & (OFFLOAD_USE_WRITES | OFFLOAD_USE_IS_LOCKED)) != OFFLOAD_USE_WRITES)
+        !(write->flags & OFFLOAD_USE_WRITES))
         return false;
-    return write->flags >> OFFLOAD_USE_PART_SHIFT != other->flags >> OFFLOAD_USE_PART_SHIFT ||
-           (write->name && write->flags & OFFLOAD_USE_IS_REPLICATED &&
-            (uintptr_t)write->address > OFFLOAD_STATE_OF_RANDOM);
+    if (write->flags & OFFLOAD_USE_IS_LOCKED)
+        return part_of(other) > part_of(write) && is_only_read(question, other);
+    return part_of(write) != part_of(other) || (write->name && write->flags & OFFLOAD_USE_IS_REPLICATED &&
+                                                (uintptr_t)write->address > OFFLOAD_STATE_OF_RANDOM);
 }
 
 static const struct use *find_shared(struct question *question) {
@@ -124,10 +155,12 @@ static const struct use *find_shared(struct question *question) {
     for (uint32_t i = 0, count = question->uses.count; i < count; i++)
         if (question->uses.items[i].flags & OFFLOAD_USE_CALLS)
             add_uses_of_function(question, question->uses.items[i]);
+        else if (question->uses.items[i].flags & OFFLOAD_USE_IS_KEPT)
+            add_holders(question, question->uses.items[i]);
     const struct use *uses = question->uses.items;
     for (uint32_t i = 0; i < question->uses.count; i++)
         for (uint32_t k = 0; k < question->uses.count; k++)
-            if (disturbs(&uses[i], &uses[k]))
+            if (disturbs(question, &uses[i], &uses[k]))
                 return &uses[uses[i].name ? i : k];
     return NULL;
 }

@@ -137,13 +137,13 @@ static void shared_as_among_threads() {
         const int *first = heap.data();
         started++;
         [[spar::Stage, spar::Input(cell, first, mutex, started), spar::Output(best), spar::Replicate(3)]] {
-            *cell = *first + (started > 0);
+            *cell = *first + (started++ > 0);
             const std::lock_guard<std::mutex> guard(mutex);
             if (*first % 7 > best) best = *first % 7;
         }
         [[spar::Stage, spar::Input(i, image, heap)]] sum += image[i] - heap[0];
     }
-    EXPECT(best == 6 && sum == 20);
+    EXPECT(best == 6 && sum == 20 && started == 40);
 }
 
 static void pointers_and_iterators() {

@@ -24,8 +24,11 @@ private:
     // reaches.cc
     void evaluate_all();
     void touch(const Paths &paths, bool writes, bool is_deep = false);
-    static bool is_exempt(const Path &path);
+    void add_reach(const Reach &reach, bool is_atomic);
+    void touch_despite_const(const Paths &paths);
+    void note_errno(bool writes);
     Paths load(const Paths &objects, tree type);
+    Paths load_handles(const Paths &objects);
     Paths contents_of(const Paths &objects);
     void note_carried(const Path &object, const Paths &held);
     static bool is_restrict(const Path &object, tree type);
@@ -67,16 +70,18 @@ private:
     Paths whole_ranges(const Paths &pointers) const;
     std::optional<Paths> call_library(tree function, const Arguments &arguments);
     bool pass_to_unseen(const Call &call, const Argument &argument, unsigned index, tree node);
+    void pass_const_to_unseen(const Paths &objects, tree type);
+    Paths held_by(const Arguments &arguments);
     static bool is_range(const Arguments &arguments);
     void note_unseen(tree callee);
     void call_function_object(tree method, const Paths &objects, tree call);
-    void connect_arguments(const Arguments &arguments);
+    void connect_arguments(tree function, const Arguments &arguments);
     Paths connect_result(const Paths &memory, tree type, const Arguments &arguments);
     Paths call_unseen(const Call &call, const Arguments &arguments, tree node);
 
     const StreamTrees &stream_;
     Reaches found_;
-    std::set<std::tuple<size_t, Path, bool, bool, bool>> seen_;
+    std::set<std::tuple<size_t, Path, bool, bool, bool, bool, bool>> seen_;
     std::map<Root, std::map<tree, Paths>> contents_; // by the field that they are stored in, or null
     std::set<Root> known_;                           // its contents are all that it can hold
     std::set<Root> own_;                             // each item has its own
@@ -88,6 +93,7 @@ private:
 
     size_t part_ = 0;
     bool is_in_stream_ = false;
+    bool may_have_set_errno_ = false; // so far in this part
     unsigned loop_depth_ = 0;
     std::vector<tree> calls_;
     tree site_ = NULL_TREE;

@@ -93,7 +93,8 @@ bool calls_back(tree function) {
 }
 
 bool is_identity(tree function) {
-    return is_one_of(text_of(DECL_NAME(function)), {"move", "forward", "addressof", "ref", "as_const"}) &&
+    return is_one_of(text_of(DECL_NAME(function)),
+                     {"move", "forward", "addressof", "ref", "cref", "as_const"}) &&
            POINTER_TYPE_P(TREE_VALUE(TYPE_ARG_TYPES(TREE_TYPE(function))));
 }
 
@@ -107,7 +108,7 @@ bool only_looks(tree function, unsigned index, tree argument_type) {
         return is_iterator(argument_type);
     if (has_one_of(name, {"printf"}))
         return index > 0;
-    return is_identity(function) || has_one_of(name, {"__atomic_", "__sync_"}) ||
+    return is_identity(function) || is_atomic_operation(function) ||
            is_one_of(name, {"begin",       "end",          "data",        "get",         "next",
                             "prev",        "distance",     "accumulate",  "reduce",      "inner_product",
                             "count",       "count_if",     "find",        "find_if",     "all_of",
@@ -118,7 +119,8 @@ bool only_looks(tree function, unsigned index, tree argument_type) {
 }
 
 bool refers_elsewhere(tree type) {
-    return is_pointer_like(type) || has_one_of(class_name(type), {"shared_ptr", "initializer_list"});
+    return is_pointer_like(type) ||
+           has_one_of(class_name(type), {"shared_ptr", "weak_ptr", "initializer_list"});
 }
 
 bool has_unseen_members(tree type) {
@@ -140,6 +142,10 @@ bool may_hold_pointers(tree type) {
         if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && may_hold_pointers(TREE_TYPE(field)))
             return true;
     return false;
+}
+
+bool is_wide_enough_for_pointer(tree type) {
+    return INTEGRAL_TYPE_P(type) && TYPE_PRECISION(type) >= POINTER_SIZE;
 }
 
 bool may_contain(tree whole, tree part) {
@@ -196,7 +202,7 @@ MethodKind kind_of_container_method(tree method) {
 
 bool reaches_through(tree function, tree type) {
     const std::string_view name = text_of(DECL_NAME(function));
-    if (has_one_of(name, {"__atomic_", "__sync_", "__builtin_launder", "__builtin_prefetch"}) ||
+    if (is_atomic_operation(function) || has_one_of(name, {"__builtin_launder", "__builtin_prefetch"}) ||
         (name.substr(0, 12) == "operator new"))
         return false;
     if (!TYPE_REF_P(type) && !is_iterator(type))
@@ -212,6 +218,13 @@ bool keeps(tree method, tree type) {
     return !method || !is_from_library(method)
                ? method && DECL_CONSTRUCTOR_P(method)
                : TYPE_REF_P(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type));
+}
+
+bool is_generic_holder(tree function, tree result) {
+    const std::string_view name = text_of(DECL_NAME(function));
+    return !TYPE_REF_P(result) &&
+           is_one_of(name, {"make_optional", "make_any", "make_pair", "make_tuple", "make_unique", "to_array",
+                            "any_cast", "bit_cast", "value_or", "exchange"});
 }
 
 bool is_placement_new(tree function) {
@@ -242,6 +255,26 @@ bool uses_descriptor(tree function) {
 
 bool is_initializer_list(tree type) {
     return class_name(type) == "initializer_list";
+}
+
+bool copies_bytes(tree function) {
+    return has_one_of(text_of(DECL_NAME(function)), {"memcpy", "memmove", "mempcpy"});
+}
+
+bool is_atomic_operation(tree function) {
+    return has_one_of(text_of(DECL_NAME(function)), {"__atomic_", "__sync_"});
+}
+
+bool only_loads(tree function) {
+    return has_one_of(text_of(DECL_NAME(function)), {"__atomic_load"});
+}
+
+bool locates_errno(tree function) {
+    return text_of(DECL_NAME(function)) == "__errno_location";
+}
+
+bool reads_errno(tree function) {
+    return is_one_of(text_of(DECL_NAME(function)), {"perror", "warn", "err"});
 }
 
 tree hidden_state_of(tree function) {

@@ -29,6 +29,8 @@ bool refers_elsewhere(tree type);
 bool has_unseen_members(tree type);
 // Whether a value of the type may lead outside itself. A container's elements count as its own.
 bool may_hold_pointers(tree type);
+// An integer that could be made from a pointer, and back.
+bool is_wide_enough_for_pointer(tree type);
 // Whether a pointer to `part`, which may be null, could be had from one to `whole`.
 bool may_contain(tree whole, tree part);
 // What such a value leads to, or null if that is unknown.
@@ -45,6 +47,8 @@ MethodKind kind_of_container_method(tree method);
 bool reaches_through(tree function, tree type);
 // Whether a method, which may be null or the user's, may keep such an argument in its object.
 bool keeps(tree method, tree type);
+// Whether it wraps its arguments in a value of the type `result`, or takes such a value out of them.
+bool is_generic_holder(tree function, tree result);
 bool is_placement_new(tree function);
 bool allocates(tree function);
 bool frees(tree function);
@@ -52,6 +56,14 @@ bool is_runtime_call(tree function);
 // Whether it moves on in the file whose descriptor is its first argument.
 bool uses_descriptor(tree function);
 bool is_initializer_list(tree type);
+// Whether it copies the bytes at its second argument to its first.
+bool copies_bytes(tree function);
+// Whether it is one of GCC's atomic operations, and whether that only loads.
+bool is_atomic_operation(tree function);
+bool only_loads(tree function);
+// Whether it gives the address of `errno`, or reads that.
+bool locates_errno(tree function);
+bool reads_errno(tree function);
 // A name for what a function of the library changes besides its arguments, or null.
 tree hidden_state_of(tree function);
 // That name if the variable is `stdout`, `std::cin` or the like, and else the variable.

@@ -220,6 +220,15 @@ bool has_only_fixed_indices(const Tokens &statements, const cpp_token &name) {
 }
 
 std::vector<Declared> declared_by(const Tokens &statement) {
+    // The declaration may define its own type.
+    TokenSource source(statement);
+    if (const size_t brace = source[1].type == CPP_NAME ? 2 : 1;
+        is_any_name(source[0], {"struct", "class", "union", "enum"}) &&
+        source[brace].type == CPP_OPEN_BRACE) {
+        Tokens plain = quote(source[0].src_loc, "auto");
+        plain += slice(statement, end_of_group(source, brace));
+        return declared_by(plain);
+    }
     if (const std::optional<cpp_token> name = function_pointer_in(statement))
         return {{*name, false}};
     const std::vector<Tokens> parts = split(statement, CPP_COMMA);

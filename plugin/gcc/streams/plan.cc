@@ -111,8 +111,6 @@ public:
                      at_once[parts_.size() - 1]);
     }
 
-    bool is_serial() const { return is_serial_; }
-
     // Between the items that wait at a Pure loop, these would be held or overwritten.
     bool may_gather(size_t stage) const {
         const Behaviour &behaviour = parts_[stage + 1].behaviour;
@@ -184,6 +182,13 @@ public:
             for (const Reach &reach : reaches.of_part[part])
                 if (reach.writes && !is_serial_ && !parts_[part].behaviour.locks)
                     check_write(reaches, part, reach);
+        for (size_t part = 0; part < parts_.size(); part++)
+            for (const Reach &reach : all_of_part(reaches, part))
+                if (reach.writes && !is_serial_)
+                    check_later_readers(reaches, part, reach);
+        if (reaches.foreign_errno != UNKNOWN_LOCATION)
+            make_serial(reaches.foreign_errno, "a stage reads the %qE of another part",
+                        get_identifier("errno"));
         std::vector<uint32_t> flags;
         for (const Part &part : parts_)
             flags.push_back((part.has_items_at_once ? OFFLOAD_USE_IS_REPLICATED : 0) |
@@ -243,12 +248,39 @@ private:
                std::any_of(reaches.of_part[part].begin(), reaches.of_part[part].end(), reads_it);
     }
 
+    static std::vector<Reach> all_of_part(const Reaches &reaches, size_t part) {
+        std::vector<Reach> all = reaches.of_part[part];
+        all.insert(all.end(), reaches.synchronised[part].begin(), reaches.synchronised[part].end());
+        return all;
+    }
+
+    // A lock or an atomic lets parts update one object in any order. But a later part that only looks at it
+    // would see the work of later items.
+    void check_later_readers(const Reaches &reaches, size_t part, const Reach &write) {
+        tree root = write.path.root.first;
+        for (size_t later = part + 1; later < parts_.size() && !(VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root));
+             later++) {
+            location_t read = UNKNOWN_LOCATION;
+            bool writes = false;
+            for (const Reach &reach : all_of_part(reaches, later)) {
+                if (find_meeting(write, reach, reaches.counters) != Meeting::MAYBE)
+                    continue;
+                writes |= reach.writes;
+                read = located(reach.location);
+            }
+            if (read != UNKNOWN_LOCATION && !writes &&
+                make_serial(write.location, "this changes %qE before a later stage has read it",
+                            name_of(reaches, write.path)))
+                inform(read, "it is read here");
+        }
+    }
+
     void check_write(const Reaches &reaches, size_t part, const Reach &write) {
         tree root = write.path.root.first;
         if (VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root))
             return check_thread_local(reaches, part, write);
         tree name = name_of(reaches, write.path);
-        if (parts_[part].has_items_at_once && !identifier_p(root) &&
+        if (parts_[part].has_items_at_once && !identifier_p(root) && !write.is_despite_const &&
             (!reaches.counters.may_differ_between_items(write.path) ||
              accumulates_by_data(reaches, part, write)))
             make_serial(write.location, "what %qE holds or leads to would be changed for several at once",
@@ -419,7 +451,10 @@ tree resolve_plan(const BuiltinCall &call) {
     for (unsigned stage = 0; stage < stage_count; stage++)
         set_initial_value(call[3 + stage * arguments_of_stage], plan.may_gather(stage));
     for (const auto &[argument, way] : ways)
-        set_initial_value(argument, int(plan.is_serial() ? Way::IN_PLACE : way));
+        DECL_INITIAL(variable_named_by(argument)) = build3(
+            COND_EXPR, integer_type_node,
+            build2(NE_EXPR, boolean_type_node, variable_named_by(call[0]), integer_zero_node),
+            build_int_cst(integer_type_node, int(Way::IN_PLACE)), build_int_cst(integer_type_node, int(way)));
     return void_node;
 }
 

@@ -33,18 +33,20 @@ Reaches Evaluator::run() {
     contents_.clear();
     evaluate_all();
     evaluate_all();
-    for (std::vector<Reach> &reaches : found_.of_part)
-        reaches.erase(std::remove_if(reaches.begin(), reaches.end(),
-                                     [&](const Reach &reach) {
-                                         return own_.count(reach.path.root) &&
-                                                !carried_.count(reach.path.root);
-                                     }),
-                      reaches.end());
+    for (auto *parts : {&found_.of_part, &found_.synchronised})
+        for (std::vector<Reach> &reaches : *parts)
+            reaches.erase(std::remove_if(reaches.begin(), reaches.end(),
+                                         [&](const Reach &reach) {
+                                             return own_.count(reach.path.root) &&
+                                                    !carried_.count(reach.path.root);
+                                         }),
+                          reaches.end());
     return found_;
 }
 
 void Evaluator::evaluate_all() {
     found_.of_part.assign(stream_.stages.size() + 1, {});
+    found_.synchronised.assign(stream_.stages.size() + 1, {});
     found_.unseen_calls.assign(stream_.stages.size() + 1, {});
     seen_.clear();
     followed_ = 0;
@@ -57,8 +59,13 @@ void Evaluator::evaluate_all() {
     assigned_.clear();
     value(stream_.loop);
     loop_depth_ = 2;
+    // The source reads what it copies.
+    for (const auto &[pointer, first_part] : stream_.copies)
+        if (first_part == 1)
+            touch(contents_of(variable_path(pointer)), false);
     for (tree stage : stream_.stages) {
         part_++;
+        may_have_set_errno_ = false;
         assigned_.clear();
         value(stage);
     }
@@ -67,22 +74,51 @@ void Evaluator::evaluate_all() {
 
 void Evaluator::touch(const Paths &paths, bool writes, bool is_deep) {
     for (const Path &path : paths) {
-        if (!is_in_item() || (path.ends_in_copy() && !is_deep) || is_exempt(path))
-            continue;
-        // All that is shared of a copy is what its pointers lead to.
-        const Path shared = path.ends_in_copy() ? path.then({Step::POINTEE, NULL_TREE}) : path;
-        if (seen_.insert({part_, shared, writes, is_deep, calls_.empty()}).second)
-            found_.of_part[part_].push_back({shared, writes, is_deep, calls_.empty(), location_});
+        if (path.root.first == get_identifier("errno"))
+            note_errno(writes);
+        else
+            add_reach({path, writes, is_deep, calls_.empty(), location_, false}, false);
     }
 }
 
-bool Evaluator::is_exempt(const Path &path) {
+void Evaluator::touch_despite_const(const Paths &paths) {
+    for (const Path &path : paths)
+        add_reach({path, true, true, calls_.empty(), location_, true}, false);
+}
+
+void Evaluator::note_errno(bool writes) {
+    may_have_set_errno_ |= writes;
+    if (part_ > 0 && !may_have_set_errno_)
+        found_.foreign_errno = location_;
+}
+
+static bool is_exempt(const Path &path) {
     tree root = path.root.first;
-    if (DECL_P(root) && !path.has_pointee() &&
-        (is_stream_code(root) || (TREE_CODE(root) != FUNCTION_DECL && is_synchronised(TREE_TYPE(root)))))
-        return true;
+    tree type = path.steps.empty() ? TREE_TYPE(root) : path.steps.back().type;
+    return (type && is_lock(type)) ||
+           (DECL_P(root) && (is_for_diagnostics(root) || (is_stream_code(root) && !path.has_pointee())));
+}
+
+static bool is_synchronised(const Path &path) {
+    tree root = path.root.first;
     tree type = path.steps.empty() ? NULL_TREE : path.steps.back().type;
-    return (type && is_synchronised(type)) || (DECL_P(root) && is_for_diagnostics(root));
+    return (type && is_synchronised(type)) || (DECL_P(root) && TREE_CODE(root) != FUNCTION_DECL &&
+                                               !path.has_pointee() && is_synchronised(TREE_TYPE(root)));
+}
+
+void Evaluator::add_reach(const Reach &reach, bool is_atomic) {
+    const Path &path = reach.path;
+    if (!is_in_item() || (path.ends_in_copy() && !reach.is_deep) || is_exempt(path))
+        return;
+    is_atomic |= is_synchronised(path);
+    // All that is shared of a copy is what its pointers lead to.
+    Reach shared = reach;
+    shared.path = path.ends_in_copy() ? path.then({Step::POINTEE, NULL_TREE}) : path;
+    if (seen_
+            .insert({part_, shared.path, reach.writes, reach.is_deep, reach.is_named, reach.is_despite_const,
+                     is_atomic})
+            .second)
+        (is_atomic ? found_.synchronised : found_.of_part)[part_].push_back(shared);
 }
 
 // What a call has given is then its own memory, and no part of what the call was given.
@@ -102,7 +138,7 @@ static Paths restricted(const Paths &held) {
 Paths Evaluator::load(const Paths &objects, tree type) {
     Paths pointers;
     if (!may_hold_pointers(type))
-        return pointers;
+        return is_wide_enough_for_pointer(type) ? load_handles(objects) : pointers;
     for (const Path &object : objects) {
         tree field = object.steps.empty() ? NULL_TREE : object.steps.back().field;
         const bool is_own_element = !own_.count(object.root) && found_.counters.is_items_own(object);
@@ -121,6 +157,19 @@ Paths Evaluator::load(const Paths &objects, tree type) {
             held = restricted(held);
         note_carried(object, held);
         pointers += object.steps.empty() ? with_own_steps(held, object.root.first, type) : held;
+    }
+    return pointers;
+}
+
+// The pointers that have been stored in these very integers, or in the unions that they are part of.
+Paths Evaluator::load_handles(const Paths &objects) {
+    Paths pointers;
+    for (const Path &object : objects) {
+        tree field = object.steps.empty() ? NULL_TREE : object.steps.back().field;
+        for (const auto &[key, paths] : contents_[object.root])
+            if (key == field || (key && field && DECL_CONTEXT(key) == DECL_CONTEXT(field) &&
+                                 TREE_CODE(DECL_CONTEXT(key)) == UNION_TYPE))
+                pointers += paths;
     }
     return pointers;
 }

@@ -3,6 +3,7 @@
 #define WITH_CXX_FRONT_END
 #include "plugin/gcc/gcc.h"
 
+#include "plugin/gcc/streams/const_objects.h"
 #include "plugin/gcc/streams/evaluator.h"
 #include "plugin/gcc/translate/keys.h"
 
@@ -140,8 +141,14 @@ Paths Evaluator::whole_ranges(const Paths &pointers) const {
 }
 
 std::optional<Paths> Evaluator::call_library(tree function, const Arguments &arguments) {
+    if (locates_errno(function))
+        return variable_path(get_identifier("errno"));
     if (arguments.empty())
         return std::nullopt;
+    if (copies_bytes(function) && arguments.size() > 1)
+        store(arguments[0].value, contents_of(arguments[1].value));
+    for (const Path &path : is_atomic_operation(function) ? arguments[0].value : Paths())
+        add_reach({path, !only_loads(function), false, calls_.empty(), location_, false}, true);
     if (is_placement_new(function))
         return arguments[1].value;
     if (is_identity(function))
@@ -165,6 +172,13 @@ std::optional<Paths> Evaluator::call_library(tree function, const Arguments &arg
                     has_number                        ? arguments[1].number
                     : kind == MethodKind::GIVES_FIRST ? Sum()
                                                       : sum_of(DATA_FACTOR));
+}
+
+void Evaluator::pass_const_to_unseen(const Paths &objects, tree type) {
+    if (may_change_if_const(type))
+        touch_despite_const(objects);
+    if (may_change_behind(type))
+        touch_despite_const(whole_ranges(load(objects, may_hold_pointers(type) ? type : ptr_type_node)));
 }
 
 // Returns whether it may write.
@@ -198,6 +212,8 @@ bool Evaluator::pass_to_unseen(const Call &call, const Argument &argument, unsig
     for (const Path &object : argument.value)
         if (follows && writes)
             known_.erase(object.root);
+    if (is_const && !is_library)
+        pass_const_to_unseen(argument.value, strip_array_types(target));
     if (follows)
         touch(whole_ranges(load(argument.value, target)), writes, !is_library);
     return writes && !argument.value.empty();
@@ -237,9 +253,19 @@ static tree state_of_descriptor(const Sum &descriptor) {
     return is_named ? DECL_NAME(variable) : get_identifier(("file " + std::to_string(number)).c_str());
 }
 
-// What sets a stream up may leave any of its pointers in any object that it can change.
-void Evaluator::connect_arguments(const Arguments &arguments) {
+// What a function of the library may put in a value that it makes, as make_optional does, or take out of one.
+Paths Evaluator::held_by(const Arguments &arguments) {
+    Paths held;
+    for (const Argument &argument : arguments)
+        held += TYPE_REF_P(argument.type) ? contents_of(argument.value) : argument.value;
+    return held;
+}
+
+// What sets a stream up may leave any of its pointers in a global, or in any object that it can change.
+void Evaluator::connect_arguments(tree function, const Arguments &arguments) {
     for (const Argument &holder : arguments) {
+        for (const Path &path : function ? holder.value : Paths())
+            found_.keepers[path.root].insert(function);
         tree target = pointee_of(holder.type);
         if (!target || TYPE_READONLY(target) || !may_hold_pointers(target))
             continue;
@@ -278,10 +304,13 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
                 own_.insert(path.root);
     if (tree state = is_library ? hidden_state_of(call.function) : NULL_TREE)
         touch(variable_path(state), true);
+    note_errno(!is_library || !reads_errno(call.function));
     bool writes = false;
     Paths given;
     for (unsigned index = 0; index < arguments.size(); index++) {
-        if (!may_hold_pointers(arguments[index].type) || (is_library && index == 1 && is_range(arguments)))
+        const bool is_handle = !is_library && is_wide_enough_for_pointer(arguments[index].type);
+        if ((!may_hold_pointers(arguments[index].type) && !is_handle) ||
+            (is_library && index == 1 && is_range(arguments)))
             continue;
         writes |= pass_to_unseen(call, arguments[index], index, node);
         if (given.empty())
@@ -296,8 +325,10 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
                                           : arguments[index].value);
     }
     if (!is_library && !is_in_item())
-        connect_arguments(arguments);
+        connect_arguments(call.function, arguments);
     tree result = call.type && FUNC_OR_METHOD_TYPE_P(call.type) ? TREE_TYPE(call.type) : NULL_TREE;
+    if (result && is_library && is_generic_holder(call.function, result))
+        return held_by(arguments);
     if (!result || !may_hold_pointers(result))
         return {};
     if (call.function && allocates(call.function))

@@ -391,9 +391,15 @@ Paths Evaluator::value_of_operands(tree node) {
         if (stmt_list_stack->contains(TREE_OPERAND(node, index)))
             continue;
         const Paths more = value(TREE_OPERAND(node, index));
-        if (code == COND_EXPR ? index > 0 : index == 0)
+        if (code == COND_EXPR ? index > 0 : index == 0 || code == PLUS_EXPR || code == BIT_IOR_EXPR)
             pointers += more;
     }
     loop_depth_ -= is_loop;
-    return TREE_TYPE(node) && may_hold_pointers(TREE_TYPE(node)) ? pointers : Paths();
+    // A handle may have an offset or a tag.
+    const bool is_handle =
+        code == PLUS_EXPR || code == BIT_IOR_EXPR || code == BIT_AND_EXPR || code == COND_EXPR;
+    return TREE_TYPE(node) && (may_hold_pointers(TREE_TYPE(node)) ||
+                               (is_handle && is_wide_enough_for_pointer(TREE_TYPE(node))))
+               ? pointers
+               : Paths();
 }

@@ -37,7 +37,7 @@ tree test_for_shared_globals(const Reaches &reaches, const std::vector<uint32_t>
                                    build_int_cst(unsigned_type_node, place.line), NULL_TREE};
     const size_t first_use = arguments.size();
     std::set<std::pair<tree, uint32_t>> listed;
-    const auto add = [&](size_t part, tree root, offload_use_flag kind) {
+    const auto add = [&](size_t part, tree root, uint32_t kind) {
         const uint32_t word = part << OFFLOAD_USE_PART_SHIFT | flags[part] | kind;
         if (!listed.insert({root, word}).second)
             return;
@@ -49,9 +49,18 @@ tree test_for_shared_globals(const Reaches &reaches, const std::vector<uint32_t>
     for (size_t part = 0; part < flags.size(); part++) {
         for (tree function : reaches.unseen_calls[part])
             add(part, function, identifier_p(function) ? OFFLOAD_USE_CALLS_BY_KEY : OFFLOAD_USE_CALLS);
-        for (const Reach &reach : reaches.of_part[part])
-            if (TREE_CODE(reach.path.root.first) != FUNCTION_DECL)
-                add(part, reach.path.root.first, reach.writes ? OFFLOAD_USE_WRITES : OFFLOAD_USE_READS);
+        for (const auto *list : {&reaches.of_part[part], &reaches.synchronised[part]}) {
+            for (const Reach &reach : *list) {
+                const uint32_t kind = (reach.writes ? OFFLOAD_USE_WRITES : OFFLOAD_USE_READS) |
+                                      (list == &reaches.synchronised[part] ? OFFLOAD_USE_IS_LOCKED : 0);
+                if (TREE_CODE(reach.path.root.first) != FUNCTION_DECL)
+                    add(part, reach.path.root.first, kind);
+                if (const auto keepers = reaches.keepers.find(reach.path.root);
+                    keepers != reaches.keepers.end())
+                    for (tree function : keepers->second)
+                        add(part, function, kind | OFFLOAD_USE_IS_KEPT);
+            }
+        }
     }
     arguments[first_use - 1] = build_int_cst(unsigned_type_node, (arguments.size() - first_use) / 2);
     return build_call_expr_loc_array(location, lookup_name(get_identifier("__offload_stream_shares_globals")),
