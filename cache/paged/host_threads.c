@@ -2,7 +2,9 @@
 
 #include "cache/paged/host_threads.h"
 #include "libofl/base/pool.h"
+#include "libofl/base/prefixes.h"
 #include "libofl/device/buffer.h"
+#include "libofl/device/driver_quirks.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -38,22 +40,23 @@ static bool has_mask_of_pool(uint64_t mask) {
     return true;
 }
 
-static bool is_named(const char *status, const char *name) {
+// The name is followed by a newline and the rest of the status.
+static const char *name_in(const char *status) {
     static const char label[] = "Name:\t";
-    return strncmp(status, label, strlen(label)) == 0 &&
-           strncmp(status + strlen(label), name, strlen(name)) == 0;
+    return strncmp(status, label, strlen(label)) == 0 ? status + strlen(label) : "";
 }
 
 // A thread that the program's code starts from one of ours inherits the name, and a stream's stage has the
-// mask, so it takes both. NVIDIA's driver names its own threads. A main thread that has left stays in the
+// mask, so it takes both. Some drivers name their own threads. A main thread that has left stays in the
 // list.
 static bool runs_no_program_code(pid_t thread) {
     static const char label[] = "SigBlk:";
+    static const char *const our_names[] = {"ofl\n", "ofl driver\n", "ofl pages\n", NULL};
     char text[TEXT_BYTES];
     const char *mask = read_about(thread, "status", text) ? strstr(text, label) : NULL;
-    bool has_our_name =
-        is_named(text, "ofl\n") || is_named(text, "ofl driver\n") || is_named(text, "ofl pages\n");
-    return is_named(text, "cuda") || strstr(text, "State:\tZ") ||
+    const char *name = name_in(text);
+    bool has_our_name = starts_with_any(name, our_names);
+    return is_driver_thread_name(name) || strstr(text, "State:\tZ") ||
            (has_our_name && mask && has_mask_of_pool(strtoull(mask + strlen(label), NULL, 16)));
 }
 

@@ -3,6 +3,7 @@
 
 #include "libofl/base/locks.h"
 #include "libofl/base/pool.h"
+#include "libofl/device/driver_quirks.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -17,8 +18,6 @@ enum { MAIN_HAS_LEFT = 1, DRIVER_HAS_STARTED = 2 };
 
 // A new thread has its creator's name.
 static const char inherited_name[] = "ofl driver";
-// NVIDIA's driver names its own, and starts some of them later.
-static const char own_name_prefix[] = "cuda";
 
 static pid_t driver_threads[MOST_DRIVER_THREADS];
 static atomic_uint driver_thread_count;
@@ -44,7 +43,8 @@ static void visit_threads(void (*visit)(pid_t thread, const char *name, void *co
 }
 
 static void count_unless_drivers(pid_t thread, const char *name, void *count) {
-    bool is_drivers = strncmp(name, own_name_prefix, strlen(own_name_prefix)) == 0;
+    // A driver that names its own threads may start some of them later.
+    bool is_drivers = is_driver_thread_name(name);
     for (uint32_t i = 0; i < driver_thread_count; i++)
         is_drivers |= driver_threads[i] == thread;
     *(uint32_t *)count += !is_drivers && thread != getpid();

@@ -3,10 +3,10 @@
 
 #include "libofl/base/loaded_objects.h"
 #include "libofl/base/prefixes.h"
+#include "libofl/device/driver_quirks.h"
 #include "libofl/device/other_queues.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,13 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// It returns 0 only once the program has called cuInit, which NVIDIA's OpenCL does not.
-static int (*count_cuda_devices)(int *count);
-
 void pinned_pages_prepare(void) {
-    void *cuda = dlopen("libcuda.so.1", RTLD_LAZY);
-    count_cuda_devices = cuda ? dlsym(cuda, "cuDeviceGetCount") : NULL;
-    dlerror();
+    FOR_DRIVER_QUIRKS (quirks)
+        if (quirks->load_other_interface)
+            quirks->load_other_interface();
 }
 
 static bool has_counted_pins(void) {
@@ -39,10 +36,15 @@ static bool has_counted_pins(void) {
 // Linux copies what these devices give, or they are GPUs, whose interfaces are asked about on their own.
 static bool is_known_device(int folder, const char *link) {
     static const char *const prefixes[] = {
-        "/dev/null",   "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty",    "/dev/pt",  "/dev/console",
-        "/dev/input/", "/dev/hid",  "/dev/snd/",   "/dev/dri/",    "/dev/nvidia", "/dev/kfd", NULL};
+        "/dev/null",   "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/pt", "/dev/console",
+        "/dev/input/", "/dev/hid",  "/dev/snd/",   "/dev/dri/",    "/dev/kfd", NULL};
     char path[32] = "";
-    return readlinkat(folder, link, path, sizeof path - 1) < 0 || starts_with_any(path, prefixes);
+    if (readlinkat(folder, link, path, sizeof path - 1) < 0)
+        return true;
+    FOR_DRIVER_QUIRKS (quirks)
+        if (quirks->device_file && strncmp(path, quirks->device_file, strlen(quirks->device_file)) == 0)
+            return true;
+    return starts_with_any(path, prefixes);
 }
 
 // A camera may fill the program's own buffers, and a disk does under O_DIRECT.
@@ -76,11 +78,11 @@ static int is_vulkan(struct dl_phdr_info *object, size_t size, void *unused) {
 }
 
 const char *means_to_pin_pages(void) {
-    int devices = 0;
     if (may_have_other_queues())
         return "OpenCL";
-    if (count_cuda_devices && count_cuda_devices(&devices) == 0)
-        return "CUDA";
+    FOR_DRIVER_QUIRKS (quirks)
+        if (quirks->uses_other_interface && quirks->uses_other_interface())
+            return quirks->other_interface;
     if (dl_iterate_phdr(is_vulkan, NULL))
         return "Vulkan";
     if (has_counted_pins())

@@ -82,11 +82,13 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
 // Left to itself, a compiler may give a kernel as many registers as its rarest paths want, and few lanes fit.
 static const char *build_options(struct arena *arena, const struct kernel_variant *variant) {
     const struct kernel_traits *traits = &variant->kernel->traits;
-    bool can_limit = !(variant->settings->disabled & OPTIMISATION_REGISTER_CAPS) &&
-                     device_has_extension(variant->device, "cl_nv_compiler_options");
-    if (!can_limit || (traits->is_lookup_free && !traits->is_grouped) || traits->is_one_group)
+    if (variant->settings->disabled & OPTIMISATION_REGISTER_CAPS ||
+        (traits->is_lookup_free && !traits->is_grouped) || traits->is_one_group)
         return "";
-    return arena_format(arena, " -cl-nv-maxrregcount=%u", MOST_REGISTERS);
+    FOR_DRIVER_QUIRKS (quirks)
+        if (quirks->register_extension && device_has_extension(variant->device, quirks->register_extension))
+            return arena_format(arena, " %s%u", quirks->register_option, MOST_REGISTERS);
+    return "";
 }
 
 // A kernel that needs many registers may have to have smaller groups than the device allows.

@@ -126,7 +126,7 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
 
 static const char *build_options(struct arena *arena, const struct kernel_variant *variant) {
     uint32_t registers = most_registers(variant);
-    return registers ? arena_format(arena, " -cl-nv-maxrregcount=%u", registers) : "";
+    return registers ? arena_format(arena, " %s%u", nvidia_quirks.register_option, registers) : "";
 }
 
 static void prepare_program(const struct program *program, struct executor_program *made) {
