@@ -132,16 +132,22 @@ static void *serve(void *unused) {
     return unused;
 }
 
-static void add_thread(void) {
+bool start_own_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                      void *argument) {
     sigset_t mask;
     block_process_signals(&mask);
+    bool has_started = pthread_create(thread, attributes, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return has_started;
+}
+
+static void add_thread(void) {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, serve, NULL) == 0) {
+    if (start_own_thread(&thread, NULL, serve, NULL)) {
         pthread_setname_np(thread, "ofl");
         pthread_detach(thread);
         pool.threads++;
     }
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 static void lock_pool(void) {

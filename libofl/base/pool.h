@@ -1,7 +1,12 @@
-// All of the runtime's threads: for launches, the parts of a loop, host calls and transfers. They start on
-// demand and leave when idle.
+// The runtime's threads: for launches, the parts of a loop, host calls and transfers. They start on demand
+// and leave when idle. Three kinds are outside the pool, since a thread with other work will not do:
+//
+// - A stream's stages need fresh thread-local variables, whose destructors have run once they are joined.
+// - The two that serve held pages must never touch one, so they need arenas of their own in malloc.
+// - The one that loads the drivers apart keeps their arena from all other threads.
 #pragma once
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -32,6 +37,10 @@ void pool_finish(struct job *job);
 // Runs the task at once, on an idle thread or a new one, so others may depend on it and it may block. Returns
 // false if there is no thread.
 bool start_task(void (*task)(void *), void *argument);
+
+// Starts a thread outside the pool, with the process's signals blocked. `attributes` may be null.
+bool start_own_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                      void *argument);
 
 // How many jobs that are not internal are queued or running, and whether this thread is doing one.
 uint32_t pool_program_jobs(void);

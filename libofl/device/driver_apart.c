@@ -3,6 +3,7 @@
 
 #include "libofl/base/imports.h"
 #include "libofl/base/loaded_objects.h"
+#include "libofl/base/pool.h"
 #include "libofl/base/sizes.h"
 #include "libofl/device/backend.h"
 #include "libofl/device/driver_heap.h"
@@ -123,7 +124,7 @@ const void *block_in_arena_of_driver(void) {
 
 void devices_find_apart(struct device_list *list) {
     pthread_t thread;
-    if (sem_init(&found, 0, 0) != 0 || pthread_create(&thread, NULL, find_and_redirect, list) != 0) {
+    if (sem_init(&found, 0, 0) != 0 || !start_own_thread(&thread, NULL, find_and_redirect, list)) {
         devices_find(list);
         return;
     }

@@ -36,12 +36,9 @@ bool stage_start(struct stage *stage, uint32_t replicas) {
     stage->threads = calloc(replicas, sizeof *stage->threads);
     if (!stage->threads)
         return false;
-    sigset_t mask;
-    block_process_signals(&mask);
     while (stage->thread_count < replicas &&
-           pthread_create(&stage->threads[stage->thread_count], NULL, serve, stage) == 0)
+           start_own_thread(&stage->threads[stage->thread_count], NULL, serve, stage))
         stage->thread_count++;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return stage->thread_count > 0;
 }
 

@@ -133,13 +133,10 @@ static void *act_on_messages(void *argument) {
 static bool start_thread(void *(*function)(void *), struct holder *holder) {
     pthread_attr_t attributes;
     pthread_t thread;
-    sigset_t mask;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    block_process_signals(&mask);
-    bool has_started = pthread_create(&thread, &attributes, function, holder) == 0;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    bool has_started = start_own_thread(&thread, &attributes, function, holder);
     pthread_attr_destroy(&attributes);
     return has_started;
 }
