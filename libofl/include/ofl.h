@@ -81,7 +81,7 @@ OFL_API int ofl_update_device(const void *start, size_t bytes);
 OFL_API int ofl_update_host(const void *start, size_t bytes);
 OFL_API int ofl_resident_end(const void *start);
 
-// These only have to be in pairs: a device always keeps what it has fetched.
+// These do nothing: a device always keeps what it has fetched.
 OFL_API void ofl_keep_begin(void);
 OFL_API void ofl_keep_end(void);
 

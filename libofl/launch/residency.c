@@ -29,7 +29,6 @@ static const char *const function_names[] = {
 
 static struct range *ranges;
 static atomic_uint range_count;
-static atomic_uint keep_depth;
 static atomic_uint ending_count; // ranges that are off the list, but not yet written back
 
 bool residency_is_in_use(void) {
@@ -217,18 +216,7 @@ int ofl_resident_end(const void *start) {
     return result;
 }
 
-// A device keeps what it has fetched whether or not it is asked to, so only the nesting is left to check.
-void ofl_keep_begin(void) {
-    keep_depth++;
-}
+// A device keeps what it has fetched whether or not it is asked to.
+void ofl_keep_begin(void) {}
 
-void ofl_keep_end(void) {
-    unsigned depth = keep_depth;
-    while (depth && !atomic_compare_exchange_weak(&keep_depth, &depth, depth - 1))
-        continue;
-    struct failure failure = {0};
-    if (!depth) {
-        fail(&failure, OFL_ERROR_USAGE, "ofl_keep_end: there is no ofl_keep_begin to end");
-        report_refusal(&failure);
-    }
-}
+void ofl_keep_end(void) {}

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Whether any range is resident, or the program is between ofl_keep_begin and ofl_keep_end.
+// Whether any range is resident, or is still being written back.
 bool residency_is_in_use(void);
 bool residency_overlaps(const void *start, size_t bytes);
 // libofl's own accesses on behalf of a launch count as the device's, so the program reports none of them.

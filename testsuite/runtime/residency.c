@@ -52,8 +52,6 @@ int main(void) {
     EXPECT(is_refused(ofl_resident_begin(NULL, half), "not a range"));
     EXPECT(is_refused(ofl_update_host(values, SIZE_MAX), "not a range"));
     EXPECT(is_refused(ofl_resident_end(&values[1]), "no resident range starts"));
-    ofl_keep_end();
-    EXPECT(strstr(last_message, "ofl_keep_begin"));
 
     __offload_for (int i = 0; i < 2 * COUNT; i++)
         values[i] = i;
