@@ -15,8 +15,8 @@ CXX_OPTIONS := -std=gnu++17 -fno-rtti -fno-exceptions -isystem $(GCC_PLUGIN)/inc
 RUNTIME_LIBRARIES := -lOpenCL -lffi -lpthread -ldl -lm
 SONAME := libofl.so.$(ABI_VERSION)
 
-# Starts a recipe: prints the step $(1) and its target in one line, in place of the command unless V=1.
-step = $(if $(filter 1,$(V)),,@printf '  %-6s %s\n' $(1) '$(patsubst build/obj/%.o,%,$@)';)
+# Starts a recipe: prints the step $(1) and its target, or $(2), in one line, in place of the command unless V=1.
+step = $(if $(filter 1,$(V)),,@printf '  %-6s %s\n' $(1) '$(or $(2),$(patsubst build/obj/%.o,%,$@))';)
 # Starts its further lines.
 Q := $(if $(filter 1,$(V)),,@)
 

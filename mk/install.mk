@@ -21,8 +21,12 @@ INSTALLED_FLAGS = -fplugin=$(call escaped,$(LIBDIR))/ofl/ofl.so -I$(call escaped
 INSTALLED_LIBS = -L$(call escaped,$(LIBDIR)) $(if $(IS_SYSTEM),,$(call rpath,$(call escaped,$(LIBDIR))))
 installed_systemc_lines = $(call systemc_package_lines,$(1),$(call escaped,$(PREFIX))/include/ofl-systemc,$(call escaped,$(LIBDIR)))
 
+ifneq ($(V),1)
+.SILENT: install uninstall
+endif
+
 install: all
-	install -d '$(to_prefix)/bin' '$(to_prefix)/include/ofl' '$(to_prefix)/share/doc/ofl' \
+	$(call step,COPY,$(to_prefix)) install -d '$(to_prefix)/bin' '$(to_prefix)/include/ofl' '$(to_prefix)/share/doc/ofl' \
 	    '$(to_lib)/ofl' '$(to_lib)/pkgconfig' '$(to_lib)/cmake/ofl'
 	install $(PROGRAMS) '$(to_prefix)/bin'
 	install -m 644 $(HEADERS) '$(to_prefix)/include'
@@ -61,7 +65,7 @@ ifneq ($(PLUGIN_LINK_DIR),)
 	    rm '$(DESTDIR)$(PLUGIN_LINK_DIR)/ofl.so'; \
 	fi
 endif
-	rm -f $(foreach file,$(PROGRAMS:build/%=bin/%) $(addprefix include/,$(notdir $(HEADERS))),'$(to_prefix)/$(file)') \
+	$(call step,REMOVE,ofl from $(to_prefix)) rm -f $(foreach file,$(PROGRAMS:build/%=bin/%) $(addprefix include/,$(notdir $(HEADERS))),'$(to_prefix)/$(file)') \
 	    $(foreach file,libofl.a libofl.so $(SONAME) libofl.so.$(VERSION) libofl-systemc.a libofl-systemc-mpi.a \
 	        $(patsubst %,pkgconfig/%.pc,ofl ofl-stdpar ofl-systemc ofl-systemc-mpi),'$(to_lib)/$(file)')
 	rm -rf '$(to_lib)/ofl' '$(to_lib)/cmake/ofl' '$(to_prefix)/include/ofl' '$(to_prefix)/include/ofl-systemc' \
@@ -69,6 +73,6 @@ endif
 	$(refresh_loader)
 
 deb: all
-	+CC='$(CC)' MAKE='$(MAKE)' mk/make-deb $(VERSION)
+	+$(call step,DEB,build/deb) CC='$(CC)' MAKE='$(MAKE)' mk/make-deb $(VERSION)
 
 .PHONY: install uninstall deb
