@@ -34,6 +34,10 @@ RUNTIME_LAYERS := accessors $(addprefix libofl/,algorithms stream launch report 
     $(addprefix libofl/,device base abi)
 # The same for the compiler, which is below all of those but libofl/abi. Its interface is in compile.h.
 COMPILER_LAYERS := $(addprefix plugin/compiler/,compile.c dry_run emit passes emit/library utilities analysis compile.h ir)
+# The device library calls launch/ and link/, as a program does. They know it only by these headers.
+LIBRARY_HEADERS := $(addprefix libofl/device_library/,replacements.h launch_answers.h libstdcxx.h memory_resource.h)
+CHECKED_LAYERS := $(patsubst libofl/launch,libofl/device_library libofl/launch, \
+    $(patsubst libofl/link,libofl/link $(LIBRARY_HEADERS),$(filter-out libofl/abi,$(RUNTIME_LAYERS))))
 RUNTIME := $(filter-out $(DEVICE_LIBRARY),$(call objects,$(call find,$(RUNTIME_LAYERS),*.c) \
     $(call find,$(RUNTIME_LAYERS),*.cl) $(call find,libofl/abi,*layout.h)))
 TOOLS := $(patsubst tools/%.c,build/%,$(wildcard tools/*.c))

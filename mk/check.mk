@@ -20,7 +20,7 @@ lint-files: lint-layers $(LINTED:%=build/lint/%.passed)
 	@echo 'lint: $(words $(LINTED)) files are clean'
 
 lint-layers: all
-	@mk/check-layers $(DATAFLOW_LAYERS) plugin/gcc $(filter-out libofl/abi,$(RUNTIME_LAYERS)) $(COMPILER_LAYERS) libofl/abi
+	@mk/check-layers $(DATAFLOW_LAYERS) plugin/gcc $(CHECKED_LAYERS) $(COMPILER_LAYERS) libofl/abi
 
 build/lint/%.passed: % $(filter %.h %.hpp,$(LINTED)) .clang-format .clang-tidy mk/lint | all
 	@mk/lint $<
