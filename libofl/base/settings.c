@@ -148,22 +148,23 @@ static const char *optimisation_name(uint32_t number) {
     return number < sizeof names / sizeof *names ? names[number] : NULL;
 }
 
-static bool add_named_bit(uint32_t *set, const char *(*name_of)(uint32_t), const char *name) {
-    for (uint32_t i = 0; name_of(i); i++) {
-        if (strcmp(name_of(i), name) == 0) {
-            *set |= UINT32_C(1) << i;
-            return true;
-        }
-    }
-    return false;
+// Returns 0 if none has the name.
+static uint64_t named_bit(const char *(*name_of)(uint32_t), const char *name) {
+    for (uint32_t i = 0; name_of(i); i++)
+        if (strcmp(name_of(i), name) == 0)
+            return UINT64_C(1) << i;
+    return 0;
 }
 
 static bool parse_disable(struct parse *parse, const char *text) {
     struct settings *settings = &parse->settings;
     char *rest = arena_format(&parse->arena, "%s", text);
     for (const char *name; (name = strtok_r(rest, ", ", &rest));) {
-        if (add_named_bit(&settings->disabled_passes, compile_optional_pass, name) ||
-            add_named_bit(&settings->run.disabled, optimisation_name, name))
+        uint64_t pass = named_bit(compile_optional_pass, name);
+        uint32_t optimisation = (uint32_t)named_bit(optimisation_name, name);
+        settings->disabled_passes |= pass;
+        settings->run.disabled |= optimisation;
+        if (pass || optimisation)
             continue;
         struct text known = {0};
         for (uint32_t i = 0; compile_optional_pass(i); i++)

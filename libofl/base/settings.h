@@ -37,7 +37,7 @@ struct settings {
     bool profile;
     bool verify;
     bool ignores_ranges;
-    uint32_t disabled_passes; // as in compile_options
+    uint64_t disabled_passes; // as in compile_options
     enum { WORK_GROUPS_DEFAULT, WORK_GROUPS_ON, WORK_GROUPS_OFF } work_groups;
     const char *stats_file;
     const char *trace_file;

@@ -55,7 +55,7 @@ enum assumption {
     ASSUME_RESIDENT_WORDS = 1 << 3,
 };
 
-// Every field is a uint32_t, so that the struct has no padding and can be hashed.
+// Every field is a uint32_t or is packed, so that the struct has no padding and can be hashed.
 struct compile_options {
     uint32_t check_only;
     uint32_t stops_after_routes; // only `has_routes` is wanted
@@ -80,11 +80,12 @@ struct compile_options {
     uint32_t listed_domain;         // a call outside the domain fails, instead of running on the host
     uint32_t moves_deep_calls;      // to the host, instead of failing when a stack runs out
     uint32_t is_loop;
-    uint32_t dimensions;      // 1 to 3
-    uint32_t float_mode;      // of float_mode
-    uint32_t check_dma;       // OFL_CHECK=dma
-    uint32_t verify;          // runs the verifier after each pass
-    uint32_t disabled_passes; // a bit for each number of compile_optional_pass
+    uint32_t dimensions; // 1 to 3
+    uint32_t float_mode; // of float_mode
+    uint32_t check_dma;  // OFL_CHECK=dma
+    uint32_t verify;     // runs the verifier after each pass
+    // A bit for each number of compile_optional_pass.
+    uint64_t disabled_passes __attribute__((packed));
 };
 
 // Where a lane keeps its own copy of a thread-local variable.

@@ -11,8 +11,11 @@ struct pass {
     const char *name;
     void (*on_module)(struct module *module);
     void (*on_function)(struct ir_function *function);
-    bool is_optional; // OFL_DISABLE can turn it off
+    uint64_t bit; // in disabled_passes, or 0
 };
+
+// OFL_DISABLE can turn such a pass off.
+#define OPTIONAL .bit = UINT64_C(1) << __COUNTER__
 
 static const struct pass checking[] = {
     {"link", .on_module = link_program},
@@ -36,64 +39,66 @@ static const struct pass compiling[] = {
     {"routes", .on_module = follow_routes},
     {"nested_launch.unwinding", .on_module = keep_throwing_reductions_serial},
     {"exceptions", .on_function = lower_exceptions},
-    {"outline_domain_misses", .on_module = outline_domain_misses, .is_optional = true},
-    {"copies", .on_function = split_small_copies, .is_optional = true},
+    {"outline_domain_misses", .on_module = outline_domain_misses, OPTIONAL},
+    {"copies", .on_function = split_small_copies, OPTIONAL},
     {"fuse_products", .on_function = fuse_products},
-    {"fast_math", .on_module = approximate_fast_math, .is_optional = true},
-    {"private_atomics", .on_module = make_atomics_private, .is_optional = true},
-    {"selects", .on_function = make_selects, .is_optional = true},
-    {"unroll", .on_module = unroll_loops, .is_optional = true},
-    {"hoist", .on_module = hoist_invariants, .is_optional = true},
-    {"sink_stores", .on_function = sink_stores, .is_optional = true},
+    {"fast_math", .on_module = approximate_fast_math, OPTIONAL},
+    {"private_atomics", .on_module = make_atomics_private, OPTIONAL},
+    {"selects", .on_function = make_selects, OPTIONAL},
+    {"unroll", .on_module = unroll_loops, OPTIONAL},
+    {"hoist", .on_module = hoist_invariants, OPTIONAL},
+    {"sink_stores", .on_function = sink_stores, OPTIONAL},
     {"host_loads", .on_module = make_host_loads},
-    {"waitless_atomics", .on_module = flag_waitless_atomics, .is_optional = true},
-    {"find_ranges", .on_module = find_ranges, .is_optional = true},
-    {"pair_accesses", .on_module = pair_accesses, .is_optional = true},
-    {"deferred_sums", .on_module = defer_sums, .is_optional = true},
+    {"waitless_atomics", .on_module = flag_waitless_atomics, OPTIONAL},
+    {"find_ranges", .on_module = find_ranges, OPTIONAL},
+    {"pair_accesses", .on_module = pair_accesses, OPTIONAL},
+    {"deferred_sums", .on_module = defer_sums, OPTIONAL},
     {"widen", .on_module = widen_nested_loops},
-    {"groups", .on_module = share_nested_loops, .is_optional = true},
-    {"shared_accumulators", .on_module = share_accumulators, .is_optional = true},
+    {"groups", .on_module = share_nested_loops, OPTIONAL},
+    {"shared_accumulators", .on_module = share_accumulators, OPTIONAL},
     {"kernel_loops", .on_module = build_kernel_loops},
     {"nested_launch", .on_function = finish_serial_reductions},
     {"lookup_free", .on_module = drop_lookups},
-    {"preloaded_loops", .on_module = version_preloaded_loops, .is_optional = true},
-    {"overlap_iterations", .on_module = overlap_iterations, .is_optional = true},
-    {"resident_arrays", .on_module = index_resident_arrays, .is_optional = true},
-    {"resident_atomics", .on_module = index_resident_atomics, .is_optional = true},
+    {"preloaded_loops", .on_module = version_preloaded_loops, OPTIONAL},
+    {"overlap_iterations", .on_module = overlap_iterations, OPTIONAL},
+    {"resident_arrays", .on_module = index_resident_arrays, OPTIONAL},
+    {"resident_atomics", .on_module = index_resident_atomics, OPTIONAL},
     {"thread_locals.copies", .on_module = copy_thread_locals},
-    {"shared_locks", .on_module = share_locks, .is_optional = true},
-    {"back_off", .on_module = back_off_from_locks, .is_optional = true},
+    {"shared_locks", .on_module = share_locks, OPTIONAL},
+    {"back_off", .on_module = back_off_from_locks, OPTIONAL},
     {"float_mode.native", .on_module = set_native_float_mode},
     {"divisions", .on_function = guard_divisions},
     {"soft_double", .on_module = soften_doubles},
     {"exact_rounding", .on_module = round_exactly},
     {"subnormals", .on_module = keep_subnormals},
-    {"likely_spaces", .on_module = flag_likely_spaces, .is_optional = true},
+    {"likely_spaces", .on_module = flag_likely_spaces, OPTIONAL},
     {"host_calls", .on_module = lower_host_calls},
     {"stack_frames", .on_module = lay_out_frames},
     {"recursion", .on_module = remove_recursion},
     {"reducible_flow", .on_module = make_flow_reducible},
     {"hide_powers", .on_module = hide_powers},
-    {"flatten_loops", .on_module = flatten_loops, .is_optional = true},
-    {"gather_lanes", .on_module = gather_lanes, .is_optional = true},
+    {"flatten_loops", .on_module = flatten_loops, OPTIONAL},
+    {"gather_lanes", .on_module = gather_lanes, OPTIONAL},
     {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},
     {"lookup_free.check", .on_module = check_lookup_free},
-    {"aligned_locals", .on_module = flag_aligned_locals, .is_optional = true},
-    {"probes", .on_module = add_probes, .is_optional = true},
-    {"mark_joins", .on_module = mark_joins, .is_optional = true},
-    {"weigh_blocks", .on_module = decide_on_weights, .is_optional = true},
-    {"join_lookups", .on_module = join_lookups, .is_optional = true},
-    {"iteration_numbers", .on_module = drop_iteration_numbers, .is_optional = true},
+    {"aligned_locals", .on_module = flag_aligned_locals, OPTIONAL},
+    {"probes", .on_module = add_probes, OPTIONAL},
+    {"mark_joins", .on_module = mark_joins, OPTIONAL},
+    {"weigh_blocks", .on_module = decide_on_weights, OPTIONAL},
+    {"join_lookups", .on_module = join_lookups, OPTIONAL},
+    {"iteration_numbers", .on_module = drop_iteration_numbers, OPTIONAL},
     {"weigh_blocks.add", .on_module = weigh_blocks},
     {"resume_points", .on_module = choose_resume_points},
 };
+
+_Static_assert(__COUNTER__ <= 64, "each optional pass needs a bit of disabled_passes");
 
 enum { PASS_COUNT = sizeof compiling / sizeof *compiling };
 
 const char *compile_optional_pass(uint32_t number) {
     for (uint32_t i = 0; i < PASS_COUNT; i++)
-        if (compiling[i].is_optional && number-- == 0)
+        if (compiling[i].bit && number-- == 0)
             return compiling[i].name;
     return NULL;
 }
@@ -128,9 +133,8 @@ static void apply(struct module *module, const struct pass *pass) {
 }
 
 static void run_passes(struct module *module, const struct pass *passes, size_t count) {
-    uint32_t optional = 0;
     for (size_t i = 0; i < count && !module->result->problems.count; i++) {
-        if (!passes[i].is_optional || !(module->options->disabled_passes >> optional++ & 1))
+        if (!(module->options->disabled_passes & passes[i].bit))
             apply(module, &passes[i]);
         dump(module, &passes[i]);
         if (module->options->verify && !module->result->problems.count)

@@ -58,7 +58,7 @@ static void set_option(struct compile_options *options, const char *word) {
     }
     for (uint32_t i = 0; compile_optional_pass(i); i++) {
         if (strcmp(word, arena_format(&arena, "no-%s", compile_optional_pass(i))) == 0) {
-            options->disabled_passes |= UINT32_C(1) << i;
+            options->disabled_passes |= UINT64_C(1) << i;
             return;
         }
     }
