@@ -62,6 +62,7 @@ void share_locks(struct module *module);
 void back_off_from_locks(struct module *module);
 void hide_powers(struct module *module);
 void flatten_loops(struct module *module);
+void merge_exits(struct module *module);
 void gather_lanes(struct module *module);
 void add_probes(struct module *module);
 void mark_joins(struct module *module);

@@ -16,6 +16,8 @@
 #include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/passes/passes.h"
 
+#include <string.h>
+
 enum {
     FIRST_ACCUMULATOR = 3,
     // Past this many blocks, the walks below would cost more time than they save.
@@ -45,6 +47,16 @@ bool can_speculate(const struct ir_value *value) {
         return ir_is_pure(value) && value->opcode != IR_RUNTIME;
     const struct ir_value *divisor = value->operands[1];
     return divisor->opcode == IR_CONSTANT && ir_signed_value(divisor) > 0;
+}
+
+bool is_cheap_to_speculate(const struct ir_block *block, uint32_t most) {
+    uint32_t length = 0;
+    for (const struct ir_value *value = block->first; value != block->last; value = value->next)
+        if (!can_speculate(value) ||
+            (value->opcode == IR_INTRINSIC && strncmp(value->name, "fma_", 4) != 0) ||
+            value->opcode == IR_FDIV || ir_type_bits(value->type) > 64 || ++length > most)
+            return false;
+    return true;
 }
 
 void move_instruction(struct ir_value *instruction, struct ir_value *before) {

@@ -88,14 +88,8 @@ static bool load_before_choices(struct ir_function *function) {
 }
 
 static bool is_short_arm(const struct ir_block *arm, const struct ir_block *fork) {
-    if (arm->predecessors.count != 1 || arm->dominator != fork || arm->last->opcode != IR_JUMP)
-        return false;
-    uint32_t length = 0;
-    for (const struct ir_value *value = arm->first; value != arm->last; value = value->next)
-        if (!can_speculate(value) || value->opcode == IR_INTRINSIC || value->opcode == IR_FDIV ||
-            ir_type_bits(value->type) > 64 || ++length > LONGEST_ARM)
-            return false;
-    return true;
+    return arm->predecessors.count == 1 && arm->dominator == fork && arm->last->opcode == IR_JUMP &&
+           is_cheap_to_speculate(arm, LONGEST_ARM);
 }
 
 // A choice of pointers stays a branch, so that each keeps its memory space and its slot.
