@@ -1,5 +1,7 @@
 // Each variable that lanes copy has two copies in the launch: the value that they start from, and one that
-// collects their changes. So the launching thread can go on using its own until the join.
+// collects their changes. So the launching thread can go on using its own until the join. A tied
+// variable has a third, for the changes of the first lane alone, and then the word that decides which that
+// is.
 #include "libofl/launch/thread_locals.h"
 
 #include "libofl/base/exceptions.h"
@@ -11,8 +13,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { COPY_ALIGNMENT = 16 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `variable` is a name being declared
 #define FOR_THREAD_LOCALS(variable, launch)                                                             \
@@ -26,7 +26,7 @@ static bool is_copied(const struct thread_local_relocation *variable) {
 }
 
 static uint64_t room_for(const struct thread_local_relocation *variable) {
-    return round_up(variable->size, COPY_ALIGNMENT);
+    return round_up(variable->size, LANE_COPY_ALIGNMENT);
 }
 
 static char *first_value(const struct launch *launch, const struct thread_local_relocation *variable) {
@@ -35,6 +35,10 @@ static char *first_value(const struct launch *launch, const struct thread_local_
 
 static char *changed_value(const struct launch *launch, const struct thread_local_relocation *variable) {
     return (char *)launch->own_relocations[variable->second_relocation];
+}
+
+static char *first_lanes_value(const struct launch *launch, const struct thread_local_relocation *variable) {
+    return changed_value(launch, variable) + room_for(variable);
 }
 
 static void store_changed_grains(const struct thread_local_relocation *variable, char *to, const char *now,
@@ -87,7 +91,7 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
     bool has_lasting = false;
     FOR_THREAD_LOCALS(variable, launch) {
         bytes += is_copied(variable) ? 2 * room_for(variable) : 0;
-        bytes += variable->claim_relocation ? COPY_ALIGNMENT : 0;
+        bytes += variable->claim_relocation ? room_for(variable) + LANE_COPY_ALIGNMENT : 0;
         has_lasting |= variable->kind >= LOCAL_LASTING;
     }
     char *next = bytes ? malloc(bytes) : NULL;
@@ -105,9 +109,10 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
                 (uintptr_t)memcpy(next, address, variable->size);
             next += room_for(variable);
             if (variable->claim_relocation) {
+                next = (char *)memcpy(next, address, variable->size) + room_for(variable);
                 launch->own_relocations[variable->claim_relocation] =
-                    (uintptr_t)memset(next, 0, COPY_ALIGNMENT);
-                next += COPY_ALIGNMENT;
+                    (uintptr_t)memset(next, 0, LANE_COPY_ALIGNMENT);
+                next += LANE_COPY_ALIGNMENT;
             }
         } else if (variable->kind >= LOCAL_LASTING) {
             bind_lasting(launch, variable, address);
@@ -120,14 +125,34 @@ bool bind_thread_locals(struct launch *launch, struct failure *failure) {
     return true;
 }
 
+// Whether the first lane and some other have changed one scalar of the variables that share a claim.
+static bool lanes_overlap(const struct launch *launch, uint32_t claim) {
+    FOR_THREAD_LOCALS(variable, launch) {
+        for (uint64_t at = 0; variable->claim_relocation == claim && at < variable->size;
+             at += variable->grain) {
+            const char *before = first_value(launch, variable) + at;
+            if (memcmp(first_lanes_value(launch, variable) + at, before, variable->grain) != 0 &&
+                memcmp(changed_value(launch, variable) + at, before, variable->grain) != 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 void store_thread_locals(struct launch *launch) {
     if (!launch->thread_local_copies || !pthread_equal(launch->thread, pthread_self()))
         return;
-    FOR_THREAD_LOCALS(variable, launch)
-    if (is_copied(variable) && first_value(launch, variable))
-        store_changed_grains(
-            variable, variable->kind == LOCAL_ERRNO ? (void *)&launch->error_number : variable->locate(),
-            changed_value(launch, variable), first_value(launch, variable));
+    FOR_THREAD_LOCALS(variable, launch) {
+        if (!is_copied(variable) || !first_value(launch, variable))
+            continue;
+        void *own = variable->kind == LOCAL_ERRNO ? (void *)&launch->error_number : variable->locate();
+        if (!variable->claim_relocation || !lanes_overlap(launch, variable->claim_relocation))
+            store_changed_grains(variable, own, changed_value(launch, variable),
+                                 first_value(launch, variable));
+        if (variable->claim_relocation)
+            store_changed_grains(variable, own, first_lanes_value(launch, variable),
+                                 first_value(launch, variable));
+    }
 }
 
 void release_thread_locals(struct launch *launch) {
@@ -159,25 +184,32 @@ static bool overlay_variables(struct launch *launch, struct acting_thread *own) 
     return true;
 }
 
-// Stores all the variables that are tied to a changed one, unless another lane has.
-static void store_if_first(const struct launch *launch, const struct thread_local_relocation *changed) {
-    if (__atomic_fetch_or((uint32_t *)launch->own_relocations[changed->claim_relocation], 1,
-                          __ATOMIC_RELAXED))
-        return;
+static bool has_changed(const struct launch *launch, const struct thread_local_relocation *variable) {
+    return memcmp(variable->locate(), first_value(launch, variable), variable->size) != 0;
+}
+
+// Stores the thread's changes of all the variables that share a claim, if `changed` is the first with any.
+static void store_tied(const struct launch *launch, const struct thread_local_relocation *changed) {
+    uint32_t claim = changed->claim_relocation;
+    FOR_THREAD_LOCALS(earlier, launch) {
+        if (earlier < changed && earlier->claim_relocation == claim && has_changed(launch, earlier))
+            return;
+    }
+    bool is_first = !__atomic_fetch_or((uint32_t *)launch->own_relocations[claim], 1, __ATOMIC_RELAXED);
     FOR_THREAD_LOCALS(variable, launch) {
-        if (variable->claim_relocation == changed->claim_relocation)
-            memcpy(changed_value(launch, variable), variable->locate(), variable->size);
+        if (variable->claim_relocation == claim)
+            store_changed_grains(variable, (is_first ? first_lanes_value : changed_value)(launch, variable),
+                                 variable->locate(), first_value(launch, variable));
     }
 }
 
 static void restore_variables(const struct launch *launch, const char *saved) {
     lock(LOCK_HANDLES);
     FOR_THREAD_LOCALS(variable, launch) {
-        if (variable->kind != LOCAL_COPIED ||
-            memcmp(variable->locate(), first_value(launch, variable), variable->size) == 0)
+        if (variable->kind != LOCAL_COPIED || !has_changed(launch, variable))
             continue;
         if (variable->claim_relocation)
-            store_if_first(launch, variable);
+            store_tied(launch, variable);
         else
             store_changed_grains(variable, changed_value(launch, variable), variable->locate(),
                                  first_value(launch, variable));

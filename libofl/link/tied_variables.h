@@ -1,5 +1,5 @@
-// Finds the thread-local variables whose values belong together, as a remembered key and its value do. Those
-// must be stored back by one lane.
+// Finds the thread-local variables whose values belong together, as a remembered key and its value do. Where
+// lanes have changed the same ones, they must be stored back from one lane.
 #pragma once
 
 #include "libofl/link/thread_needs.h"

@@ -99,6 +99,8 @@ enum lane_memory {
     LANE_MEMORY_LASTING,
 };
 
+enum { LANE_COPY_ALIGNMENT = 16 };
+
 // It has no padding, so that it can be hashed.
 struct lane_variable {
     uint64_t size;
@@ -106,8 +108,8 @@ struct lane_variable {
     uint32_t grain; // the bytes that are compared and stored as one
     uint32_t relocation;
     uint32_t second_relocation;
-    // If not 0, a word that starts as 0. Only the first lane to set it stores back the variables that have
-    // it.
+    // If not 0, a word that starts as 0. The first lane to set it stores the variables that have it in a
+    // third copy, which follows the second.
     uint32_t claim_relocation;
     uint32_t storage; // a lane_memory
 };

@@ -1,5 +1,5 @@
-// A thread-local key and its value come back from one lane, so that they still agree. What stands alone comes
-// back from any.
+// A thread-local key and its value come back from one lane, so that they still agree. What lanes change
+// apart from each other comes back from all.
 // test-run: -O0 OFL_CACHE=paged
 // test-run: -O2
 // test-run: -O2 OFL_CACHE=paged OFL_WORK_GROUPS=on
@@ -13,8 +13,8 @@ constexpr int SLOTS = 4;
 constexpr int RARE = COUNT - 5;
 
 struct Memo {
-    int key = -1;
-    int value = 0;
+    int key;
+    int value;
 
     __attribute__((noinline)) int parity(int number) {
         if (number != key) {
@@ -30,7 +30,12 @@ static thread_local int last_value;
 static thread_local Memo memo;
 static thread_local Memo table[SLOTS];
 static thread_local int first_odd_one;
-static thread_local int visits[COUNT / 4096];
+static thread_local Memo visits[COUNT / 4096];
+static thread_local int row_key = -1;
+static thread_local int row[SLOTS];
+static thread_local int row_parity;
+static thread_local int calls;
+int row_length = SLOTS;
 
 __attribute__((noinline)) static int parity(int number) {
     if (number != last_key) {
@@ -42,13 +47,30 @@ __attribute__((noinline)) static int parity(int number) {
     return last_value;
 }
 
+__attribute__((noinline)) static void set_parity() {
+    row_parity = row_key % 2;
+}
+
+static bool has_right_row(int number) {
+    if (number != row_key) {
+        row_key = number;
+        set_parity();
+        for (int k = 0; k < row_length; k++)
+            row[k] = k == number % SLOTS;
+    }
+    return row_parity == number % 2 && row[number % SLOTS] && !row[(number + 1) % SLOTS] &&
+           !row[(number + 3) % SLOTS];
+}
+
 static int count_right(int number) {
-    return (parity(number) == number % 2) + (memo.parity(number) == number % 2) +
+    return (parity(number) == number % 2 && has_right_row(number)) + (memo.parity(number) == number % 2) +
            (table[number / 2 % SLOTS].parity(number) == number % 2);
 }
 
 static void visit(int part) {
-    visits[part]++;
+    calls++;
+    visits[part].value = visits[part].key + 2;
+    visits[part].key = visits[part].value - 1;
 }
 
 int main() {
@@ -63,8 +85,8 @@ int main() {
         EXPECT(count_right(round / 2 % 2) == 3);
         for (int result : results)
             EXPECT(result == 3);
-        for (int count : visits)
-            EXPECT(count == round);
+        for (const Memo &visited : visits)
+            EXPECT(visited.value == round + 1 && visited.key == round);
     }
     __offload_for (int i = 0; i < COUNT; i++)
         results[i] = parity(i);

@@ -89,57 +89,77 @@ void give_lanes_thread_locals(struct module *module) {
         redirect(module, function, numbers);
 }
 
-// Sets the variable `noticed` if there is any change, or else stores them all.
-static void visit_changes(const struct module *module, struct ir_builder *at, uint32_t number,
-                          struct ir_value *noticed) {
+// A loop over the grains of a variable, with a branch for those that the lane has changed.
+struct change_loop {
+    struct counted_loop loop;
+    struct ir_builder changed;
+    struct ir_value *distance;
+    struct ir_value *now;
+};
+
+static struct change_loop begin_changes(const struct module *module, struct ir_builder *at, uint32_t number) {
     const struct lane_variable *variable = &module->request->lane_variables[number];
     struct ir_function *function = at->block->function;
     enum ir_type type = ir_integer_type(variable->grain);
     struct ir_value *own = own_copy(module, at, number);
-    struct counted_loop loop =
-        begin_counted_loop(at, ir_constant(function, IR_I64, variable->size / variable->grain));
-    struct ir_value *distance = ir_binary_constant(at, IR_MUL, loop.counter, variable->grain);
+    struct change_loop changes = {
+        .loop = begin_counted_loop(at, ir_constant(function, IR_I64, variable->size / variable->grain))};
+    changes.distance = ir_binary_constant(at, IR_MUL, changes.loop.counter, variable->grain);
     struct ir_value *first =
-        ir_binary(at, IR_OFFSET, relocation_leaf(function, variable->relocation), distance);
-    struct ir_value *now = ir_load(at, type, ir_binary(at, IR_OFFSET, own, distance), variable->grain);
-    struct ir_builder changed =
-        branch_off_if(at, ir_compare(at, IR_NE, now, ir_load(at, type, first, variable->grain)));
-    if (noticed)
-        write_variable(&changed, noticed, ir_constant(function, IR_I1, true));
-    else
-        ir_store(
-            &changed,
-            ir_binary(&changed, IR_OFFSET, relocation_leaf(function, variable->second_relocation), distance),
-            now, variable->grain);
-    ir_jump(&changed, at->block);
-    end_counted_loop(at, loop);
+        ir_binary(at, IR_OFFSET, relocation_leaf(function, variable->relocation), changes.distance);
+    changes.now = ir_load(at, type, ir_binary(at, IR_OFFSET, own, changes.distance), variable->grain);
+    changes.changed =
+        branch_off_if(at, ir_compare(at, IR_NE, changes.now, ir_load(at, type, first, variable->grain)));
+    return changes;
+}
+
+static void end_changes(struct ir_builder *at, const struct change_loop *changes) {
+    ir_jump(&changes->changed, at->block);
+    end_counted_loop(at, changes->loop);
+}
+
+// `has_claim` is null unless the variable has one.
+static void store_changes(const struct module *module, struct ir_builder *at, uint32_t number,
+                          struct ir_value *has_claim) {
+    const struct lane_variable *variable = &module->request->lane_variables[number];
+    struct ir_value *copy = relocation_leaf(at->block->function, variable->second_relocation);
+    if (has_claim)
+        copy = ir_binary(at, IR_OFFSET, copy,
+                         ir_binary_constant(at, IR_MUL, ir_unary(at, IR_ZEXT, IR_I64, has_claim),
+                                            round_up(variable->size, LANE_COPY_ALIGNMENT)));
+    struct change_loop changes = begin_changes(module, at, number);
+    ir_store(&changes.changed, ir_binary(&changes.changed, IR_OFFSET, copy, changes.distance), changes.now,
+             variable->grain);
+    end_changes(at, &changes);
 }
 
 // For the first variable that has a claim, and all that share it.
-static void store_if_first(const struct module *module, struct ir_builder *at, uint32_t first) {
+static void store_tied(const struct module *module, struct ir_builder *at, uint32_t first) {
     const struct lane_variable *variables = module->request->lane_variables;
     uint32_t relocation = variables[first].claim_relocation;
     for (uint32_t i = 0; i < first; i++)
         if (variables[i].claim_relocation == relocation)
             return;
     struct ir_function *function = at->block->function;
-    struct ir_value *noticed = new_variable(function);
-    write_variable(at, noticed, ir_constant(function, IR_I1, false));
-    for (uint32_t i = first; i < module->request->lane_variable_count; i++)
-        if (variables[i].claim_relocation == relocation)
-            visit_changes(module, at, i, noticed);
-    struct ir_builder changed = branch_off_if(at, read_variable(at, noticed, IR_I1));
+    struct ir_value *has_changed = new_variable(function);
+    write_variable(at, has_changed, ir_constant(function, IR_I1, false));
+    for (uint32_t i = first; i < module->request->lane_variable_count; i++) {
+        if (variables[i].claim_relocation != relocation)
+            continue;
+        struct change_loop changes = begin_changes(module, at, i);
+        write_variable(&changes.changed, has_changed, ir_constant(function, IR_I1, true));
+        end_changes(at, &changes);
+    }
+    struct ir_builder changed = branch_off_if(at, read_variable(at, has_changed, IR_I1));
     struct ir_value *operands[] = {relocation_leaf(function, relocation), ir_constant(function, IR_I32, 1)};
     struct ir_value *earlier = ir_emit(&changed, IR_ATOMIC_UPDATE, IR_I32, 2, operands);
     earlier->index = IR_UPDATE_OR;
     earlier->alignment = sizeof(uint32_t);
     earlier->flags = IR_ATOMIC | IR_RELAXED;
-    struct ir_builder won =
-        branch_off_if(&changed, ir_compare(&changed, IR_EQ, earlier, ir_constant(function, IR_I32, 0)));
+    struct ir_value *has_claim = ir_compare(&changed, IR_EQ, earlier, ir_constant(function, IR_I32, 0));
     for (uint32_t i = first; i < module->request->lane_variable_count; i++)
         if (variables[i].claim_relocation == relocation)
-            visit_changes(module, &won, i, NULL);
-    ir_jump(&won, changed.block);
+            store_changes(module, &changed, i, has_claim);
     ir_jump(&changed, at->block);
 }
 
@@ -165,9 +185,9 @@ void copy_thread_locals(struct module *module) {
         ir_copy(&start, own_copy(module, &start, i), relocation_leaf(kernel, variable->relocation),
                 variable->size, alignment_at(variable->alignment, 16));
         if (variable->claim_relocation)
-            store_if_first(module, &end, i);
+            store_tied(module, &end, i);
         else
-            visit_changes(module, &end, i, NULL);
+            store_changes(module, &end, i, NULL);
     }
     if (!ending)
         return;
