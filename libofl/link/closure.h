@@ -69,9 +69,9 @@ struct thread_needs {
 struct global_use {
     const void *address; // or an offload_library_state
     const char *name;
-    bool is_written; // or what it points to is, other than by an atomic operation
-    bool is_updated; // by any means
-    bool is_plain;   // it cannot hold a pointer
+    bool is_written;       // or what it points to is, other than by an atomic operation
+    bool is_updated;       // by any means
+    bool may_get_argument; // the entry may leave a pointer in it that it was given
 };
 
 typedef void thread_initialiser(void);

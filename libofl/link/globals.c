@@ -42,7 +42,7 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
     for (uintptr_t state = OFFLOAD_STATE_OF_OUTPUT; state <= OFFLOAD_STATE_OF_RANDOM; state++)
         if (is_among(symbol->name, library_states[state].users) && !is_listed(closure, (void *)state))
             LIST_PUSH(&closure->arena, closure->globals,
-                      {(void *)state, library_states[state].name, true, true, true});
+                      {(void *)state, library_states[state].name, true, true, false});
     const void *address = record_symbols(member->record)[number].address;
     bool is_function = symbol->kind == IR_SYMBOL_FUNCTION || symbol->kind == IR_SYMBOL_OUTER_CALL;
     if (is_function && address && member->symbols[number].function == COMPILE_NONE &&
@@ -51,17 +51,17 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
     if (symbol->kind != IR_SYMBOL_VARIABLE || !address || is_listed(closure, address) ||
         strncmp(symbol->name, "_ZGV", 4) == 0 || is_system_symbol(symbol->name))
         return;
-    bool is_written = closure->globals.count >= MOST_FOLLOWED;
-    uint32_t relocation = member->symbols[number].relocation;
-    uint32_t guard = guard_of(member, symbol->name);
-    if (!is_written) {
+    struct global_use use = {address, arena_string(&closure->arena, symbol->name), true, true,
+                             !(symbol->flags & IR_SYMBOL_IS_PLAIN)};
+    if (closure->globals.count < MOST_FOLLOWED) {
+        uint32_t relocation = member->symbols[number].relocation;
+        uint32_t guard = guard_of(member, symbol->name);
         struct variable_uses uses = find_variable_uses(code, relocation, guard, false);
-        is_written = uses.written || uses.escaped & IN_VARIABLE;
+        use.is_written = uses.written || uses.escaped & IN_VARIABLE;
+        use.is_updated = use.is_written || find_variable_uses(code, relocation, guard, true).written;
+        use.may_get_argument &= use.is_updated && uses.keeps_argument;
     }
-    bool is_updated = is_written || find_variable_uses(code, relocation, guard, true).written;
-    LIST_PUSH(&closure->arena, closure->globals,
-              {address, arena_string(&closure->arena, symbol->name), is_written, is_updated,
-               symbol->flags & IR_SYMBOL_IS_PLAIN});
+    LIST_PUSH(&closure->arena, closure->globals, use);
 }
 
 void list_globals(struct linked_code *code) {

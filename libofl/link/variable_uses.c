@@ -221,7 +221,7 @@ struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t
             visit(&analysis, &analysis.summaries[code->members.items[i]->function]);
     } while (analysis.has_changed);
 
-    struct variable_uses uses = {0};
+    struct variable_uses uses = {.keeps_argument = analysis.summaries[0].kept & ALL_SOURCES & ~THE_VARIABLE};
     for (uint32_t i = 0; i < code->closure->functions.count; i++) {
         uses.written |= distances_of(analysis.summaries[i].written);
         uses.escaped |= distances_of(analysis.summaries[i].escaped);

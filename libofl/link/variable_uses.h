@@ -14,8 +14,9 @@ enum {
 struct variable_uses {
     // These two leave out the code that constructs the variable.
     uint32_t written;
-    uint32_t escaped; // an address goes where it cannot be followed: into memory, or to the host
-    bool is_kept;     // the variable's own address is stored somewhere
+    uint32_t escaped;    // an address goes where it cannot be followed: into memory, or to the host
+    bool is_kept;        // the variable's own address is stored somewhere
+    bool keeps_argument; // the closure's entry stores a pointer that it is given
 };
 
 // `guard` is the relocation of the byte that tells whether a function has constructed it, or COMPILE_NONE.

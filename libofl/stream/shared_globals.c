@@ -88,7 +88,7 @@ static void add_holders(struct question *question, struct use use) {
     if (!closure)
         return;
     for (uint32_t i = 0; i < closure->globals.count; i++)
-        if (closure->globals.items[i].is_updated && !closure->globals.items[i].is_plain)
+        if (closure->globals.items[i].may_get_argument)
             LIST_PUSH(&question->arena, question->uses,
                       {use.flags, closure->globals.items[i].address, NULL, false});
     closure_release(closure);

@@ -45,7 +45,7 @@ bool has_part(tree type, std::set<tree> &seen, Test test) {
 // A lock or an atomic is mutable so that readers can share the object.
 bool has_own_changing_member(tree type) {
     if (is_library_class(type))
-        return id_equal(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)), "unique_ptr") &&
+        return id_equal(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)), "unique_ptr") && !parts_of(type).empty() &&
                !TYPE_READONLY(parts_of(type).front());
     for (tree field = CLASS_TYPE_P(type) ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && DECL_MUTABLE_P(field) && !is_synchronised(TREE_TYPE(field)))

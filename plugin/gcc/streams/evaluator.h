@@ -65,13 +65,9 @@ private:
     Paths follow(tree function, const Arguments &arguments, tree call);
     void call_back(const Paths &paths, const Arguments &arguments, tree call);
     Paths new_memory(tree call, tree type, bool is_own);
-    Paths use_pointer_class(tree method, const Arguments &arguments);
-    Paths pointers_given(const Argument &argument);
     Paths whole_ranges(const Paths &pointers) const;
-    std::optional<Paths> call_library(tree function, const Arguments &arguments);
     bool pass_to_unseen(const Call &call, const Argument &argument, unsigned index, tree node);
     void pass_const_to_unseen(const Paths &objects, tree type);
-    Paths held_by(const Arguments &arguments);
     static bool is_range(const Arguments &arguments);
     void note_unseen(tree callee);
     void call_function_object(tree method, const Paths &objects, tree call);
@@ -79,9 +75,17 @@ private:
     Paths connect_result(const Paths &memory, tree type, const Arguments &arguments);
     Paths call_unseen(const Call &call, const Arguments &arguments, tree node);
 
+    // reaches_of_library.cc
+    void note_locking(tree function, const Arguments &arguments);
+    Paths use_pointer_class(tree method, const Arguments &arguments);
+    Paths pointers_given(const Argument &argument);
+    std::optional<Paths> call_library(tree function, const Arguments &arguments);
+    Paths held_by(const Arguments &arguments);
+    Paths handles_of(const Arguments &arguments, size_t first);
+
     const StreamTrees &stream_;
     Reaches found_;
-    std::set<std::tuple<size_t, Path, bool, bool, bool, bool, bool>> seen_;
+    std::set<std::tuple<size_t, Path, bool, bool, bool, bool, bool, bool>> seen_;
     std::map<Root, std::map<tree, Paths>> contents_; // by the field that they are stored in, or null
     std::set<Root> known_;                           // its contents are all that it can hold
     std::set<Root> own_;                             // each item has its own
@@ -93,6 +97,8 @@ private:
 
     size_t part_ = 0;
     bool is_in_stream_ = false;
+    bool has_guard_ = false;          // of a lock, in a scope around this place
+    bool has_lock_ = false;           // that it has taken by a call
     bool may_have_set_errno_ = false; // so far in this part
     unsigned loop_depth_ = 0;
     std::vector<tree> calls_;

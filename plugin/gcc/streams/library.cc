@@ -41,6 +41,14 @@ bool method_only_looks(tree method) {
                             "value", "lower_bound", "upper_bound", "equal_range", "operator*", "operator->"});
 }
 
+bool has_pointer_member(tree type) {
+    type = strip_array_types(type);
+    for (tree field = CLASS_TYPE_P(type) ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
+        if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && has_pointer_member(TREE_TYPE(field)))
+            return true;
+    return POINTER_TYPE_P(type);
+}
+
 } // namespace
 
 bool is_from_library(tree function) {
@@ -123,6 +131,14 @@ bool refers_elsewhere(tree type) {
            has_one_of(class_name(type), {"shared_ptr", "weak_ptr", "initializer_list"});
 }
 
+bool is_library_handle(tree type) {
+    return CLASS_TYPE_P(type) && COMPLETE_TYPE_P(type) && TYPE_HAS_TRIVIAL_DESTRUCTOR(type) &&
+           TYPE_NAME(TYPE_MAIN_VARIANT(type)) && DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) &&
+           CLASSTYPE_TEMPLATE_INFO(type) && !is_lock(type) && !refers_elsewhere(type) &&
+           !has_one_of(class_name(type), {"pair", "array", "optional", "variant", "error_co"}) &&
+           has_pointer_member(type);
+}
+
 bool has_unseen_members(tree type) {
     return CLASS_TYPE_P(type) && TYPE_NAME(type) &&
            !DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) &&
@@ -131,7 +147,7 @@ bool has_unseen_members(tree type) {
 
 bool may_hold_pointers(tree type) {
     type = strip_array_types(type);
-    if (refers_elsewhere(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type)))
+    if (refers_elsewhere(type) || is_library_handle(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type)))
         return true;
     if (!CLASS_TYPE_P(type) || !TYPE_NAME(TYPE_MAIN_VARIANT(type)) ||
         (DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) && class_name(type) != "pair"))
@@ -217,7 +233,8 @@ bool reaches_through(tree function, tree type) {
 bool keeps(tree method, tree type) {
     return !method || !is_from_library(method)
                ? method && DECL_CONSTRUCTOR_P(method)
-               : TYPE_REF_P(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type));
+               : TYPE_REF_P(type) || (DECL_CONSTRUCTOR_P(method) && is_plain_stream(DECL_CONTEXT(method))) ||
+                     (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type));
 }
 
 bool is_generic_holder(tree function, tree result) {
@@ -227,6 +244,42 @@ bool is_generic_holder(tree function, tree result) {
                             "any_cast", "bit_cast", "value_or", "exchange"});
 }
 
+bool swaps(tree function) {
+    return text_of(DECL_NAME(function)) == "swap";
+}
+
+Locking locking_by(tree function) {
+    const std::string_view name = text_of(DECL_NAME(function));
+    if (DECL_CONSTRUCTOR_P(function))
+        return Locking::FOR_SCOPE;
+    if (has_one_of(name, {"unlock", "Unlock", "release", "post", "clear"}))
+        return Locking::GIVES_UP;
+    return has_one_of(name, {"init", "destroy"}) || DECL_DESTRUCTOR_P(function) ? Locking::NEITHER
+                                                                                : Locking::TAKES;
+}
+
+bool changes_through_handle(tree function) {
+    const std::string_view name = text_of(DECL_NAME(function));
+    if (!DECL_CLASS_SCOPE_P(function) || has_one_of(class_name(DECL_CONTEXT(function)), {"view"}))
+        return false;
+    return has_one_of(class_name(DECL_CONTEXT(function)), {"atomic_ref"})
+               ? name != "load" && !DECL_CONV_FN_P(function)
+               : name == "operator()" || name == "resume" ||
+                     (name == "operator=" && class_name(DECL_CONTEXT(function)) == "tuple");
+}
+
+bool is_function_object(tree type) {
+    return class_name(type) == "function";
+}
+
+bool is_plain_stream(tree type) {
+    return is_one_of(class_name(type), {"basic_ostream", "basic_istream", "basic_iostream"});
+}
+
+bool is_inserter(tree type) {
+    return has_one_of(class_name(type), {"insert_iterator", "ostream_iterator"});
+}
+
 bool is_placement_new(tree function) {
     tree second =
         DECL_IS_OPERATOR_NEW_P(function) ? TREE_CHAIN(TYPE_ARG_TYPES(TREE_TYPE(function))) : NULL_TREE;
@@ -234,8 +287,15 @@ bool is_placement_new(tree function) {
 }
 
 bool allocates(tree function) {
+    // That one is the caller's buffer under another name.
+    if (text_of(DECL_NAME(function)) == "fmemopen")
+        return false;
     return DECL_IS_MALLOC(function) || (DECL_IS_OPERATOR_NEW_P(function) && !is_placement_new(function)) ||
            is_one_of(text_of(DECL_NAME(function)), {"make_shared", "fopen", "mmap"});
+}
+
+bool maps_file(tree function) {
+    return is_one_of(text_of(DECL_NAME(function)), {"mmap", "mmap64"});
 }
 
 bool frees(tree function) {
@@ -250,7 +310,12 @@ bool is_runtime_call(tree function) {
 
 bool uses_descriptor(tree function) {
     return !DECL_CLASS_SCOPE_P(function) &&
-           is_one_of(text_of(DECL_NAME(function)), {"read", "write", "readv", "writev", "lseek", "dprintf"});
+           is_one_of(text_of(DECL_NAME(function)),
+                     {"read", "write", "readv", "writev", "lseek", "dprintf", "pread", "pwrite"});
+}
+
+bool only_reads_state(tree function) {
+    return is_one_of(text_of(DECL_NAME(function)), {"pread", "getenv"});
 }
 
 bool is_initializer_list(tree type) {
@@ -287,6 +352,8 @@ tree hidden_state_of(tree function) {
         return get_identifier("stdin");
     if (is_one_of(name, {"rand", "srand", "random", "srandom"}) || has_one_of(name, {"rand48"}))
         return get_identifier("rand");
+    if (is_one_of(name, {"getenv", "setenv", "unsetenv", "putenv"}))
+        return get_identifier("environ");
     const bool has_buffer = is_one_of(
         name, {"strtok", "localtime", "gmtime", "ctime", "asctime", "readdir", "inet_ntoa", "getpwent"});
     return has_buffer ? DECL_NAME(function) : NULL_TREE;

@@ -25,6 +25,9 @@ bool is_identity(tree function);
 
 // A pointer or a class that stands for one, and does not own what it leads to alone.
 bool refers_elsewhere(tree type);
+// Any other class of the library that has a pointer in it and no destructor, and so owns nothing: a tuple of
+// references, a bound function, a range's view.
+bool is_library_handle(tree type);
 // Whether it is a class of the program's that is incomplete, or whose virtual methods a derived one may have.
 bool has_unseen_members(tree type);
 // Whether a value of the type may lead outside itself. A container's elements count as its own.
@@ -49,12 +52,26 @@ bool reaches_through(tree function, tree type);
 bool keeps(tree method, tree type);
 // Whether it wraps its arguments in a value of the type `result`, or takes such a value out of them.
 bool is_generic_holder(tree function, tree result);
+// Whether it exchanges its first two arguments.
+bool swaps(tree function);
+// What a function that is given a lock does with it.
+enum class Locking { FOR_SCOPE, TAKES, GIVES_UP, NEITHER };
+Locking locking_by(tree function);
+// For a method of such a handle.
+bool changes_through_handle(tree function);
+bool is_function_object(tree type);
+// A C++ stream that may have been given another's buffer.
+bool is_plain_stream(tree type);
+bool is_inserter(tree type);
 bool is_placement_new(tree function);
 bool allocates(tree function);
+bool maps_file(tree function);
 bool frees(tree function);
 bool is_runtime_call(tree function);
 // Whether it moves on in the file whose descriptor is its first argument.
 bool uses_descriptor(tree function);
+// Whether it only reads that file, or its hidden state.
+bool only_reads_state(tree function);
 bool is_initializer_list(tree type);
 // Whether it copies the bytes at its second argument to its first.
 bool copies_bytes(tree function);

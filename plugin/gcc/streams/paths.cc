@@ -231,6 +231,12 @@ Path Path::then(const Step &step) const {
 
 Path Path::moved(const Sum &bytes, tree type) const {
     const Step *last = steps.empty() ? nullptr : &steps.back();
+    // Going back from a member leads to the object that has it.
+    if (last && last->field && is_constant(bytes) && !bytes.empty() && bytes.begin()->second < 0) {
+        Path whole = *this;
+        whole.steps.pop_back();
+        return whole;
+    }
     if (!last || last->kind != Step::ELEMENT ||
         (last->type && TREE_CODE(last->type) == ARRAY_TYPE && !is_same_type(last->type, type)))
         return then({Step::ELEMENT, type, NULL_TREE, bytes});

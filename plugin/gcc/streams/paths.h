@@ -62,7 +62,8 @@ struct Reach {
     bool is_deep;  // it may follow the pointers that it finds
     bool is_named; // in the part's own text
     location_t location;
-    bool is_despite_const; // the write is only one that a function out of view could make
+    bool is_despite_const = false; // the write is only one that a function out of view could make
+    bool is_locked = false;        // the part holds a lock
 };
 
 // How the variables change, which gives the sums their meaning.

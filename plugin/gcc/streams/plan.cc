@@ -180,7 +180,7 @@ public:
         const Reaches reaches = find_reaches(trees_);
         for (size_t part = 0; part < parts_.size(); part++)
             for (const Reach &reach : reaches.of_part[part])
-                if (reach.writes && !is_serial_ && !parts_[part].behaviour.locks)
+                if (reach.writes && !is_serial_)
                     check_write(reaches, part, reach);
         for (size_t part = 0; part < parts_.size(); part++)
             for (const Reach &reach : all_of_part(reaches, part))
@@ -281,14 +281,16 @@ private:
             return check_thread_local(reaches, part, write);
         tree name = name_of(reaches, write.path);
         if (parts_[part].has_items_at_once && !identifier_p(root) && !write.is_despite_const &&
+            !write.is_locked &&
             (!reaches.counters.may_differ_between_items(write.path) ||
              accumulates_by_data(reaches, part, write)))
             make_serial(write.location, "what %qE holds or leads to would be changed for several at once",
                         name);
         for (size_t other = 0; other < parts_.size(); other++)
             for (const Reach &reach : reaches.of_part[other]) {
-                const Meeting meeting =
-                    other == part ? Meeting::NEVER : find_meeting(write, reach, reaches.counters);
+                const Meeting meeting = other == part || (write.is_locked && reach.is_locked)
+                                            ? Meeting::NEVER
+                                            : find_meeting(write, reach, reaches.counters);
                 if (meeting == Meeting::IF_SAME_PARAMETERS)
                     distinct_.insert({root, reach.path.root.first});
                 else if (meeting != Meeting::NEVER && make_serial(write.location,

@@ -56,6 +56,7 @@ void Evaluator::evaluate_all() {
         value((*stmt_list_stack)[index]);
     followed_ = 0;
     is_in_stream_ = true;
+    has_guard_ = has_lock_ = false;
     assigned_.clear();
     value(stream_.loop);
     loop_depth_ = 2;
@@ -65,7 +66,7 @@ void Evaluator::evaluate_all() {
             touch(contents_of(variable_path(pointer)), false);
     for (tree stage : stream_.stages) {
         part_++;
-        may_have_set_errno_ = false;
+        may_have_set_errno_ = has_guard_ = has_lock_ = false;
         assigned_.clear();
         value(stage);
     }
@@ -101,9 +102,10 @@ static bool is_exempt(const Path &path) {
 
 static bool is_synchronised(const Path &path) {
     tree root = path.root.first;
-    tree type = path.steps.empty() ? NULL_TREE : path.steps.back().type;
-    return (type && is_synchronised(type)) || (DECL_P(root) && TREE_CODE(root) != FUNCTION_DECL &&
-                                               !path.has_pointee() && is_synchronised(TREE_TYPE(root)));
+    tree type = !path.steps.empty()                                ? path.steps.back().type
+                : DECL_P(root) && TREE_CODE(root) != FUNCTION_DECL ? TREE_TYPE(root)
+                                                                   : NULL_TREE;
+    return type && is_synchronised(type);
 }
 
 void Evaluator::add_reach(const Reach &reach, bool is_atomic) {
@@ -113,10 +115,11 @@ void Evaluator::add_reach(const Reach &reach, bool is_atomic) {
     is_atomic |= is_synchronised(path);
     // All that is shared of a copy is what its pointers lead to.
     Reach shared = reach;
+    shared.is_locked = has_guard_ || has_lock_;
     shared.path = path.ends_in_copy() ? path.then({Step::POINTEE, NULL_TREE}) : path;
     if (seen_
             .insert({part_, shared.path, reach.writes, reach.is_deep, reach.is_named, reach.is_despite_const,
-                     is_atomic})
+                     is_atomic, shared.is_locked})
             .second)
         (is_atomic ? found_.synchronised : found_.of_part)[part_].push_back(shared);
 }

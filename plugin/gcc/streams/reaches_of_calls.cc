@@ -1,5 +1,4 @@
-// Follows a call into a function that is in view. Any other is judged by its type, or by what is known of the
-// standard library.
+// Follows a call into a function that is in view. Any other is judged by its type.
 #define WITH_CXX_FRONT_END
 #include "plugin/gcc/gcc.h"
 
@@ -32,6 +31,8 @@ Paths Evaluator::evaluate_call(tree node, const Paths *object) {
                              call.parameter_type(index)});
         parameter = parameter ? DECL_CHAIN(parameter) : NULL_TREE;
     }
+    if (call.function)
+        note_locking(call.function, arguments);
     if (body && may_follow(body))
         return follow(body, arguments, node);
     if (call.function && is_runtime_call(call.function))
@@ -72,7 +73,12 @@ Paths Evaluator::follow(tree function, const Arguments &arguments, tree call) {
     tree result = DECL_RESULT(function);
     if (result)
         declare(result);
+    const bool had_guard = has_guard_;
+    const bool had_lock = has_lock_;
     value(DECL_SAVED_TREE(function));
+    // A guard of the program's own gives its lock up in a destructor, which is not evaluated.
+    has_guard_ = had_guard || (DECL_CONSTRUCTOR_P(function) && (has_guard_ || (has_lock_ && !had_lock)));
+    has_lock_ = DECL_CONSTRUCTOR_P(function) ? had_lock : has_lock_;
     loop_depth_ -= is_text ? 2 : 0;
     if (!is_text)
         calls_.pop_back();
@@ -97,39 +103,6 @@ Paths Evaluator::new_memory(tree call, tree type, bool is_own) {
     return {Path{root}.then({Step::ELEMENT, pointee_of(type), NULL_TREE, bytes})};
 }
 
-// An iterator, a view or a shared pointer.
-Paths Evaluator::use_pointer_class(tree method, const Arguments &arguments) {
-    const Paths &objects = arguments[0].value;
-    tree type = DECL_CONTEXT(method);
-    const MethodKind kind = kind_of_pointer_method(method);
-    if (kind == MethodKind::SETS) {
-        for (size_t index = 1; index < std::min<size_t>(arguments.size(), 2); index++)
-            store(objects, pointers_given(arguments[index]));
-        touch(objects, true);
-        return objects;
-    }
-    const Sum index = arguments.size() > 1 ? arguments[1].number : Sum();
-    if (kind == MethodKind::STEPS) {
-        note_change(objects, true, index.empty() || index == sum_of(NULL_TREE));
-        return TYPE_REF_P(TREE_TYPE(TREE_TYPE(method))) ? objects : load(objects, type);
-    }
-    touch(objects, false);
-    tree target = pointee_of(TREE_TYPE(TREE_TYPE(method)));
-    const Paths pointers = each(
-        load(objects, type), [&](const Path &path) { return path.moved(index * bytes_of(target), target); });
-    if (kind == MethodKind::OTHER)
-        touch(whole_ranges(pointers), false);
-    return may_hold_pointers(TREE_TYPE(TREE_TYPE(method))) ? pointers : Paths();
-}
-
-// What a view is made from: a pointer, another view, or a container.
-Paths Evaluator::pointers_given(const Argument &argument) {
-    if (!TYPE_REF_P(argument.type))
-        return argument.value;
-    tree type = TREE_TYPE(argument.type);
-    return refers_elsewhere(type) ? load(argument.value, type) : elements(argument.value, NULL_TREE, {});
-}
-
 // A function may go on from a pointer, but is taken to keep to an item's own element or row.
 Paths Evaluator::whole_ranges(const Paths &pointers) const {
     return each(pointers, [&](const Path &path) {
@@ -140,45 +113,14 @@ Paths Evaluator::whole_ranges(const Paths &pointers) const {
     });
 }
 
-std::optional<Paths> Evaluator::call_library(tree function, const Arguments &arguments) {
-    if (locates_errno(function))
-        return variable_path(get_identifier("errno"));
-    if (arguments.empty())
-        return std::nullopt;
-    if (copies_bytes(function) && arguments.size() > 1)
-        store(arguments[0].value, contents_of(arguments[1].value));
-    for (const Path &path : is_atomic_operation(function) ? arguments[0].value : Paths())
-        add_reach({path, !only_loads(function), false, calls_.empty(), location_, false}, true);
-    if (is_placement_new(function))
-        return arguments[1].value;
-    if (is_identity(function))
-        return arguments[0].value;
-    if (TREE_CODE(TREE_TYPE(function)) != METHOD_TYPE)
-        return std::nullopt;
-    if (refers_elsewhere(DECL_CONTEXT(function)))
-        return use_pointer_class(function, arguments);
-    const MethodKind kind = kind_of_container_method(function);
-    if (kind == MethodKind::OTHER)
-        return std::nullopt;
-    const Paths &objects = arguments[0].value;
-    touch(each(objects, [](const Path &path) { return path.then({Step::FIELD, NULL_TREE}); }), false);
-    tree result = TREE_TYPE(TREE_TYPE(function));
-    if (!may_hold_pointers(result))
-        return Paths();
-    const bool has_number = arguments.size() == 2 && INTEGRAL_TYPE_P(arguments[1].type);
-    if (arguments.size() > 1 && !has_number)
-        touch(elements(objects, NULL_TREE, sum_of(INNER_FACTOR)), false);
-    return elements(objects, pointee_of(result),
-                    has_number                        ? arguments[1].number
-                    : kind == MethodKind::GIVES_FIRST ? Sum()
-                                                      : sum_of(DATA_FACTOR));
-}
-
 void Evaluator::pass_const_to_unseen(const Paths &objects, tree type) {
     if (may_change_if_const(type))
         touch_despite_const(objects);
-    if (may_change_behind(type))
-        touch_despite_const(whole_ranges(load(objects, may_hold_pointers(type) ? type : ptr_type_node)));
+    if (!may_change_behind(type))
+        return;
+    const Paths pointers = load(objects, may_hold_pointers(type) ? type : ptr_type_node);
+    touch_despite_const(whole_ranges(pointers));
+    touch_despite_const(whole_ranges(contents_of(pointers)));
 }
 
 // Returns whether it may write.
@@ -191,6 +133,8 @@ bool Evaluator::pass_to_unseen(const Call &call, const Argument &argument, unsig
     call_back(argument.value, {}, node);
     if (POINTER_TYPE_P(type) && is_closure(target))
         call_back(load(argument.value, ptr_type_node), {}, node);
+    else if (POINTER_TYPE_P(type) && !is_library && is_function_object(target))
+        call_back(contents_of(argument.value), {}, node);
     else if (POINTER_TYPE_P(type) && is_library && calls_back(call.function) && index == 0)
         call_function_object(call.function, argument.value, node);
     if (is_library && !reaches_through(call.function, type)) {
@@ -212,6 +156,11 @@ bool Evaluator::pass_to_unseen(const Call &call, const Argument &argument, unsig
     for (const Path &object : argument.value)
         if (follows && writes)
             known_.erase(object.root);
+    if (is_library && POINTER_TYPE_P(type) && (is_library_handle(target) || is_plain_stream(target))) {
+        Paths held = contents_of(argument.value);
+        touch(whole_ranges(held += contents_of(held)),
+              is_plain_stream(target) || (index == 0 && changes_through_handle(call.function)));
+    }
     if (is_const && !is_library)
         pass_const_to_unseen(argument.value, strip_array_types(target));
     if (follows)
@@ -253,14 +202,6 @@ static tree state_of_descriptor(const Sum &descriptor) {
     return is_named ? DECL_NAME(variable) : get_identifier(("file " + std::to_string(number)).c_str());
 }
 
-// What a function of the library may put in a value that it makes, as make_optional does, or take out of one.
-Paths Evaluator::held_by(const Arguments &arguments) {
-    Paths held;
-    for (const Argument &argument : arguments)
-        held += TYPE_REF_P(argument.type) ? contents_of(argument.value) : argument.value;
-    return held;
-}
-
 // What sets a stream up may leave any of its pointers in a global, or in any object that it can change.
 void Evaluator::connect_arguments(tree function, const Arguments &arguments) {
     for (const Argument &holder : arguments) {
@@ -297,13 +238,13 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
     else if (call.function && (!is_library || may_be_installed(call.function)))
         note_unseen(call.function);
     if (is_library && uses_descriptor(call.function) && !arguments.empty() && is_steady(arguments[0].number))
-        touch(variable_path(state_of_descriptor(arguments[0].number)), true);
+        touch(variable_path(state_of_descriptor(arguments[0].number)), !only_reads_state(call.function));
     if (call.function && frees(call.function) && !arguments.empty())
         for (const Path &path : arguments[0].value)
             if (!DECL_P(path.root.first) && in_stream_results_.count(path.root))
                 own_.insert(path.root);
     if (tree state = is_library ? hidden_state_of(call.function) : NULL_TREE)
-        touch(variable_path(state), true);
+        touch(variable_path(state), !only_reads_state(call.function));
     note_errno(!is_library || !reads_errno(call.function));
     bool writes = false;
     Paths given;
@@ -331,10 +272,23 @@ Paths Evaluator::call_unseen(const Call &call, const Arguments &arguments, tree 
         return held_by(arguments);
     if (!result || !may_hold_pointers(result))
         return {};
+    // Two mappings of one file may show the same bytes.
+    if (is_library && maps_file(call.function) && arguments.size() > 4 && is_steady(arguments[4].number) &&
+        arguments[4].number != sum_of(NULL_TREE, -1))
+        return elements(variable_path(state_of_descriptor(arguments[4].number)), NULL_TREE,
+                        arguments.back().number);
     if (call.function && allocates(call.function))
         return new_memory(node, result, true);
-    if (is_library && !hidden_state_of(call.function))
+    if (is_library && (!hidden_state_of(call.function) || only_reads_state(call.function))) {
+        if (is_library_handle(result))
+            return handles_of(arguments, 0);
+        // It may be a pointer that it has found in an argument.
+        for (const Argument &argument : arguments)
+            if (POINTER_TYPE_P(argument.type) && may_hold_pointers(TREE_TYPE(argument.type)) &&
+                (!TYPE_REF_P(result) || is_library_handle(TREE_TYPE(argument.type))))
+                given += contents_of(argument.value);
         return given;
+    }
     // It may be the same memory each time, filled again.
     Paths memory = new_memory(node, result, false);
     if (is_in_item())

@@ -337,8 +337,12 @@ Paths Evaluator::compound_value(tree node) {
         for (tree_stmt_iterator next = tsi_start(node); !tsi_end_p(next); tsi_next(&next))
             pointers = value(tsi_stmt(next));
         return pointers;
-    case BIND_EXPR:
-        return value(BIND_EXPR_BODY(node));
+    case BIND_EXPR: {
+        const bool had_guard = has_guard_;
+        pointers = value(BIND_EXPR_BODY(node));
+        has_guard_ = had_guard;
+        return pointers;
+    }
     case DECL_EXPR:
         declare_and_initialise(DECL_EXPR_DECL(node));
         return {};

@@ -38,7 +38,10 @@ tree test_for_shared_globals(const Reaches &reaches, const std::vector<uint32_t>
     const size_t first_use = arguments.size();
     std::set<std::pair<tree, uint32_t>> listed;
     const auto add = [&](size_t part, tree root, uint32_t kind) {
-        const uint32_t word = part << OFFLOAD_USE_PART_SHIFT | flags[part] | kind;
+        // Nothing tells whether the part holds its lock during a call.
+        const bool is_call = kind & (OFFLOAD_USE_CALLS | OFFLOAD_USE_CALLS_BY_KEY);
+        const uint32_t word =
+            part << OFFLOAD_USE_PART_SHIFT | (flags[part] & ~(is_call ? 0 : OFFLOAD_USE_IS_LOCKED)) | kind;
         if (!listed.insert({root, word}).second)
             return;
         if (tree address = kind == OFFLOAD_USE_CALLS_BY_KEY
@@ -51,8 +54,9 @@ tree test_for_shared_globals(const Reaches &reaches, const std::vector<uint32_t>
             add(part, function, identifier_p(function) ? OFFLOAD_USE_CALLS_BY_KEY : OFFLOAD_USE_CALLS);
         for (const auto *list : {&reaches.of_part[part], &reaches.synchronised[part]}) {
             for (const Reach &reach : *list) {
-                const uint32_t kind = (reach.writes ? OFFLOAD_USE_WRITES : OFFLOAD_USE_READS) |
-                                      (list == &reaches.synchronised[part] ? OFFLOAD_USE_IS_LOCKED : 0);
+                const uint32_t kind =
+                    (reach.writes ? OFFLOAD_USE_WRITES : OFFLOAD_USE_READS) |
+                    (list == &reaches.synchronised[part] || reach.is_locked ? OFFLOAD_USE_IS_LOCKED : 0);
                 if (TREE_CODE(reach.path.root.first) != FUNCTION_DECL)
                     add(part, reach.path.root.first, kind);
                 if (const auto keepers = reaches.keepers.find(reach.path.root);

@@ -47,7 +47,7 @@ struct Call {
 
     // The function whose statements tell what the call does, or null.
     tree body() const {
-        if (!function || is_from_library(function) || is_of_slot())
+        if (!function || is_from_library(function) || is_of_slot() || DECL_COROUTINE_P(function))
             return NULL_TREE;
         tree whole = DECL_CLONED_FUNCTION_P(function) ? DECL_CLONED_FUNCTION(function) : function;
         return DECL_SAVED_TREE(whole) && whole != current_function_decl ? whole : NULL_TREE;

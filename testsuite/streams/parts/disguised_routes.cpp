@@ -11,7 +11,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <sys/mman.h>
+#include <tuple>
 #include <unistd.h>
+#include <vector>
 
 struct Decoder {
     int *frame;
@@ -51,6 +54,7 @@ struct World {
 static void decode(const Decoder &decoder, int value);
 static int scaled(const Settings &settings, int value);
 static int peek(const Decoder &decoder);
+static void fire(const std::function<void(int)> &callback, int value);
 static void watch(int *place);
 static void bump();
 static int next_number();
@@ -110,6 +114,58 @@ static void in_wrappers() {
         [[spar::Stage, spar::Input(maybe)]] sum += maybe->get();
     }
     EXPECT(sum == 3 * 28);
+}
+
+static void in_handles() {
+    int sum = 0;
+    int value = 0;
+    auto tied = std::tie(value);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        tied = std::make_tuple(i);                               // expect-warning: 'value'
+        [[spar::Stage]] sum += value;
+    }
+    const std::function<void(int)> set = [&](int next) { value = next; };
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        fire(set, i);                                            // expect-warning: 'value'
+        [[spar::Stage]] sum += value;
+    }
+    std::vector<int> list;
+    list.reserve(8);
+    auto inserter = std::back_inserter(list);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        *inserter++ = i;                                         // expect-warning: 'list'
+        [[spar::Stage]] sum += static_cast<int>(list.size()) - 1;
+    }
+    int one[1] = {};
+    int other[1] = {};
+    int *front = one;
+    int *back = other;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        back[0] = i;                                             // expect-warning: changes what
+        std::swap(front, back);
+        [[spar::Stage, spar::Input(front)]] sum += front[0];
+    }
+    EXPECT(sum == 4 * 28);
+}
+
+static void through_files() {
+    int sum = 0;
+    const int file = memfd_create("ring", 0);
+    EXPECT(ftruncate(file, sizeof sum) == 0);
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        EXPECT(pwrite(file, &i, sizeof i, 0) > 0);               // expect-warning: 'file'
+        [[spar::Stage]] {
+            int value = 0;
+            sum += pread(file, &value, sizeof value, 0) > 0 ? value : -1;
+        }
+    }
+    int *head = static_cast<int *>(mmap(nullptr, sizeof sum, PROT_WRITE, MAP_SHARED, file, 0));
+    const int *tail = static_cast<int *>(mmap(nullptr, sizeof sum, PROT_READ, MAP_SHARED, file, 0));
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        *head = i;                                               // expect-warning: 'file'
+        [[spar::Stage]] sum += *tail;
+    }
+    EXPECT(sum == 2 * 28);
 }
 
 static void as_bits() {
@@ -175,6 +231,16 @@ static void under_locks() {
         [[spar::Stage, spar::Replicate(2)]] world.step();
     }
     EXPECT(world.tick == 8 + 16);
+
+    int budget = 0;
+    [[spar::ToStream, spar::Batch(4)]] for (int i = 0; i < 8; i++) {
+        int seen = budget;
+        [[spar::Stage, spar::Input(seen)]] {
+            world.step();
+            budget = seen + 1;                                   // expect-warning: 'budget'
+        }
+    }
+    EXPECT(budget == 8);
 }
 
 static void through_kept_address() {
@@ -221,6 +287,10 @@ static int scaled(const Settings &settings, int value) {
     return settings.scale * value;
 }
 
+static void fire(const std::function<void(int)> &callback, int value) {
+    callback(value);
+}
+
 static void watch(int *place) {
     watched = place;
 }
@@ -245,6 +315,8 @@ static int read_clock() {
 int main() {
     despite_const();
     in_wrappers();
+    in_handles();
+    through_files();
     as_bits();
     through_errno();
     under_locks();
