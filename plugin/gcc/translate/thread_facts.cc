@@ -12,6 +12,7 @@ namespace {
 struct Facts {
     std::map<unsigned, std::set<unsigned>> named_variables; // by entry; both go by DECL_UID
     std::set<unsigned> held_back;                           // from early inlining
+    bool tests_float_flags = false;
     bool has_owned_mutex = false;
 };
 
@@ -94,6 +95,9 @@ void note_facts() {
     const bool has_thread_locals = file_has_thread_locals();
     cgraph_node *node = nullptr;
     FOR_EACH_FUNCTION (node) {
+        // libofl sees the calls of fetestexcept among the program's imports, but this one leaves none.
+        facts.tests_float_flags |=
+            DECL_NAME(node->decl) && id_equal(DECL_NAME(node->decl), "_MM_GET_EXCEPTION_STATE");
         facts.has_owned_mutex |= may_use_owned_mutex(node);
         if (has_thread_locals && node->definition && is_entry(node->decl))
             note_named_variables(node);
@@ -178,6 +182,8 @@ void describe_symbol(struct ir_symbol &symbol, tree object) {
 }
 
 void add_symbols_of_block(Body &body, tree entry) {
+    if (facts.tests_float_flags)
+        library_function(body, "fetestexcept");
     auto named = facts.named_variables.find(DECL_UID(entry));
     if (named == facts.named_variables.end())
         return;

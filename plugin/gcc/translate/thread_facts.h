@@ -12,7 +12,8 @@ void hold_back_from_early_inlining(tree function);
 bool is_thread_initialiser(tree function);
 // Fills in the flags of the symbol for `object`, and a thread-local variable's layout.
 void describe_symbol(struct ir_symbol &symbol, tree object);
-// For an entry: adds symbols for the thread-local variables that its text names.
+// For an entry: adds symbols for the thread-local variables that its text names, and for the tests of
+// floating-point flags in its file.
 void add_symbols_of_block(Body &body, tree entry);
 // For an __outer_call function: adds the thread-local variables that it reaches in this file, and the
 // functions of other files.
