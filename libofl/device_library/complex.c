@@ -55,7 +55,6 @@ __attribute__((noipa)) bool __offload_has_double(void) {
 // clang-format off
 const struct replacement complex_replacements[] = {
     {"__mulsc3", multiplyf}, {"__muldc3", multiply}, {"__mulxc3", multiplyl},
-    {"__divsc3", dividef}, {"__divdc3", divide}, {"__divxc3", dividel},
     LIST_THREE(cabs, magnitude)
     LIST_THREE(carg, argument)
     LIST_THREE(creal, real_part)
@@ -64,5 +63,9 @@ const struct replacement complex_replacements[] = {
     FOR_EACH_EXACT_FUNCTION_OF_Z(LIST_THREE_OF_Z)
     FOR_EACH_FUNCTION_OF_Z(LIST_TWO_OF_Z)
     {NULL, NULL},
+};
+
+const struct replacement complex_division_replacements[] = {
+    {"__divsc3", dividef}, {"__divdc3", divide}, {"__divxc3", dividel}, {NULL, NULL},
 };
 // clang-format on

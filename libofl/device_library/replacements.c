@@ -18,6 +18,7 @@ const void *device_replacement(const char *symbol) {
         text_replacements,
         number_replacements,
         complex_replacements,
+        __GNUC__ >= 12 ? complex_division_replacements : NULL, // an older libgcc rounds in another way
         character_replacements,
         tree_replacements,
         list_replacements,

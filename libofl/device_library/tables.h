@@ -18,6 +18,7 @@ extern const struct replacement memory_replacements[];
 extern const struct replacement text_replacements[];
 extern const struct replacement number_replacements[];
 extern const struct replacement complex_replacements[];
+extern const struct replacement complex_division_replacements[];
 extern const struct replacement character_replacements[];
 extern const struct replacement resource_replacements[];
 extern const struct replacement tree_replacements[];
