@@ -7,11 +7,6 @@
 
 namespace {
 
-bool is_library_class(tree type) {
-    return CLASS_TYPE_P(type) && TYPE_NAME(TYPE_MAIN_VARIANT(type)) &&
-           DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type)));
-}
-
 // The types of its members, or for a template of the library those of its elements.
 std::vector<tree> parts_of(tree type) {
     std::vector<tree> parts;
@@ -45,7 +40,7 @@ bool has_part(tree type, std::set<tree> &seen, Test test) {
 // A lock or an atomic is mutable so that readers can share the object.
 bool has_own_changing_member(tree type) {
     if (is_library_class(type))
-        return id_equal(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)), "unique_ptr") && !parts_of(type).empty() &&
+        return class_name(type) == "unique_ptr" && !parts_of(type).empty() &&
                !TYPE_READONLY(parts_of(type).front());
     for (tree field = CLASS_TYPE_P(type) ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && DECL_MUTABLE_P(field) && !is_synchronised(TREE_TYPE(field)))

@@ -368,7 +368,7 @@ private:
         if (TREE_CODE(node) == DECL_EXPR && VAR_P(DECL_EXPR_DECL(node)) && !callee())
             behaviour_.declared.push_back(DECL_EXPR_DECL(node));
         tree variable = declaration_of(node);
-        behaviour_.uses_thread_local |= variable && VAR_P(variable) && CP_DECL_THREAD_LOCAL_P(variable);
+        behaviour_.uses_thread_local |= variable && is_thread_local(variable);
         if (variable && !callee() && DECL_NAME(variable) && !is_stream_code(variable))
             behaviour_.named.push_back(variable);
     }

@@ -13,10 +13,6 @@ std::string_view text_of(tree identifier) {
     return identifier ? IDENTIFIER_POINTER(identifier) : "";
 }
 
-std::string_view class_name(tree type) {
-    return RECORD_OR_UNION_TYPE_P(type) ? text_of(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type))) : "";
-}
-
 bool is_one_of(std::string_view name, Words words) {
     return std::find(words.begin(), words.end(), name) != words.end();
 }
@@ -53,6 +49,15 @@ bool has_pointer_member(tree type) {
 
 bool is_from_library(tree function) {
     return DECL_IN_SYSTEM_HEADER(function) ? !LAMBDA_FUNCTION_P(function) : fndecl_built_in_p(function);
+}
+
+std::string_view class_name(tree type) {
+    return RECORD_OR_UNION_TYPE_P(type) ? text_of(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type))) : "";
+}
+
+bool is_library_class(tree type) {
+    return CLASS_TYPE_P(type) && TYPE_NAME(TYPE_MAIN_VARIANT(type)) &&
+           DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type)));
 }
 
 // A function that is only for inlining has no address.
@@ -132,16 +137,14 @@ bool refers_elsewhere(tree type) {
 }
 
 bool is_library_handle(tree type) {
-    return CLASS_TYPE_P(type) && COMPLETE_TYPE_P(type) && TYPE_HAS_TRIVIAL_DESTRUCTOR(type) &&
-           TYPE_NAME(TYPE_MAIN_VARIANT(type)) && DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) &&
+    return is_library_class(type) && COMPLETE_TYPE_P(type) && TYPE_HAS_TRIVIAL_DESTRUCTOR(type) &&
            CLASSTYPE_TEMPLATE_INFO(type) && !is_lock(type) && !refers_elsewhere(type) &&
            !has_one_of(class_name(type), {"pair", "array", "optional", "variant", "error_co"}) &&
            has_pointer_member(type);
 }
 
 bool has_unseen_members(tree type) {
-    return CLASS_TYPE_P(type) && TYPE_NAME(type) &&
-           !DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) &&
+    return CLASS_TYPE_P(type) && TYPE_NAME(type) && !is_library_class(type) &&
            (!COMPLETE_TYPE_P(type) || (TYPE_POLYMORPHIC_P(type) && !CLASSTYPE_FINAL(type)));
 }
 
@@ -150,7 +153,7 @@ bool may_hold_pointers(tree type) {
     if (refers_elsewhere(type) || is_library_handle(type) || (CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type)))
         return true;
     if (!CLASS_TYPE_P(type) || !TYPE_NAME(TYPE_MAIN_VARIANT(type)) ||
-        (DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) && class_name(type) != "pair"))
+        (is_library_class(type) && class_name(type) != "pair"))
         return false;
     if (has_unseen_members(type))
         return true;
@@ -172,8 +175,7 @@ bool may_contain(tree whole, tree part) {
         return true;
     if (!CLASS_TYPE_P(whole))
         return false;
-    if (DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(whole))) ||
-        (CLASS_TYPE_P(part) && DERIVED_FROM_P(whole, part)))
+    if (is_library_class(whole) || (CLASS_TYPE_P(part) && DERIVED_FROM_P(whole, part)))
         return true;
     for (tree field = TYPE_FIELDS(whole); field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && may_contain(TREE_TYPE(field), part))

@@ -3,6 +3,9 @@
 
 #include "plugin/gcc/gcc.h"
 
+// Empty if it has none, or is no class.
+std::string_view class_name(tree type);
+bool is_library_class(tree type);
 bool is_from_library(tree function);
 // Whether such a function may be another library's, whose headers are among the system's.
 bool may_be_installed(tree function);
@@ -57,7 +60,7 @@ bool swaps(tree function);
 // What a function that is given a lock does with it.
 enum class Locking { FOR_SCOPE, TAKES, GIVES_UP, NEITHER };
 Locking locking_by(tree function);
-// For a method of such a handle.
+// Whether a method of a library handle changes what the handle leads to.
 bool changes_through_handle(tree function);
 bool is_function_object(tree type);
 // A C++ stream that may have been given another's buffer.
@@ -68,7 +71,7 @@ bool allocates(tree function);
 bool maps_file(tree function);
 bool frees(tree function);
 bool is_runtime_call(tree function);
-// Whether it moves on in the file whose descriptor is its first argument.
+// Whether it reads, writes or seeks in the file whose descriptor is its first argument.
 bool uses_descriptor(tree function);
 // Whether it only reads that file, or its hidden state.
 bool only_reads_state(tree function);

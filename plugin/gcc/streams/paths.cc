@@ -130,8 +130,7 @@ Meeting meeting_by_type(const Reach &one, const Reach &other, const Counters &co
     const bool varies =
         counters.is_items_own({one.path.root, {one.path.steps.begin(), one.path.steps.begin() + pointee}});
     tree type = one.path.steps[pointee].type;
-    if (!type || (CLASS_TYPE_P(type) && TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)) &&
-                  id_equal(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)), "_IO_FILE")))
+    if (!type || class_name(type) == "_IO_FILE")
         return Meeting::NEVER;
     const size_t start = other.path.has_pointee() ? last_pointee(other.path) + 2 : 0;
     for (size_t count = start; count <= other.path.steps.size(); count++) {
@@ -165,7 +164,7 @@ void add_types_behind(tree type, std::set<tree> &types) {
     if (tree target = pointee_of(type)) {
         tree plain = TYPE_MAIN_VARIANT(target);
         const bool is_candidate = CLASS_TYPE_P(plain)
-                                      ? TYPE_NAME(plain) && !DECL_IN_SYSTEM_HEADER(TYPE_NAME(plain))
+                                      ? TYPE_NAME(plain) && !is_library_class(plain)
                                       : ARITHMETIC_TYPE_P(plain) && int_size_in_bytes(plain) > 1;
         if (is_candidate && !(POINTER_TYPE_P(type) && TYPE_RESTRICT(type)) && types.insert(plain).second)
             add_types_behind(plain, types);

@@ -10,6 +10,7 @@
 #include "plugin/gcc/streams/plan.h"
 #include "plugin/gcc/streams/reaches.h"
 #include "plugin/gcc/streams/shared_globals.h"
+#include "plugin/gcc/streams/trees.h"
 
 namespace {
 
@@ -28,8 +29,7 @@ bool is_copyable(tree type) {
         return SCALAR_TYPE_P(type) || VECTOR_TYPE_P(type);
     if (!COMPLETE_TYPE_P(type) || TYPE_POLYMORPHIC_P(type) || !get_copy_ctor(type, tf_none))
         return false;
-    if (!CLASSTYPE_TEMPLATE_INFO(type) || !DECL_IN_SYSTEM_HEADER(TYPE_NAME(TYPE_MAIN_VARIANT(type))) ||
-        id_equal(TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type)), "shared_ptr"))
+    if (!CLASSTYPE_TEMPLATE_INFO(type) || !is_library_class(type) || class_name(type) == "shared_ptr")
         return true;
     tree arguments = INNERMOST_TEMPLATE_ARGS(CLASSTYPE_TI_ARGS(type));
     for (int index = 0; index < TREE_VEC_LENGTH(arguments); index++)
@@ -182,10 +182,11 @@ public:
             for (const Reach &reach : reaches.of_part[part])
                 if (reach.writes && !is_serial_)
                     check_write(reaches, part, reach);
+        const std::vector<std::vector<Reach>> all = with_synchronised(reaches);
         for (size_t part = 0; part < parts_.size(); part++)
-            for (const Reach &reach : all_of_part(reaches, part))
-                if (reach.writes && !is_serial_)
-                    check_later_readers(reaches, part, reach);
+            for (const Reach &reach : all[part])
+                if (reach.writes && !is_serial_ && !is_thread_local(reach.path.root.first))
+                    check_later_readers(reaches, all, part, reach);
         if (reaches.foreign_errno != UNKNOWN_LOCATION)
             make_serial(reaches.foreign_errno, "a stage reads the %qE of another part",
                         get_identifier("errno"));
@@ -248,21 +249,22 @@ private:
                std::any_of(reaches.of_part[part].begin(), reaches.of_part[part].end(), reads_it);
     }
 
-    static std::vector<Reach> all_of_part(const Reaches &reaches, size_t part) {
-        std::vector<Reach> all = reaches.of_part[part];
-        all.insert(all.end(), reaches.synchronised[part].begin(), reaches.synchronised[part].end());
+    static std::vector<std::vector<Reach>> with_synchronised(const Reaches &reaches) {
+        std::vector<std::vector<Reach>> all = reaches.of_part;
+        for (size_t part = 0; part < all.size(); part++)
+            all[part].insert(all[part].end(), reaches.synchronised[part].begin(),
+                             reaches.synchronised[part].end());
         return all;
     }
 
     // A lock or an atomic lets parts update one object in any order. But a later part that only looks at it
     // would see the work of later items.
-    void check_later_readers(const Reaches &reaches, size_t part, const Reach &write) {
-        tree root = write.path.root.first;
-        for (size_t later = part + 1; later < parts_.size() && !(VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root));
-             later++) {
+    void check_later_readers(const Reaches &reaches, const std::vector<std::vector<Reach>> &all, size_t part,
+                             const Reach &write) {
+        for (size_t later = part + 1; later < parts_.size(); later++) {
             location_t read = UNKNOWN_LOCATION;
             bool writes = false;
-            for (const Reach &reach : all_of_part(reaches, later)) {
+            for (const Reach &reach : all[later]) {
                 if (find_meeting(write, reach, reaches.counters) != Meeting::MAYBE)
                     continue;
                 writes |= reach.writes;
@@ -277,7 +279,7 @@ private:
 
     void check_write(const Reaches &reaches, size_t part, const Reach &write) {
         tree root = write.path.root.first;
-        if (VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root))
+        if (is_thread_local(root))
             return check_thread_local(reaches, part, write);
         tree name = name_of(reaches, write.path);
         if (parts_[part].has_items_at_once && !identifier_p(root) && !write.is_despite_const &&
@@ -310,8 +312,7 @@ private:
     }
 
     bool is_shared(tree variable) const {
-        if (DECL_IN_SYSTEM_HEADER(variable) || DECL_ARTIFICIAL(variable) ||
-            (VAR_P(variable) && CP_DECL_THREAD_LOCAL_P(variable)))
+        if (DECL_IN_SYSTEM_HEADER(variable) || DECL_ARTIFICIAL(variable) || is_thread_local(variable))
             return false;
         if (TREE_CODE(variable) == FIELD_DECL || is_global_var(variable))
             return true;

@@ -16,8 +16,8 @@ struct Reaches {
     std::vector<std::vector<Reach>> synchronised; // by part too: atomics, and objects that have a lock
     // By part: the functions that are out of view, and as identifiers the keys of indirect calls.
     std::vector<std::vector<tree>> unseen_calls;
-    std::map<Root, std::set<tree>>
-        keepers; // functions out of view that were given its address before the loop
+    // By object: the functions out of view that were given its address before the loop.
+    std::map<Root, std::set<tree>> keepers;
     location_t foreign_errno = UNKNOWN_LOCATION; // where a stage reads errno before it could have set it
     Counters counters;
     std::map<Root, tree> names; // for memory that has none: a variable that points to it

@@ -32,6 +32,10 @@ inline bool is_closure(tree type) {
     return type && CLASS_TYPE_P(type) && LAMBDA_TYPE_P(type);
 }
 
+inline bool is_thread_local(tree root) {
+    return VAR_P(root) && CP_DECL_THREAD_LOCAL_P(root);
+}
+
 struct Call {
     tree function = NULL_TREE; // null if it is called through a pointer, or is virtual
     tree type = NULL_TREE;
