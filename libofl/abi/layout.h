@@ -185,7 +185,7 @@ struct ofl_launch {
     uint32_t chunk_count;
     uint32_t partial_words; // for each chunk
     uint32_t cell_count;
-    uint32_t groups; // 0 makes the kernel a persistent worker
+    uint32_t groups; // with 0, the kernel at most calls `notify`: see persistent_workers.cl
     uint32_t window_count;
     uint32_t preloaded_ranges; // a bit for each
     uint64_t run_lane;         // set by a kernel that suits persistent workers

@@ -9,11 +9,14 @@ extern __constant char ofl_run_lane_code __asm__("ofl_run_lane");
 #endif
 
 __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
-#if OFL_PERSISTENT_WORKERS
     if (ofl_in_launch->groups == 0) {
-        ofl_call_native(ofl_in_launch->notify, ofl_in_launch->server, 0);
+#if OFL_PERSISTENT_WORKERS
+        if (ofl_in_launch->notify)
+            ofl_call_native(ofl_in_launch->notify, ofl_in_launch->server, 0);
+#endif
         return;
     }
+#if OFL_PERSISTENT_WORKERS
     ofl_in_launch->run_lane = (ulong)&ofl_run_lane_code;
 #endif
     ofl_run_lane(ofl_in_launch, ofl_in_mailbox, ofl_in_partials, ofl_in_stacks, ofl_in_table, ofl_in_frames,

@@ -23,6 +23,7 @@ typedef void lane_function(void *launch, void *mailbox, void *partials, void *st
 // The back end's state for a program.
 struct pocl_program {
     lane_function *_Atomic run_lane; // null unless the kernel suits the workers and has run
+    atomic_bool has_widest_grid;     // see show_widest_grid in pocl.c
 };
 
 // Its state for a device.

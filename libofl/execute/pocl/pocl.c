@@ -6,6 +6,7 @@
 #include "libofl/execute/mailbox_server.h"
 #include "libofl/execute/pocl/libm.h"
 #include "libofl/execute/pocl/persistent_workers.h"
+#include "libofl/kernel/group_size.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -47,7 +48,34 @@ static void call_in_lane(struct execution *execution, struct ofl_request *reques
     request->answer = OFL_ANSWER_DONE;
 }
 
+// POCL 3.1 makes a new record of a kernel for a grid that is wider than any before, but counts each launch
+// that ends against the newest record, and aborts when that count runs out. So the first launch is the
+// widest, and does nothing. Only a kernel with OFL_LANE_FUNCTION can be asked for that.
+static cl_int show_widest_grid(struct execution *execution) {
+    const struct program *program = execution->run->program;
+    struct pocl_program *state = program->executor->backend_state;
+    if (state->has_widest_grid || uses_groups(execution->device, &program->kernel.traits) ||
+        cache_kind(program->cache)->scratch_lines)
+        return CL_SUCCESS;
+    struct ofl_launch *launch = execution->launch;
+    uint32_t groups = launch->groups;
+    launch->groups = 0;
+    launch->notify = 0;
+    const struct kernel_arguments arguments = {.buffers = {execution->resources->launch.memory}};
+    cl_command_queue queue = execution->resources->queue;
+    cl_int status = enqueue_kernel(program, queue, &arguments, execution->device->compute_units, 1, NULL);
+    if (status == CL_SUCCESS)
+        status = clFinish(queue);
+    launch->groups = groups;
+    if (status == CL_SUCCESS)
+        state->has_widest_grid = true;
+    return status;
+}
+
 static void run_slice(struct execution *execution) {
+    execution->status = show_widest_grid(execution);
+    if (execution->status != CL_SUCCESS)
+        return;
     bool is_paged = execution->view || execution->footprint;
     execution->launch->notify = (uintptr_t)(is_paged ? wait_in_lane : call_in_lane);
     execution->launch->server = (uintptr_t)execution;
