@@ -16,6 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
+// Version 9 is POCL 3.1's.
+enum { VERSION_OFFSET = 16, ENTRY_COUNT_OFFSET = 32, VERSION_WITH_KNOWN_ENTRIES = 9 };
 enum { FOLDER_OFFSET = 36, FOLDER_LENGTH = 40, LONGEST_PATH = 255 };
 
 struct archive {
@@ -69,9 +71,30 @@ static bool is_library(const struct archived_file *file) {
     return ending && strcmp(ending, ".so") == 0;
 }
 
+// The folder's own entries come first, each after its length in eight bytes. POCL may pack an empty one,
+// and aborts on reading it.
+static bool has_whole_entries(const char *binary, const struct archive *archive) {
+    if (!archive->folder || number_at(binary + VERSION_OFFSET) != VERSION_WITH_KNOWN_ENTRIES)
+        return true;
+    const char *next = archive->next + 1;
+    for (uint32_t left = number_at(binary + ENTRY_COUNT_OFFSET); left > 0; left--) {
+        uint64_t length;
+        if ((size_t)(archive->end - next) < sizeof length)
+            return false;
+        memcpy(&length, next, sizeof length);
+        next += sizeof length;
+        if (length == 0 || length > (size_t)(archive->end - next))
+            return false;
+        next += length;
+    }
+    return true;
+}
+
 // A linker writes the table of sections last.
 bool archive_is_whole(const void *binary, size_t size) {
     struct archive archive = open_archive(binary, size);
+    if (!has_whole_entries(binary, &archive))
+        return false;
     for (struct archived_file file; next_file(&archive, &file);) {
         Elf64_Ehdr header;
         if (!is_library(&file))
