@@ -60,15 +60,18 @@ static bool add_to_set(struct linker *linker, struct table *set, uint64_t key) {
     return true;
 }
 
+uint32_t closure_add_relocation(struct closure *closure, const void *address) {
+    LIST_PUSH(&closure->arena, closure->relocations, (uintptr_t)address);
+    return closure->relocations.count - 1;
+}
+
 static uint32_t relocation_with_key(struct linker *linker, uint64_t key, const void *address) {
     uintptr_t known = (uintptr_t)table_find(&linker->relocations, key);
     if (known)
         return (uint32_t)known - 1;
-    struct closure *closure = linker->closure;
-    LIST_PUSH(&closure->arena, closure->relocations, (uintptr_t)address);
-    table_put_or_jump(&linker->arena, &linker->relocations, key,
-                      (void *)(uintptr_t)closure->relocations.count);
-    return closure->relocations.count - 1;
+    uint32_t relocation = closure_add_relocation(linker->closure, address);
+    table_put_or_jump(&linker->arena, &linker->relocations, key, (void *)((uintptr_t)relocation + 1));
+    return relocation;
 }
 
 static uint32_t relocation_at(struct linker *linker, const void *address) {

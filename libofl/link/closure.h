@@ -128,6 +128,8 @@ struct closure *closure_with_calls(struct closure *closure, const struct compile
 // The position of the function at this address, if the closure's kernel may have left it out and nobody has
 // asked before. Otherwise COMPILE_NONE.
 uint32_t closure_claim_function(const struct closure *closure, const void *address);
+// Returns the new relocation's number. The address is null for one that each launch fills in.
+uint32_t closure_add_relocation(struct closure *closure, const void *address);
 // What the compiler needs of the closure. The caller adds the launch's shape and the options.
 struct compile_request closure_program(const struct closure *closure);
 void closure_release(struct closure *closure);

@@ -190,11 +190,6 @@ static void check_lone_pointers(const struct sorter *sorter) {
                 "its callees may keep the state of a thread-local buffer in another variable";
 }
 
-static uint32_t add_relocation(struct closure *closure) {
-    LIST_PUSH(&closure->arena, closure->relocations, 0);
-    return closure->relocations.count - 1;
-}
-
 static thread_initialiser *address_of(const struct sorter *sorter, const struct member *initialiser) {
     for (uint32_t i = 0; i < sorter->code->members.count; i++) {
         const struct member *caller = sorter->code->members.items[i];
@@ -230,7 +225,7 @@ static void sort_initialiser(const struct sorter *sorter, const struct member *m
         }
         struct thread_local_relocation spare = *facts->variable;
         spare.kind = LOCAL_LASTING;
-        spare.relocation = member->symbols[symbol].relocation = add_relocation(sorter->closure);
+        spare.relocation = member->symbols[symbol].relocation = closure_add_relocation(sorter->closure, NULL);
         LIST_PUSH(sorter->code->arena, *spares, spare);
     }
 }
@@ -263,7 +258,7 @@ static void add_lane_variable(struct closure *closure, struct thread_local_reloc
     enum lane_memory storage = variable->kind == LOCAL_COPIED  ? LANE_MEMORY_STACK
                                : variable->kind == LOCAL_ERRNO ? LANE_MEMORY_ERRNO
                                                                : LANE_MEMORY_LASTING;
-    variable->second_relocation = add_relocation(closure);
+    variable->second_relocation = closure_add_relocation(closure, NULL);
     variable->image = thread_local_image(variable->locate(), variable->size, &variable->image_bytes);
     LIST_PUSH(&closure->arena, closure->lane_variables,
               {variable->size, variable->alignment, variable->grain, variable->relocation,
@@ -295,7 +290,7 @@ void relocate_thread_locals(const struct linked_code *code, const struct host_co
 
     if (closure->needs.names_errno)
         LIST_PUSH(code->arena, added,
-                  {add_relocation(closure), locate_errno, LOCAL_ERRNO, .size = sizeof(int),
+                  {closure_add_relocation(closure, NULL), locate_errno, LOCAL_ERRNO, .size = sizeof(int),
                    .alignment = sizeof(int), .grain = sizeof(int)});
     for (uint32_t i = 0; i < added.count; i++)
         LIST_PUSH(&closure->arena, closure->thread_locals, added.items[i]);

@@ -115,10 +115,8 @@ static const struct ir_block *before_loop(const struct ir_block *block) {
 
 static void tie(struct closure *closure, struct thread_local_relocation *one,
                 struct thread_local_relocation *other) {
-    if (!one->claim_relocation) {
-        one->claim_relocation = closure->relocations.count;
-        LIST_PUSH(&closure->arena, closure->relocations, 0);
-    }
+    if (!one->claim_relocation)
+        one->claim_relocation = closure_add_relocation(closure, NULL);
     uint32_t old = other->claim_relocation;
     other->claim_relocation = one->claim_relocation;
     for (uint32_t i = 0; i < closure->thread_locals.count && old; i++)
