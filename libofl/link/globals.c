@@ -54,11 +54,10 @@ static void add_symbol(const struct linked_code *code, const struct member *memb
     struct global_use use = {address, arena_string(&closure->arena, symbol->name), true, true,
                              !(symbol->flags & IR_SYMBOL_IS_PLAIN)};
     if (closure->globals.count < MOST_FOLLOWED) {
-        uint32_t relocation = member->symbols[number].relocation;
-        uint32_t guard = guard_of(member, symbol->name);
-        struct variable_uses uses = find_variable_uses(code, relocation, guard, false);
-        use.is_written = uses.written || uses.escaped & IN_VARIABLE;
-        use.is_updated = use.is_written || find_variable_uses(code, relocation, guard, true).written;
+        struct variable_uses uses =
+            find_variable_uses(code, member->symbols[number].relocation, guard_of(member, symbol->name));
+        use.is_written = uses.plainly_written || uses.escaped & IN_VARIABLE;
+        use.is_updated = use.is_written || uses.written;
         use.may_get_argument &= use.is_updated && uses.keeps_argument;
     }
     LIST_PUSH(&closure->arena, closure->globals, use);

@@ -113,7 +113,7 @@ static void sort(const struct sorter *sorter, struct facts *facts) {
         return;
     facts->uses =
         find_variable_uses(sorter->code, variable->relocation,
-                           facts->is_of_function ? facts->guard->variable->relocation : COMPILE_NONE, true);
+                           facts->is_of_function ? facts->guard->variable->relocation : COMPILE_NONE);
     bool may_change = (facts->uses.written | facts->uses.escaped) & IN_VARIABLE;
     bool is_launchers = !sorter->code->is_loop || facts->flags & IR_SYMBOL_IS_NAMED;
     if (!is_launchers && variable->size)

@@ -18,6 +18,7 @@ struct summary {
     uint64_t *origins;     // by value id
     bool *is_constructing; // by block id
     uint64_t written;
+    uint64_t plainly_written;
     uint64_t escaped;
     uint64_t kept;
     uint64_t returned;
@@ -27,7 +28,6 @@ struct analysis {
     const struct linked_code *code;
     uint32_t relocation;
     struct summary *summaries; // by the closure's function
-    bool counts_atomics;
     bool has_changed;
 };
 
@@ -82,6 +82,7 @@ static uint64_t of_variable(uint64_t origins) {
 struct effect {
     uint64_t result;
     uint64_t written;
+    uint64_t plainly_written;
     uint64_t escaped;
     uint64_t kept;
 };
@@ -102,6 +103,7 @@ static struct effect effect_of_call(const struct analysis *analysis, const struc
     return (struct effect){
         .result = in_caller(analysis, caller, call, callee->returned) | of_variable(callee->returned),
         .written = in_caller(analysis, caller, call, callee->written),
+        .plainly_written = in_caller(analysis, caller, call, callee->plainly_written),
         .escaped = in_caller(analysis, caller, call, callee->escaped | unnamed),
         .kept = in_caller(analysis, caller, call, callee->kept),
     };
@@ -121,14 +123,16 @@ static struct effect effect_of(const struct analysis *analysis, const struct sum
     case IR_LOAD:
         return (struct effect){.result = value->type == IR_PTR ? one_load_further(first) : 0};
     case IR_STORE:
+        return (struct effect){.written = first,
+                               .plainly_written = value->flags & IR_ATOMIC ? 0 : first,
+                               .escaped = pointers,
+                               .kept = pointers};
     case IR_ATOMIC_UPDATE:
     case IR_COMPARE_EXCHANGE:
-        if (!analysis->counts_atomics && (value->opcode != IR_STORE || value->flags & IR_ATOMIC))
-            first = 0;
         return (struct effect){.written = first, .escaped = pointers, .kept = pointers};
     case IR_COPY:
     case IR_FILL:
-        return (struct effect){.written = first};
+        return (struct effect){.written = first, .plainly_written = first};
     case IR_OFFSET:
         return (struct effect){.result = first};
     case IR_SUB: // the distance between two pointers points nowhere
@@ -155,6 +159,7 @@ static void visit(struct analysis *analysis, struct summary *summary) {
         grow(analysis, &summary->kept, effect.kept);
         uint64_t counted = summary->is_constructing[value->block->id] ? ~of_variable(UINT64_MAX) : UINT64_MAX;
         grow(analysis, &summary->written, effect.written & counted);
+        grow(analysis, &summary->plainly_written, effect.plainly_written & counted);
         grow(analysis, &summary->escaped, effect.escaped & counted);
     }
     // A caller through a pointer is not told what it gets.
@@ -208,9 +213,8 @@ static uint32_t distances_of(uint64_t origins) {
            (origins >> 2 * SOURCES & 1 ? FURTHER : 0);
 }
 
-struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard,
-                                        bool counts_atomics) {
-    struct analysis analysis = {.code = code, .relocation = relocation, .counts_atomics = counts_atomics};
+struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t relocation, uint32_t guard) {
+    struct analysis analysis = {.code = code, .relocation = relocation};
     analysis.summaries = ARENA_NEW(code->arena, struct summary, code->closure->functions.count);
     for (uint32_t i = 0; i < code->members.count; i++)
         begin_summary(&analysis, code->members.items[i], guard);
@@ -224,6 +228,7 @@ struct variable_uses find_variable_uses(const struct linked_code *code, uint32_t
     struct variable_uses uses = {.keeps_argument = analysis.summaries[0].kept & ALL_SOURCES & ~THE_VARIABLE};
     for (uint32_t i = 0; i < code->closure->functions.count; i++) {
         uses.written |= distances_of(analysis.summaries[i].written);
+        uses.plainly_written |= distances_of(analysis.summaries[i].plainly_written);
         uses.escaped |= distances_of(analysis.summaries[i].escaped);
         uses.is_kept |= analysis.summaries[i].kept & THE_VARIABLE;
     }
