@@ -57,11 +57,15 @@ static void add_library(struct question *question, uint32_t flags, const void *f
     LIST_PUSH(&question->arena, question->uses, use);
 }
 
-static void add_uses_of_function(struct question *question, struct use call) {
+// Null if the function cannot be linked, as when it has no IR.
+static struct closure *link_with_globals(const void *function) {
     struct failure ignored;
     failure_clear(&ignored);
-    struct closure *closure =
-        closure_link(&(struct closure_request){.entry = call.address, .lists_globals = true}, &ignored);
+    return closure_link(&(struct closure_request){.entry = function, .lists_globals = true}, &ignored);
+}
+
+static void add_uses_of_function(struct question *question, struct use call) {
+    struct closure *closure = link_with_globals(call.address);
     if (!closure) {
         add_library(question, call.flags, call.address);
         return;
@@ -81,10 +85,7 @@ static void add_uses_of_function(struct question *question, struct use call) {
 
 // An object stands behind each global in which the function may have left its address.
 static void add_holders(struct question *question, struct use use) {
-    struct failure ignored;
-    failure_clear(&ignored);
-    struct closure *closure =
-        closure_link(&(struct closure_request){.entry = use.address, .lists_globals = true}, &ignored);
+    struct closure *closure = link_with_globals(use.address);
     if (!closure)
         return;
     for (uint32_t i = 0; i < closure->globals.count; i++)
