@@ -2,7 +2,6 @@
 #include "libofl/link/thread_needs.h"
 
 #include "libofl/base/loaded_objects.h"
-
 #include "plugin/compiler/ir/signature.h"
 
 #include <string.h>
@@ -221,15 +220,17 @@ void find_thread_needs(struct linked_code *code, struct host_code *host) {
     }
 }
 
+static void note_imports(struct thread_needs *needs, const struct dl_phdr_info *object) {
+    needs->may_lock_streams |= object_imports(object, "flockfile") || object_imports(object, "ftrylockfile");
+    needs->uses_float_state |=
+        object_imports(object, "fetestexcept") || object_imports(object, "fegetexceptflag");
+}
+
 void find_needs_of_program(struct thread_needs *needs, const void *entry) {
-    const void *const places[] = {entry, (const void *)getauxval(AT_PHDR)};
+    const void *executable = (const void *)getauxval(AT_PHDR);
     struct dl_phdr_info object;
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        if (!object_at(places[i], &object))
-            continue;
-        needs->may_lock_streams |=
-            object_imports(&object, "flockfile") || object_imports(&object, "ftrylockfile");
-        needs->uses_float_state |=
-            object_imports(&object, "fetestexcept") || object_imports(&object, "fegetexceptflag");
-    }
+    if (object_at(executable, &object))
+        note_imports(needs, &object);
+    if (object_at(entry, &object) && object.dlpi_phdr != executable)
+        note_imports(needs, &object);
 }
