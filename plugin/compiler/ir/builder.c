@@ -210,6 +210,16 @@ struct ir_value *ir_store(const struct ir_builder *at, struct ir_value *address,
     return store;
 }
 
+struct ir_value *ir_relaxed_update(const struct ir_builder *at, enum ir_update update,
+                                   struct ir_value *address, struct ir_value *operand) {
+    struct ir_value *atomic =
+        ir_emit(at, IR_ATOMIC_UPDATE, operand->type, 2, (struct ir_value *[]){address, operand});
+    atomic->index = update;
+    atomic->flags = IR_ATOMIC | IR_RELAXED;
+    atomic->alignment = ir_type_size(operand->type);
+    return atomic;
+}
+
 struct ir_value *ir_copy(const struct ir_builder *at, struct ir_value *to, struct ir_value *from,
                          uint64_t bytes, uint32_t alignment) {
     struct ir_value *size = ir_constant(at->block->function, IR_I64, bytes);

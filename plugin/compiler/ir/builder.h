@@ -76,6 +76,9 @@ struct ir_value *ir_load(const struct ir_builder *at, enum ir_type type, struct 
                          uint32_t alignment);
 struct ir_value *ir_store(const struct ir_builder *at, struct ir_value *address, struct ir_value *value,
                           uint32_t alignment);
+// An atomic operation on an aligned integer, which orders no other access. It gives the old value.
+struct ir_value *ir_relaxed_update(const struct ir_builder *at, enum ir_update update,
+                                   struct ir_value *address, struct ir_value *operand);
 struct ir_value *ir_copy(const struct ir_builder *at, struct ir_value *to, struct ir_value *from,
                          uint64_t bytes, uint32_t alignment);
 struct ir_value *ir_invoke(const struct ir_builder *at, struct ir_function *callee, uint32_t argument_count,

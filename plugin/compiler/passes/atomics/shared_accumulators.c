@@ -77,23 +77,13 @@ static bool find_updates(struct array *array) {
     return true;
 }
 
-static struct ir_value *emit_update(const struct ir_builder *at, enum ir_update update,
-                                    struct ir_value *address, struct ir_value *operand) {
-    struct ir_value *atomic =
-        ir_emit(at, IR_ATOMIC_UPDATE, operand->type, 2, (struct ir_value *[]){address, operand});
-    atomic->index = update;
-    atomic->flags = IR_ATOMIC | IR_RELAXED;
-    atomic->alignment = ir_type_size(operand->type);
-    return atomic;
-}
-
 // A scratch-pad has only 32-bit atomics. The halves need not change at once, since nothing reads them yet.
 static void update_halves(struct ir_value *before, enum ir_update update, struct ir_value *address,
                           struct ir_value *operand) {
     struct ir_builder at = ir_before(before);
     struct ir_value *low = ir_unary(&at, IR_TRUNC, IR_I32, operand);
     struct ir_value *high = ir_unary(&at, IR_TRUNC, IR_I32, ir_binary_constant(&at, IR_LSHR, operand, 32));
-    struct ir_value *old = emit_update(&at, update, address, low);
+    struct ir_value *old = ir_relaxed_update(&at, update, address, low);
     if (update == IR_UPDATE_ADD) {
         struct ir_value *carries = ir_compare(&at, IR_ULT, ir_binary(&at, IR_ADD, old, low), old);
         high = ir_binary(&at, IR_ADD, high, ir_unary(&at, IR_ZEXT, IR_I32, carries));
@@ -103,7 +93,7 @@ static void update_halves(struct ir_value *before, enum ir_update update, struct
     struct ir_value *neutral =
         ir_constant(at.block->function, IR_I32, update == IR_UPDATE_AND ? UINT32_MAX : 0);
     struct ir_builder changes = branch_off_if(&at, ir_compare(&at, IR_NE, high, neutral));
-    emit_update(&changes, update, ir_offset(&changes, address, sizeof(uint32_t)), high);
+    ir_relaxed_update(&changes, update, ir_offset(&changes, address, sizeof(uint32_t)), high);
     ir_jump(&changes, rest);
     ir_jump(&at, rest);
 }
@@ -120,7 +110,7 @@ static void make_atomic(const struct array *array, const struct update *found, e
     if (home == OBJECT_OF_GROUP && operand->type == IR_I64)
         update_halves(found->store, updates[array->reduction.operation], found->store->operands[0], operand);
     else
-        emit_update(&at, updates[array->reduction.operation], found->store->operands[0], operand);
+        ir_relaxed_update(&at, updates[array->reduction.operation], found->store->operands[0], operand);
     ir_remove(found->store);
     ir_remove(found->step);
     ir_remove(found->load);

@@ -151,11 +151,9 @@ static void store_tied(const struct module *module, struct ir_builder *at, uint3
         end_changes(at, &changes);
     }
     struct ir_builder changed = branch_off_if(at, read_variable(at, has_changed, IR_I1));
-    struct ir_value *operands[] = {relocation_leaf(function, relocation), ir_constant(function, IR_I32, 1)};
-    struct ir_value *earlier = ir_emit(&changed, IR_ATOMIC_UPDATE, IR_I32, 2, operands);
-    earlier->index = IR_UPDATE_OR;
-    earlier->alignment = sizeof(uint32_t);
-    earlier->flags = IR_ATOMIC | IR_RELAXED;
+    struct ir_value *claim = relocation_leaf(function, relocation);
+    struct ir_value *earlier =
+        ir_relaxed_update(&changed, IR_UPDATE_OR, claim, ir_constant(function, IR_I32, 1));
     struct ir_value *has_claim = ir_compare(&changed, IR_EQ, earlier, ir_constant(function, IR_I32, 0));
     for (uint32_t i = first; i < module->request->lane_variable_count; i++)
         if (variables[i].claim_relocation == relocation)
