@@ -119,21 +119,13 @@ static void demote_starts(const struct flattening *work) {
     }
 }
 
-// Leads to the block of the phi, which then has this number.
-static struct ir_block *way_to(struct ir_value *phi, uint32_t number) {
-    struct ir_function *function = phi->block->function;
-    struct ir_builder at = ir_at_end(ir_add_block(function), function->location);
-    ir_add_incoming(phi, at.block, ir_constant(function, IR_I32, number));
-    ir_jump(&at, phi->block);
-    return at.block;
-}
-
 // All ways out of the start lead through one block, where its lanes meet the others.
 static struct ir_value *gather_after_start(const struct flattening *work, const struct loop *inner,
                                            struct ir_value *zero) {
     struct ir_builder at = ir_at_end(ir_add_block(work->function), inner->header->last->location);
     struct ir_value *which = ir_phi(at.block, IR_I32);
-    ir_block_list others = {0};
+    ir_block_list targets = {0};
+    LIST_PUSH(work->function->arena, targets, inner->header);
     for (uint32_t i = 0; i < inner->parent->blocks.count; i++) {
         const struct ir_block *block = inner->parent->blocks.items[i];
         for (uint32_t k = 0; k < block->last->block_count; k++) {
@@ -141,20 +133,14 @@ static struct ir_value *gather_after_start(const struct flattening *work, const 
             if (!leaves_start(work, block, *next))
                 continue;
             if (*next != inner->header)
-                LIST_PUSH(work->function->arena, others, *next);
-            *next = way_to(which, *next == inner->header ? 0 : others.count);
+                LIST_PUSH(work->function->arena, targets, *next);
+            *next = way_to(which, *next == inner->header ? 0 : targets.count - 1);
         }
     }
-    if (!others.count) {
+    if (targets.count == 1)
         ir_jump(&at, inner->header);
-        return which;
-    }
-    struct ir_value *choice =
-        ir_switch(&at, ir_binary(&at, IR_ADD, which, zero), inner->header, others.count);
-    for (uint32_t i = 0; i < others.count; i++) {
-        choice->cases[i] = (struct ir_case){i + 1, i + 1};
-        choice->blocks[i + 1] = others.items[i];
-    }
+    else
+        switch_by_number(&at, ir_binary(&at, IR_ADD, which, zero), &targets);
     return which;
 }
 

@@ -161,12 +161,10 @@ static void end_lives(struct ir_block *header, const ir_block_list *cheap) {
 
 // Leads to the block of `which` with the target's number, which is its place in `targets`.
 static struct ir_block *way_out(struct ir_value *which, ir_block_list *targets, struct ir_block *target) {
-    struct ir_function *function = target->function;
-    struct ir_builder at = ir_at_end(ir_add_block(function), target->last->location);
-    ir_add_incoming(which, at.block, ir_constant(function, IR_I32, targets->count));
-    LIST_PUSH(function->arena, *targets, target);
-    ir_jump(&at, which->block);
-    return at.block;
+    struct ir_block *way = way_to(which, targets->count);
+    way->last->location = target->last->location;
+    LIST_PUSH(target->function->arena, *targets, target);
+    return way;
 }
 
 // A zero that the driver cannot see through keeps it from merging the two loops again, and from going
@@ -197,14 +195,7 @@ static void add_inner_loop(const struct gathering *work, const struct loop *loop
             *next = copies[(*next)->id];
         }
     }
-    // NOLINTBEGIN(clang-analyzer-core.NullDereference): a costly block is among the targets
-    struct ir_value *choice =
-        ir_switch(&meeting, ir_binary(&meeting, IR_ADD, which, zero), targets.items[0], targets.count - 1);
-    // NOLINTEND(clang-analyzer-core.NullDereference)
-    for (uint32_t i = 1; i < targets.count; i++) {
-        choice->cases[i - 1] = (struct ir_case){i, i};
-        choice->blocks[i] = targets.items[i];
-    }
+    switch_by_number(&meeting, ir_binary(&meeting, IR_ADD, which, zero), &targets);
 }
 
 // Returns the function's cost.

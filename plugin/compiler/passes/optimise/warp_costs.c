@@ -34,6 +34,22 @@ bool has_uneven_lanes(const struct module *module) {
     return module->options->has_warps && !traits->is_grouped && !traits->is_lookup_free;
 }
 
+struct ir_block *way_to(struct ir_value *phi, uint32_t number) {
+    struct ir_function *function = phi->block->function;
+    struct ir_builder at = ir_at_end(ir_add_block(function), function->location);
+    ir_add_incoming(phi, at.block, ir_constant(function, IR_I32, number));
+    ir_jump(&at, phi->block);
+    return at.block;
+}
+
+void switch_by_number(const struct ir_builder *at, struct ir_value *number, const ir_block_list *targets) {
+    struct ir_value *choice = ir_switch(at, number, targets->items[0], targets->count - 1);
+    for (uint32_t i = 1; i < targets->count; i++) {
+        choice->cases[i - 1] = (struct ir_case){i, i};
+        choice->blocks[i] = targets->items[i];
+    }
+}
+
 void mark_array_phis(struct ir_function *function) {
     for (bool changed = true; changed;) {
         changed = false;

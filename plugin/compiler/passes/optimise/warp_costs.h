@@ -14,5 +14,9 @@ uint32_t cost_of_block(const struct ir_block *block, const uint32_t *function_co
 
 // Whether the module's lanes are a warp's, and each has an iteration of its own that may take long.
 bool has_uneven_lanes(const struct module *module);
+// A new block that leads to the block of the phi, which then has this number.
+struct ir_block *way_to(struct ir_value *phi, uint32_t number);
+// Goes to the target whose place in the list is `number`. There must be at least one.
+void switch_by_number(const struct ir_builder *at, struct ir_value *number, const ir_block_list *targets);
 // After promote_variables: the new phis of pointers into arrays must have their space.
 void mark_array_phis(struct ir_function *function);
