@@ -41,9 +41,17 @@ static bool is_on_unguarded_cycle(const struct module *module, struct ir_functio
     return is_seen[function->id];
 }
 
+static bool has_recursion(struct module *module) {
+    const struct call_graph_node *nodes = order_functions(module);
+    IR_FOR_FUNCTIONS (function, module)
+        if (nodes[function->id].is_recursive)
+            return true;
+    return false;
+}
+
 void leave_deep_calls_to_host(const struct linker *linker) {
     struct module *module = linker->module;
-    if (!module->options->moves_deep_calls || module->result->problems.count)
+    if (!module->options->moves_deep_calls || module->result->problems.count || !has_recursion(module))
         return;
     struct host_versions versions = find_host_versions(linker);
     bool *is_guarded = ARENA_NEW(module->arena, bool, module->functions.count);
