@@ -87,32 +87,41 @@ static void step_by_stride(struct loop_nest *nest, struct ir_builder *at, struct
     end_while(at, indices, ir_binary(at, IR_ADD, indices.variable, stride));
 }
 
+// A lane of a tiled kernel finds the cell of each of its iterations afresh.
+static void step_by_cells(struct loop_nest *nest, struct ir_builder *at, struct ir_value *begin,
+                          struct ir_value *end) {
+    struct while_loop cells = begin_while(at, begin, IR_ULT, end);
+    struct ir_value *cell = ask(at, RUNTIME_CELL_OF, cells.variable);
+    struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
+    struct ir_value *column = ir_unary(at, IR_TRUNC, IR_I32, cell);
+    split_index(nest, at, row, 1);
+    struct ir_value *row_start = ir_binary(at, IR_MUL, row, nest->counts[0]);
+    nest->arguments[0] = ir_unary(at, IR_SEXT, IR_I64, column);
+    call_iteration(nest, at, ir_binary(at, IR_ADD, row_start, nest->arguments[0]));
+    end_while(at, cells, ir_binary(at, IR_ADD, cells.variable, ask(at, RUNTIME_STRIDE, NULL)));
+}
+
 // A lane's next few cells mostly lie a tile apart along one row. Finding only the first of such a run leaves
 // the rest as cheap as the iterations of a plain loop. That is no gain beside an inner loop, which needs the
 // registers.
-static void step_through_tiles(struct loop_nest *nest, struct ir_builder *at, struct ir_value *begin,
-                               struct ir_value *end) {
+static void step_by_runs(struct loop_nest *nest, struct ir_builder *at, struct ir_value *begin,
+                         struct ir_value *end) {
     struct while_loop runs = begin_while(at, begin, IR_ULT, end);
     struct ir_value *cell = ask(at, RUNTIME_CELL_OF, runs.variable);
     struct ir_value *operands[] = {cell, ir_binary(at, IR_SUB, end, runs.variable)};
-    bool has_runs = !nest->module->kernel->traits.has_inner_loop;
-    struct ir_value *count = has_runs ? ir_runtime(at, RUNTIME_CELLS_IN_RUN, operands)
-                                      : ir_constant(at->block->function, IR_I32, 1);
+    struct ir_value *count = ir_runtime(at, RUNTIME_CELLS_IN_RUN, operands);
     struct ir_value *step = ask(at, RUNTIME_TILE_COLUMNS, NULL);
     struct ir_value *row = ir_binary_constant(at, IR_LSHR, cell, 32);
     struct ir_value *first = ir_unary(at, IR_TRUNC, IR_I32, cell);
     split_index(nest, at, row, 1);
     struct ir_value *row_start = ir_binary(at, IR_MUL, row, nest->counts[0]);
-    struct while_loop columns = {.variable = first};
-    if (has_runs)
-        columns =
-            begin_while(at, first, IR_ULT, ir_binary(at, IR_ADD, first, ir_binary(at, IR_MUL, count, step)));
+    struct while_loop columns =
+        begin_while(at, first, IR_ULT, ir_binary(at, IR_ADD, first, ir_binary(at, IR_MUL, count, step)));
     nest->arguments[0] = ir_unary(at, IR_SEXT, IR_I64, columns.variable);
     call_iteration(nest, at, ir_binary(at, IR_ADD, row_start, nest->arguments[0]));
     struct ir_value *next = ir_binary(at, IR_ADD, columns.variable, step);
     next->flags |= IR_NO_SIGNED_WRAP;
-    if (has_runs)
-        end_while(at, columns, next);
+    end_while(at, columns, next);
     struct ir_value *done =
         ir_binary(at, IR_MUL, ir_unary(at, IR_ZEXT, IR_I64, count), ask(at, RUNTIME_STRIDE, NULL));
     end_while(at, runs, ir_binary(at, IR_ADD, runs.variable, done));
@@ -203,8 +212,12 @@ void build_kernel_loops(struct module *module) {
                        !module->request->reduction_count;
     if (options->vector_lanes > 1 && options->is_loop)
         step_along_rows(&nest, &at, begin, end);
+    else if (!traits->is_tiled)
+        step_by_stride(&nest, &at, begin, end);
+    else if (traits->has_inner_loop)
+        step_by_cells(&nest, &at, begin, end);
     else
-        (traits->is_tiled ? step_through_tiles : step_by_stride)(&nest, &at, begin, end);
+        step_by_runs(&nest, &at, begin, end);
     struct ir_block *finish = at.block;
     put_partials(&accumulators, &at, chunks.variable);
     const struct ir_block *failed = thrown ? fail_if_thrown(&at, thrown) : NULL;
