@@ -35,9 +35,9 @@ static bool has_counted_pins(void) {
 
 // Linux copies what these devices give, or they are GPUs, whose interfaces are asked about on their own.
 static bool is_known_device(int folder, const char *link) {
-    static const char *const prefixes[] = {
-        "/dev/null",   "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/pt", "/dev/console",
-        "/dev/input/", "/dev/hid",  "/dev/snd/",   "/dev/dri/",    "/dev/kfd", NULL};
+    static const char *const prefixes[] = {"/dev/null", "/dev/zero", "/dev/random",  "/dev/urandom",
+                                           "/dev/tty",  "/dev/pt",   "/dev/console", "/dev/input/",
+                                           "/dev/hid",  "/dev/snd/", "/dev/dri/",    NULL};
     char path[32] = "";
     if (readlinkat(folder, link, path, sizeof path - 1) < 0)
         return true;

@@ -12,6 +12,7 @@ extern const struct backend generic_backend;
 extern const struct driver_quirks nvidia_quirks;
 extern const struct driver_quirks pocl_quirks;
 extern const struct driver_quirks intel_quirks;
+extern const struct driver_quirks amd_quirks;
 
 #define CPU_NEEDS (FEATURE_OPENCL_1_2 | FEATURE_WIDE_ATOMICS | FEATURE_LIVE_MEMORY | FEATURE_HOST_ADDRESSES)
 
