@@ -32,7 +32,7 @@
 // Outside the kernel's own function, the assembler spends two more instructions on each access of global
 // memory, to fetch its cache policy. It does not if the access names one that lies in constant memory. This
 // is the ordinary policy of compute capability 9, as NVIDIA's CUTLASS gives it. A load of it for each access
-// would give the same code, more slowly.
+// would give nearly the same code, and a longer build.
 #if OFL_LEAN && OFL_NAMES_POLICY
 __constant ulong ofl_policy[2] = {1ul << 60};
 OFL_INLINE ulong ofl_load_policy(void) {
