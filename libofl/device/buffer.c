@@ -6,9 +6,13 @@
 #include "libofl/device/driver_lock.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#define LARGE_RESERVATION (256 * MIB)
+#define FAR_FROM_PROGRAM (UINT64_C(1) << 45)
 
 void *allocate(size_t bytes, struct failure *failure) {
     void *memory = calloc(1, bytes);
@@ -29,9 +33,16 @@ bool grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes, s
     return true;
 }
 
+// Among the program's mappings, large reservations could put two of those a whole table's reach apart, in
+// every run. Their lines would then want the same places in the cache. Linux ignores a hint that is taken.
+static void *hint_for(size_t bytes) {
+    static _Atomic uintptr_t next = FAR_FROM_PROGRAM;
+    return bytes < LARGE_RESERVATION ? NULL : (void *)atomic_fetch_add(&next, round_up(bytes, GIB) + GIB);
+}
+
 void *reserve_memory(size_t bytes, struct failure *failure) {
-    void *memory =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory = mmap(hint_for(bytes), bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED)
         return memory;
     fail(failure, OFL_ERROR_MEMORY, "the host is out of memory: cannot reserve %zu bytes: %s", bytes,
