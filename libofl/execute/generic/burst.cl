@@ -130,6 +130,15 @@ OFL_INLINE void ofl_burst_of_group(ofl_context cx, __private struct ofl_held *of
 }
 #endif
 
+// For the host's choice of fuel.
+OFL_INLINE void ofl_report_why(ofl_lane lane) {
+    OFL_OWN_SPACE struct ofl_own *own = lane.own;
+    if (own->status == OFL_READY && !own->is_releasing)
+        ofl_report(lane, OFL_BURST_RAN_OUT_OF_FUEL);
+    if (ofl_local_id == 0 && (own->status == OFL_MISSING || own->status == OFL_CALLING))
+        atomic_inc(&ofl_burst(lane)->asking_groups);
+}
+
 OFL_INLINE void ofl_leave_record(ofl_context cx, __private struct ofl_held *ofl_held, uint status_before) {
     OFL_OWN_SPACE struct ofl_own *own = cx.lane.own;
     uint swap_level = OFL_SWAPS ? ofl_held->swap_level : 0;
@@ -229,6 +238,8 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     if (cx.lane.own->status == OFL_RUNNING)
         ofl_run(cx, &held);
 #endif
+    if (OFL_HELD_WORDS)
+        ofl_report_why(cx.lane);
 #if !OFL_LOOKUP_FREE
     if (cx.lane.own->status == OFL_MISSING)
         ofl_post_own_miss(cx.lane);

@@ -6,9 +6,9 @@
 
 // Lanes that have suspended in different places are slow to come together again, so a frame's work should fit
 // in one burst.
-#define SHORT_BURST (25 * MILLISECOND)
-#define USUAL_BURST (40 * MILLISECOND)
-#define LONG_BURST (80 * MILLISECOND)
+#define SHORT_BURST (50 * MILLISECOND)
+#define USUAL_BURST (80 * MILLISECOND)
+#define LONG_BURST (160 * MILLISECOND)
 
 enum {
     LEAST_FUEL = 2 * KERNEL_DEAREST_TRIP,
@@ -35,8 +35,9 @@ uint32_t fuel_for_first_burst(const struct execution *execution) {
 
 uint32_t fuel_for_next_burst(const struct execution *execution, int64_t nanoseconds) {
     const struct ofl_burst *burst = &execution->launch->burst;
-    // A burst in which lanes asked for something may have been short for that reason.
-    bool wants_more = burst->outcome & OFL_BURST_HAS_READY_LANES && !burst->misses && !burst->end_of_callers;
+    // A burst in which many lanes asked for something may have been short for that reason.
+    bool wants_more =
+        burst->outcome & OFL_BURST_RAN_OUT_OF_FUEL && burst->asking_groups <= execution->launch->groups / 4;
     uint64_t fuel = burst->fuel;
     if (nanoseconds > LONG_BURST)
         fuel = larger(fuel * USUAL_BURST / nanoseconds, fuel / GROWTH);
