@@ -91,6 +91,8 @@ OFL_OUTLINE ulong ofl_stage(ofl_lane_handle handle, ulong base, uint span, uint 
 
 // `mask` has a bit for each byte of the buffer that is to be stored.
 OFL_OUTLINE void ofl_commit(ofl_lane_handle handle, ulong base, uint offset, ulong mask, uint site) {
+    uint lowest = popcount(~mask & (mask - 1));
+    ofl_prepare_store(ofl_lane_of(handle), base + offset + lowest, 64 - clz(mask) - lowest, site);
     while (mask && !ofl_is_stopped(ofl_lane_of(handle))) {
         ulong rest = mask & (mask + (mask & -mask));
         uint first = popcount(~mask & (mask - 1));

@@ -175,7 +175,6 @@ OFL_OUTLINE void ofl_fail_in_kernel(ofl_lane_handle handle, uint fault, uint sit
             OFL_CACHE_SYNCHRONIZE();                                              \
         ofl_fail_in_kernel(ofl_handle_of(cx.lane), fault, site, (ulong)(detail)); \
         OFL_NEVER_RETURNS();                                                      \
-        goto stop;                                                                \
     } while (0)
 // For an access that may be part of a wait for another lane, which would never end if that lane had failed.
 // The test comes last, so that its load and the access take their time together. A kernel with no

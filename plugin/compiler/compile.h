@@ -323,6 +323,7 @@ struct kernel_traits {
     uint32_t round_cost;  // in that case: the fuel that an iteration would take
     uint32_t has_prompt_atomics; // which are not deferred
     uint32_t swaps;              // the lanes of a group swap values at some of its barriers
+    uint32_t leaves_by_joins;    // a lane that suspends passes the places where its warp meets
     uint32_t releases;           // a lane may have to suspend for its stores to be seen
     uint32_t is_tiled;           // it uses ofl_cell_of: fewer than 2^32 iterations, and 2^30 in a row
     uint32_t argument_words;     // if it is lookup-free: the copied parameters and the host loads

@@ -8,6 +8,7 @@
 #include "libofl/kernel/group_size.h"
 
 extern const char embedded_libofl_execute_generic_primitives_cl[];
+extern const char embedded_libofl_execute_generic_ways_cl[];
 extern const char embedded_libofl_execute_generic_requests_cl[];
 extern const char embedded_libofl_execute_generic_copies_cl[];
 extern const char embedded_libofl_execute_generic_shared_words_cl[];
@@ -15,7 +16,8 @@ extern const char embedded_libofl_execute_generic_sums_cl[];
 extern const char embedded_libofl_execute_generic_heap_tickets_cl[];
 extern const char embedded_libofl_execute_generic_burst_cl[];
 
-enum { MOST_REGISTERS = 64 };
+// With fewer, a large kernel keeps the values of its inner loops in memory.
+enum { USUAL_REGISTERS = 64, LARGE_KERNEL_REGISTERS = 96 };
 
 static bool matches(const struct device_facts *facts) {
     (void)facts;
@@ -48,12 +50,15 @@ static uint32_t further_capabilities(const struct device *device) {
     return device->is_gpu && !are_lanes_loops(device) ? LEAN_CALLS : 0;
 }
 
+static bool is_uneven(const struct kernel_traits *traits) {
+    return !traits->is_grouped && traits->size == KERNEL_LARGE;
+}
+
 // A kernel's arrays in the scratch-pad have a place for so many lanes.
 static uint32_t most_lanes_a_group(const struct device *device, enum offload_cache cache,
                                    const struct kernel_traits *traits) {
     uint32_t most = largest_group(device, cache_kind(cache), traits);
-    bool is_uneven = !traits->is_grouped && traits->size == KERNEL_LARGE;
-    return is_uneven ? smaller(most, generic_backend.tuning.uneven_group) : most;
+    return is_uneven(traits) ? smaller(most, generic_backend.tuning.uneven_group) : most;
 }
 
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -63,11 +68,13 @@ static void write_primitives(struct arena *arena, struct text *to, const struct 
     prelude_define(arena, to, "ALWAYS_ENDS", always_ends(variant->kernel));
     prelude_define(arena, to, "RELEASES", traits->releases);
     prelude_define(arena, to, "PROMPT_ATOMICS", traits->has_prompt_atomics);
+    prelude_define(arena, to, "LEAVES_BY_JOINS", traits->leaves_by_joins);
     prelude_define(arena, to, "SWAPS", traits->swaps);
     prelude_define(arena, to, "SAVED_WORDS", traits->saved_words);
     prelude_define(arena, to, "HELD_WORDS", traits->held_words);
     prelude_define(arena, to, "ARRAY_WORDS", traits->scratch_bytes / sizeof(uint64_t));
-    text_format(arena, to, "%s", embedded_libofl_execute_generic_primitives_cl);
+    text_format(arena, to, "%s%s", embedded_libofl_execute_generic_primitives_cl,
+                embedded_libofl_execute_generic_ways_cl);
 }
 
 static void write_entries(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -87,7 +94,8 @@ static const char *build_options(struct arena *arena, const struct kernel_varian
         return "";
     FOR_DRIVER_QUIRKS (quirks)
         if (quirks->register_extension && device_has_extension(variant->device, quirks->register_extension))
-            return arena_format(arena, " %s%u", quirks->register_option, MOST_REGISTERS);
+            return arena_format(arena, " %s%u", quirks->register_option,
+                                is_uneven(traits) ? LARGE_KERNEL_REGISTERS : USUAL_REGISTERS);
     return "";
 }
 

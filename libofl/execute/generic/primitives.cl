@@ -59,6 +59,7 @@ enum { OFL_RECENT_MISSES = 16 };
 // What a group has told the host in this burst, so that its other lanes need not.
 struct ofl_told {
     uint outcome;
+    uint zero; // for ways.cl
     uint misses[OFL_RECENT_MISSES];
 };
 

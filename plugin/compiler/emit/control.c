@@ -57,7 +57,7 @@ static void emit_stop(struct emitter *emitter, const struct ir_value *end, enum 
     if (fault != KERNEL_FAULT_NONE)
         emit_line(emitter, "OFL_FAIL(%u, %u, %s);", (unsigned)fault, stopping_site(emitter, end, message),
                   detail);
-    emit_line(emitter, "goto stop;");
+    emit_line(emitter, "goto OFL_EXIT;");
 }
 
 void emit_terminator(struct emitter *emitter, const struct ir_value *end) {

@@ -25,7 +25,9 @@ struct emitter {
     const bool *is_relative;                        // by the id of a value, or null: see relative_places.c
     const bool *is_used;                            // by the id of a value
     struct ir_location location;                    // of the last line comment
-    const struct resume_point *exit;                // what OFL_EXIT stands for
+    const char *exit;                               // the label that OFL_EXIT stands for, or null for `stop`
+    LIST(const struct exit *) exits;                // that the function needs so far
+    uint32_t way_tests;                             // so far, of whether a lane is resuming or leaving
     const struct ir_value *counters[MOST_COUNTERS]; // an addition to each
     uint32_t counter_count;
 };

@@ -1,105 +1,15 @@
-// The code by which a lane leaves a function and comes back to it, as passes/suspend/suspension.h plans.
+// The code by which a lane comes back to where it suspended.
 //
-//       if (ofl_point) goto enter0;     enter0:  if (ofl_point == 2) { restore; goto b5; } ...
-//   b5: if (ofl_point) goto enter5;     enter5:  if (ofl_point == 2) { restore; goto point2; }
+//       if (resumes) goto enter0;              enter0:  if (OFL_POINT == 2) { restore; goto b5; } ...
+//   b5: if (OFL_IS_RESUMING) goto enter5;      enter5:  if (OFL_POINT == 2) { restore; goto point2; }
 //   point2:
-//       OFL_LOAD(...);                  save2:   save; ofl_point = 2; goto leave5;
-//                                       leave5:  save what the loop has from outside; goto leave0;
-//
-// OFL_CHECK() goes to the label OFL_EXIT, which is defined anew wherever it changes.
-#include "plugin/compiler/passes/suspend/suspension.h"
-#include "plugin/compiler/emit/emitter.h"
+//       OFL_LOAD(...);
+#include "plugin/compiler/emit/suspension.h"
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/utilities/reduction.h"
 
-// Null unless the device suspends its lanes.
-static const struct suspension *plan_of(const struct emitter *emitter) {
-    const struct suspension *plans = emitter->module->suspensions;
-    return plans ? &plans[emitter->function->id] : NULL;
-}
-
-static bool is_root(const struct emitter *emitter) {
-    return emitter->function == emitter->module->root;
-}
-
-static void emit_label(struct emitter *emitter, const char *name, uint32_t number) {
-    text_format(emitter->arena, &emitter->body, "%s%u:;\n", name, number);
-}
-
-// Finding the record at each such label keeps its address out of the registers elsewhere.
-static void emit_record_label(struct emitter *emitter, const char *name, uint32_t number) {
-    emit_label(emitter, name, number);
-    emit_line(emitter, "ofl_words = ofl_record(cx.lane);");
-}
-
 static uint32_t scope_number(const struct resume_scope *scope) {
     return scope->loop ? scope->loop->header->id + 1 : 0;
-}
-
-// Null for the label `stop`.
-static void set_exit(struct emitter *emitter, const struct resume_point *point) {
-    if (point == emitter->exit)
-        return;
-    emitter->exit = point;
-    text_format(emitter->arena, &emitter->body, "#undef OFL_EXIT\n#define OFL_EXIT %s\n",
-                point ? arena_format(emitter->arena, "save%u", point->number) : "stop");
-}
-
-static const char *word_text(struct emitter *emitter, uint32_t word) {
-    if (is_root(emitter))
-        return arena_format(emitter->arena, "OFL_HELD(%u)", word);
-    return arena_format(emitter->arena, "OFL_WORD(%u)", plan_of(emitter)->first_word + word);
-}
-
-// What a pointer to an array is saved as an offset from, or null for any other value.
-static const char *arrays_of(const struct ir_value *value) {
-    if (value->space == IR_PRIVATE)
-        return "ofl_arrays";
-    return value->space == IR_SCRATCH ? "cx.arrays" : NULL;
-}
-
-static void save_values(struct emitter *emitter, ir_value_list values, uint32_t word) {
-    for (uint32_t i = 0; i < values.count; word += saved_words_of(values.items[i++])) {
-        const struct ir_value *value = values.items[i];
-        const char *to = word_text(emitter, word);
-        if (saved_words_of(value) == 2)
-            emit_line(emitter, "%s = v%u.x, %s = v%u.y;", to, value->id, word_text(emitter, word + 1),
-                      value->id);
-        else if (arrays_of(value))
-            emit_line(emitter, "%s = v%u - %s;", to, value->id, arrays_of(value));
-        else if (ir_is_float(value->type))
-            emit_line(emitter, "%s = as_%s(v%u);", to, value->type == IR_F32 ? "uint" : "ulong", value->id);
-        else
-            emit_line(emitter, "%s = (ulong)v%u;", to, value->id);
-    }
-}
-
-// `suffix` is "_in" for the phis of a block that the lane has yet to enter.
-static void restore_values(struct emitter *emitter, ir_value_list values, uint32_t word, const char *suffix) {
-    for (uint32_t i = 0; i < values.count; word += saved_words_of(values.items[i++])) {
-        const struct ir_value *value = values.items[i];
-        const char *to = arena_format(emitter->arena, "v%u%s", value->id, suffix);
-        const char *from = word_text(emitter, word);
-        if (saved_words_of(value) == 2)
-            emit_line(emitter, "%s = (ulong2)(%s, %s);", to, from, word_text(emitter, word + 1));
-        else if (arrays_of(value))
-            emit_line(emitter, "%s = %s + (long)%s;", to, arrays_of(value), from);
-        else if (ir_is_float(value->type))
-            emit_line(emitter, value->type == IR_F32 ? "%s = as_float((uint)%s);" : "%s = as_double(%s);", to,
-                      from);
-        else if (is_runtime(value, RUNTIME_HAS_MISSED)) // a hit holds only until the cache is emptied
-            emit_line(emitter, "%s = %s || OFL_HAS_LOST_PLACES;", to, from);
-        else
-            emit_line(emitter, "%s = (%s)%s;", to, type_name_of(emitter, value), from);
-    }
-}
-
-// For values that a lane passes over on its way in. If they had none, the driver would take them to be live
-// from the function's start.
-static void clear_values(struct emitter *emitter, ir_value_list values, const char *suffix) {
-    for (uint32_t i = 0; i < values.count; i++)
-        emit_line(emitter, "v%u%s = %s;", values.items[i]->id, suffix,
-                  arrays_of(values.items[i]) ? arrays_of(values.items[i]) : "0");
 }
 
 bool write_resumable_slots(struct emitter *emitter) {
@@ -107,6 +17,8 @@ bool write_resumable_slots(struct emitter *emitter) {
     if (!plan || !has_resume_points(plan))
         return false;
     struct text *to = &emitter->functions;
+    if (leaves_by_joins(emitter->module))
+        text_format(emitter->arena, to, "    ulong ofl_kept[%u];\n", plan->end_word - plan->first_word);
     if (plan->array_bytes)
         text_format(emitter->arena, to, "    char ofl_arrays[%u] __attribute__((aligned(64)));\n",
                     plan->array_bytes);
@@ -128,11 +40,11 @@ static void begin_function(struct emitter *emitter, const struct suspension *pla
     emitter->can_stop[emitter->function->id] |= plan->may_suspend;
     if (plan->spends_fuel)
         emit_line(emitter, "int ofl_fuel = %s;", is_root(emitter) ? "ofl_held->fuel" : "OFL_FUEL");
+    emit_line(emitter, "uint ofl_way = OFL_NO_WAY;");
     if (!has_resume_points(plan))
         return;
     if (is_root(emitter))
         find_counters(emitter, plan->first_effect);
-    emit_line(emitter, "uint ofl_point = 0;");
     emit_line(emitter, "__global ulong *ofl_words;");
     emit_line(emitter, "if (OFL_UNLIKELY(%s)) goto enter0;", resumption_text(emitter));
     emit_label(emitter, "point", 0);
@@ -141,9 +53,10 @@ static void begin_function(struct emitter *emitter, const struct suspension *pla
 static void begin_trip(struct emitter *emitter, const struct suspension *plan,
                        const struct resume_scope *loop) {
     if (loop->points.count > 1)
-        emit_line(emitter, "if (OFL_UNLIKELY(ofl_point)) goto enter%u;", scope_number(loop));
-    emit_line(emitter, "OFL_SPEND(%u, save%u);", plan->trip_costs[loop->loop->header->id],
-              loop->points.items[0]->number);
+        emit_line(emitter, "if (OFL_IS_RESUMING(%u)) goto enter%u;", emitter->way_tests++,
+                  scope_number(loop));
+    emit_line(emitter, "OFL_SPEND(%u, %s);", plan->trip_costs[loop->loop->header->id],
+              exit_label(emitter, loop->points.items[0], loop->loop->header));
 }
 
 static void emit_meeting(struct emitter *emitter, const struct ir_value *meeting,
@@ -151,7 +64,7 @@ static void emit_meeting(struct emitter *emitter, const struct ir_value *meeting
     bool is_swap = is_runtime(meeting, RUNTIME_SWAP);
     if (is_swap)
         emit_line(emitter, "OFL_OFFER(%s);", operand_list(emitter, meeting, 0));
-    emit_line(emitter, "OFL_ARRIVE(save%u);", point->number);
+    emit_line(emitter, "OFL_ARRIVE(%s);", exit_label(emitter, point, meeting->block));
     emit_label(emitter, "point", point->number);
     if (is_swap)
         emit_result(emitter, meeting, "OFL_SWAPPED");
@@ -164,13 +77,15 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
     const struct ir_block *block = instruction->block;
     if (instruction == plan->first_effect)
         begin_function(emitter, plan);
+    if (!instruction->previous || instruction->previous->opcode == IR_PHI)
+        pass_leaving_lanes(emitter, block);
     const struct resume_scope *loop = plan->scope_of[block->id];
     if (loop && loop->points.items[0]->instruction == instruction)
         begin_trip(emitter, plan, loop);
 
     if (instruction == block->last && plan->is_junction[block->id]) {
         emit_label(emitter, "junction", block->id);
-        emit_line(emitter, "if (OFL_UNLIKELY(ofl_point)) goto beyond%u;", block->id);
+        emit_line(emitter, "if (OFL_IS_RESUMING(%u)) goto beyond%u;", emitter->way_tests++, block->id);
     }
 
     const struct resume_point *point = plan->points_of[instruction->id];
@@ -181,8 +96,10 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
     }
     if (point && point->place == RESUME_BEFORE && point->instruction == instruction)
         emit_label(emitter, "point", point->number);
-    if (!ir_is_pure(instruction) && instruction->opcode != IR_JUMP && instruction->opcode != IR_BRANCH)
-        set_exit(emitter, has_resume_points(plan) ? point : NULL);
+    if (can_stop_at(emitter->module, instruction))
+        set_exit(emitter, exit_label(emitter, has_resume_points(plan) ? point : NULL, block));
+    else if (!ir_is_pure(instruction) && !ir_is_terminator(instruction))
+        set_exit(emitter, NULL);
     if (effects & EFFECT_RELEASES)
         emit_line(emitter, "OFL_RELEASE();");
     if (effects & EFFECT_SPENDS_FUEL || (instruction->opcode == IR_RETURN && plan->spends_fuel))
@@ -212,7 +129,7 @@ static void enter_point(struct emitter *emitter, const struct resume_point *poin
     restore_values(emitter, point->saved, point->scope->end_word, "");
     if (point->place == RESUME_BEFORE && calls_resumable(emitter, point->instruction))
         emit_line(emitter, "OFL_CALLEE_RESUMES = OFL_AFTER_BURST;");
-    emit_line(emitter, "ofl_point = 0; goto point%u;", point->number);
+    emit_line(emitter, "OFL_END_RESUMING(); goto point%u;", point->number);
 }
 
 static void enter_loop(struct emitter *emitter, const struct resume_scope *loop) {
@@ -220,9 +137,9 @@ static void enter_loop(struct emitter *emitter, const struct resume_scope *loop)
     emit_label(emitter, "restore", header->number);
     restore_values(emitter, loop->saved, loop->first_word, "");
     clear_values(emitter, header->saved, "_in");
-    emit_line(emitter, "if (ofl_point != %u) goto b%u;", header->number, loop->loop->header->id);
+    emit_line(emitter, "if (OFL_POINT != %u) goto b%u;", header->number, loop->loop->header->id);
     restore_values(emitter, header->saved, loop->end_word, "_in");
-    emit_line(emitter, "ofl_point = 0; goto b%u;", loop->loop->header->id);
+    emit_line(emitter, "OFL_END_RESUMING(); goto b%u;", loop->loop->header->id);
 }
 
 static bool is_own_point(const struct resume_scope *scope, const struct resume_point *point) {
@@ -257,20 +174,22 @@ static void choose_way_in(struct emitter *emitter, const struct resume_scope *sc
             LIST_PUSH(emitter->arena, cases, {{point->number, point->number}, label});
     }
     if (!scope->loop && !from)
-        emit_line(emitter, "if (!ofl_point) goto point0;");
-    emit_choice(emitter, "ofl_point", cases.items, cases.count, NULL);
+        emit_line(emitter, "if (!OFL_POINT) { OFL_END_RESUMING(); goto point0; }");
+    emit_choice(emitter, "OFL_POINT", cases.items, cases.count, NULL);
 }
 
 static void emit_ways_in(struct emitter *emitter, const struct resume_scope *scope) {
     const struct suspension *plan = plan_of(emitter);
     emit_record_label(emitter, "enter", scope_number(scope));
     if (!scope->loop) {
+        if (leaves_by_joins(emitter->module))
+            emit_line(emitter, "OFL_RESTORE_KEPT(%u);", plan->first_word);
         if (plan->array_bytes)
             emit_line(emitter, "OFL_RESTORE_ARRAYS(%u, %s);", plan->first_array_word,
                       resumption_text(emitter));
         if (is_root(emitter))
             emit_line(emitter, "OFL_SET_ITERATION(%s);", word_text(emitter, ITERATION_WORD));
-        emit_line(emitter, "ofl_point = %s; %s = 0;", word_text(emitter, POINT_WORD),
+        emit_line(emitter, "OFL_BEGIN_RESUMING(%s); %s = 0;", narrow_word_text(emitter, POINT_WORD),
                   resumption_text(emitter));
     }
     choose_way_in(emitter, scope, NULL);
@@ -289,40 +208,14 @@ static void emit_ways_in(struct emitter *emitter, const struct resume_scope *sco
         enter_loop(emitter, scope->children.items[i]);
 }
 
-static void emit_ways_out(struct emitter *emitter, const struct suspension *plan) {
-    const resume_point_list *points = &plan->scopes.items[0]->points;
-    for (uint32_t i = 0; i < points->count; i++) {
-        const struct resume_point *point = points->items[i];
-        emit_record_label(emitter, "save", point->number);
-        save_values(emitter, point->saved, point->scope->end_word);
-        emit_line(emitter, "ofl_point = %u; goto leave%u;", point->number, scope_number(point->scope));
-    }
-    for (uint32_t i = 1; i < plan->scopes.count; i++) {
-        const struct resume_scope *scope = plan->scopes.items[i];
-        emit_record_label(emitter, "leave", scope_number(scope));
-        save_values(emitter, scope->saved, scope->first_word);
-        emit_line(emitter, "goto leave%u;", scope_number(scope->parent));
-    }
-    emit_label(emitter, "save", 0);
-    emit_line(emitter, "ofl_point = 0;");
-    emit_record_label(emitter, "leave", 0);
-    emit_line(emitter, "%s = ofl_point;", word_text(emitter, POINT_WORD));
-    if (is_root(emitter))
-        emit_line(emitter, "%s = ofl_iteration(cx.lane);", word_text(emitter, ITERATION_WORD));
-    if (plan->array_bytes)
-        emit_line(emitter, "OFL_SAVE_ARRAYS(%u, %s);", plan->first_array_word,
-                  is_root(emitter) ? "ofl_held->has_arrived" : "false");
-}
-
 void emit_suspension_at_end(struct emitter *emitter) {
     const struct suspension *plan = plan_of(emitter);
-    if (!plan || !has_resume_points(plan))
+    if (!plan)
         return;
-    for (uint32_t i = 0; i < plan->scopes.count; i++)
+    for (uint32_t i = 0; i < plan->scopes.count && has_resume_points(plan); i++)
         if (i == 0 || plan->scopes.items[i]->points.count > 1)
             emit_ways_in(emitter, plan->scopes.items[i]);
-    emit_ways_out(emitter, plan);
-    set_exit(emitter, NULL);
+    emit_ways_out(emitter);
 }
 
 // The lanes of a group finish in different bursts, so each keeps its partial results, and the group combines

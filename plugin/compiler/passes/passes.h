@@ -75,6 +75,7 @@ void round_exactly(struct module *module);
 void keep_subnormals(struct module *module);
 void find_own_doubles(struct module *module);
 void soften_doubles(struct module *module);
+void funnel_loops(struct module *module);
 void choose_resume_points(struct module *module);
 
 // Clean-ups that passes call as they go. Those that return a bool say whether they changed anything.

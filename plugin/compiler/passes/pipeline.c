@@ -80,6 +80,7 @@ static const struct pass compiling[] = {
     {"flatten_loops", .on_module = flatten_loops, OPTIONAL},
     {"gather_lanes", .on_module = gather_lanes, OPTIONAL},
     {"merge_exits", .on_module = merge_exits, OPTIONAL},
+    {"funnel_loops", .on_module = funnel_loops, OPTIONAL},
     {"wide_arithmetic", .on_function = lower_wide_arithmetic},
     {"spaces", .on_module = duplicate_by_space},
     {"lookup_free.check", .on_module = check_lookup_free},

@@ -1,4 +1,5 @@
 // Sorts instructions by whether they can suspend a lane, and by whether running them twice could be seen.
+#include "plugin/compiler/analysis/aliases.h"
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
 
@@ -21,6 +22,9 @@ static uint32_t access_effects(const struct ir_value *access) {
     uint32_t effects = is_store ? EFFECT_WRITES : EFFECT_READS;
     enum ir_space space = access->operands[0]->space;
     bool is_shared = access->flags & (IR_VOLATILE | IR_ATOMIC);
+    int64_t offset = 0;
+    if (is_runtime(strip_offsets(access->operands[0], &offset), RUNTIME_STAGING))
+        return 0;
     if (space == IR_PRIVATE || space == IR_SCRATCH || (space == IR_LOCAL && !is_shared))
         return effects;
     if (is_store && is_shared)
@@ -53,6 +57,8 @@ static uint32_t runtime_effects(const struct ir_value *call) {
         return EFFECT_READS;
     case RUNTIME_STAGE:
         return EFFECT_READS | EFFECT_MISSES;
+    case RUNTIME_COMMIT:
+        return EFFECT_WRITES | EFFECT_PUBLISHES | EFFECT_MISSES;
     case RUNTIME_STAGING:
     case RUNTIME_STAGED:
     case RUNTIME_FIRST_CHUNK:

@@ -168,12 +168,14 @@ static void plan_function(struct module *module, struct ir_function *function) {
     if (function == module->root && plan->may_suspend && !has_resume_points(plan))
         plan->points_of[plan->first_effect->id] = add_point(&planner, RESUME_BEFORE, plan->first_effect);
     place_junctions(plan, function);
+    plan_ways_out(module, function);
     choose_saved_values(module, function);
 }
 
 void choose_resume_points(struct module *module) {
     if (!module->options->suspends)
         return;
+    module->kernel->traits.leaves_by_joins = leaves_by_joins(module);
     module->suspensions = ARENA_NEW(module->arena, struct suspension, module->functions.count);
     IR_FOR_FUNCTIONS (function, module)
         plan_function(module, function);

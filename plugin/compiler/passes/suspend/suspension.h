@@ -1,12 +1,14 @@
 // The plan by which a lane leaves a kernel and goes on in the next: docs/internals/backends.md explains it.
 //
+//   funnel_loops.c   one way out of each loop, as an earlier pass
 //   effects.c        what each instruction means for it
 //   fuel.c           what a trip round each loop costs
 //   resume_points.c  where a lane can go on, which is the pass
 //   junctions.c      the way back to each
+//   ways_out.c       the way by which a lane leaves
 //   saved_values.c   what it must keep for each of those, and where
 //
-// plugin/compiler/emit/suspension.c writes the code.
+// plugin/compiler/emit/suspension.h writes the code.
 #pragma once
 
 #include "plugin/compiler/analysis/loops.h"
@@ -44,6 +46,13 @@ struct resume_scope {
     uint32_t end_word;
 };
 
+// The next step of a lane that is leaving: to a join in this loop, or with no join, out of the loop. A null
+// loop is the function.
+struct way_out {
+    const struct loop *loop;
+    const struct ir_block *join;
+};
+
 // The words that start a function's record.
 enum { POINT_WORD, ITERATION_WORD };
 
@@ -68,6 +77,13 @@ struct suspension {
     bool *is_junction;                  // by block id
     ir_value_list *passed_over; // by the block id of a junction: the scope's values that are live there
     const struct ir_block **earlier_junctions; // by the block id of a junction: the one before it, or null
+
+    struct way_out *ways_out; // by block id
+    bool *is_on_way_out;      // by the block id of a join or a header
+    // By the block id of a header: the join after the loop, or null; and the loop's values that are live
+    // there.
+    const struct ir_block **loop_ends;
+    ir_value_list *passed_over_at_end;
 
     // In the lane's saved words.
     uint32_t first_word;
@@ -103,6 +119,16 @@ void price_loops(const struct module *module, struct ir_function *function);
 
 // junctions.c
 void place_junctions(struct suspension *plan, const struct ir_function *function);
+
+// ways_out.c
+
+// Otherwise a lane leaves each loop, and its function, in one jump.
+bool leaves_by_joins(const struct module *module);
+void plan_ways_out(const struct module *module, struct ir_function *function);
+// Whether a lane can suspend there, or is sure to fail.
+bool can_stop_at(const struct module *module, const struct ir_value *instruction);
+// The step after that out of the loop.
+struct way_out way_after(const struct suspension *plan, const struct loop *loop);
 
 // saved_values.c
 uint32_t saved_words_of(const struct ir_value *value);
