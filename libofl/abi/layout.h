@@ -143,7 +143,7 @@ struct ofl_burst {
     uint32_t misses;       // in the first so many cells
     uint32_t first_caller; // only the lanes between these two may have posted their own cells
     uint32_t end_of_callers;
-    uint32_t first_ready; // counted only while some lanes are held back
+    uint32_t first_ready; // while some are held back; in a solo burst, any of the next such group
     uint32_t releasers;   // lanes that suspended to release their stores
     uint32_t last_releaser;
     uint32_t asking_groups; // whose first lanes have missed, or made a call

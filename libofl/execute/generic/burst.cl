@@ -149,8 +149,10 @@ OFL_INLINE void ofl_leave_record(ofl_context cx, __private struct ofl_held *ofl_
     if (own->status != OFL_READY && !own->has_answer)
         return;
     __global struct ofl_burst *burst = ofl_burst(cx.lane);
-    ofl_report(cx.lane, OFL_BURST_HAS_READY_LANES | (own->polls < 0 ? OFL_BURST_HAS_POLLED_IN_VAIN : 0));
-    if (burst->end_of_runners != UINT_MAX)
+    bool is_first =
+        ofl_report(cx.lane, OFL_BURST_HAS_READY_LANES | (own->polls < 0 ? OFL_BURST_HAS_POLLED_IN_VAIN : 0));
+    if (burst->is_solo ? is_first && ofl_lane_number(cx.lane) >= burst->end_of_runners
+                       : burst->end_of_runners != UINT_MAX)
         atomic_min(&burst->first_ready, ofl_lane_number(cx.lane));
     if (own->is_releasing) {
         atomic_inc(&burst->releasers);

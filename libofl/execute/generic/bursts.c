@@ -330,9 +330,11 @@ void run_bursts(struct execution *execution) {
     struct bursts bursts = {.execution = execution,
                             .channel = &execution->resources->channel,
                             .failure = &execution->run->failure};
-    describe_burst(&bursts, fuel_for_first_burst(execution), false);
+    uint32_t fuel = fuel_for_first_burst(execution);
+    describe_burst(&bursts, fuel, false);
     for (int64_t start = clock_now(); run_burst(&bursts); start = clock_now()) {
-        uint32_t fuel = fuel_for_next_burst(execution, clock_now() - start);
+        if (!execution->launch->burst.is_solo)
+            fuel = fuel_for_next_burst(execution, clock_now() - start);
         trace_counted_span("device", "burst", start, "misses", execution->launch->burst.misses);
         admit_signals();
         if (!serve_lanes(&bursts))

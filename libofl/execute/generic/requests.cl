@@ -5,10 +5,12 @@
 
 #define ofl_burst(lane) (&(lane).group->launch->burst)
 
-// Sets a bit of the burst's outcome.
-OFL_INLINE void ofl_report(ofl_lane lane, uint outcome) {
-    if (outcome & ~atomic_or(&lane.group->told.outcome, outcome))
+// Sets bits of the burst's outcome. Returns whether the lane is the first of its group to set one of them.
+OFL_INLINE bool ofl_report(ofl_lane lane, uint outcome) {
+    bool is_first = outcome & ~atomic_or(&lane.group->told.outcome, outcome);
+    if (is_first)
         atomic_or(&ofl_burst(lane)->outcome, outcome);
+    return is_first;
 }
 
 #if !OFL_LOOKUP_FREE

@@ -8,7 +8,6 @@
 // Zero at the start of a slice.
 struct solo {
     uint32_t contended_bursts;
-    uint32_t repeats; // of the present group's turn
 };
 
 // May narrow the next burst to one group, from the report of the last.

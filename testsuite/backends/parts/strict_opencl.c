@@ -3,6 +3,7 @@
 // one holds rubbish. It has no 64-bit atomics and no double, and its square root is inexact.
 //
 //   STRICT_HAS_EXTENSIONS it has 64-bit atomics after all, under the same name
+//   STRICT_IS_WIDE        it has many compute units, so a loop gets many small groups
 //   STRICT_RUNS_LANES     it claims a real scratch-pad, as a GPU does that makes no loops of its lanes
 //   STRICT_FLUSHES        it takes subnormal floats for 0
 //   STRICT_POSES_AS_CPU   it claims to be a CPU that shares the host's memory
@@ -62,7 +63,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
             ~(cl_device_fp_config)(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT |
                                    (getenv("STRICT_FLUSHES") ? CL_FP_DENORM : 0));
     else if (param_name == CL_DEVICE_MAX_COMPUTE_UNITS)
-        *(cl_uint *)param_value = 2;
+        *(cl_uint *)param_value = getenv("STRICT_IS_WIDE") ? 128 : 2;
     else if (param_name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
         *(size_t *)param_value = LARGEST_GROUP;
     else if (param_name == CL_DEVICE_LOCAL_MEM_SIZE)

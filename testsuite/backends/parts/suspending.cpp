@@ -208,6 +208,28 @@ void locks() {
     EXPECT(under_mutex == 9500);
 }
 
+// A group that has a burst to itself, for the lock's sake, waits for blocks that another has asked for.
+void locks_and_heap() {
+    constexpr int count = 1000;
+    std::atomic_flag spin = ATOMIC_FLAG_INIT;
+    std::vector<int *> blocks(count);
+    int tickets = 0;
+    spin.test_and_set(); // for a lane of the last group, so that the first turn is that group's
+    __offload_for (int i = 0; i < count; i++) {
+        while (i != count - 40 && spin.test_and_set(std::memory_order_acquire))
+            continue;
+        int ticket = tickets++;
+        spin.clear(std::memory_order_release);
+        blocks[i] = new int(ticket);
+    }
+    int sum = 0;
+    for (int *block : blocks) {
+        sum += *block;
+        delete block;
+    }
+    EXPECT(sum == count * (count - 1) / 2);
+}
+
 // Each kind of block from the allocator, in lanes whose lists start empty and whose copies miss.
 unsigned grow_and_sum(unsigned i) {
     unsigned *words = static_cast<unsigned *>(calloc(5, sizeof *words));
@@ -484,14 +506,23 @@ void uses_double() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"misses", misses},         {"rounding", rounding},
-        {"crowded", crowded},       {"calls", calls},
-        {"locks", locks},           {"groups", groups},
-        {"long", long_loop},        {"loss", loss},
-        {"double", uses_double},    {"bad_address", bad_address},
-        {"searches", searches},     {"heap", heap},
-        {"neighbours", neighbours}, {"sums", sums},
-        {"straight", straight},     {"last_words", last_words},
+        {"misses", misses},
+        {"rounding", rounding},
+        {"crowded", crowded},
+        {"calls", calls},
+        {"locks", locks},
+        {"groups", groups},
+        {"long", long_loop},
+        {"loss", loss},
+        {"double", uses_double},
+        {"bad_address", bad_address},
+        {"searches", searches},
+        {"heap", heap},
+        {"neighbours", neighbours},
+        {"sums", sums},
+        {"straight", straight},
+        {"last_words", last_words},
+        {"locks_and_heap", locks_and_heap},
     };
     for (int i = 1; i < argc; i++)
         cases.at(argv[i])();
