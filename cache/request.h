@@ -22,6 +22,8 @@ struct cache_request {
     uint64_t end;
     pid_t home_thread; // if not 0, the launching thread, which only makes host calls meanwhile
     bool is_blocking;  // so only a failure can cancel it
+    // Unless this is null or holds 0, the other cores have work of their own. It may change during the run.
+    const atomic_uint *most_copy_threads;
 
     struct failure *failure;
     struct run_counters *counters;

@@ -15,13 +15,15 @@ typedef void copy_task(void *context, struct channel *channel, size_t index);
 struct copy_threads {
     struct channel channels[MOST_COPY_THREADS]; // the first is the caller's
     uint32_t size;
-    uint32_t started; // threads, besides the caller
+    const atomic_uint *limit; // on how many may work, if it is not null or 0
+    uint32_t started;         // threads, besides the caller
     atomic_uint arrived;
     int64_t spin; // how long a thread stays awake for more work
     int64_t last_asked;
     struct event_count event;
 
     atomic_bool is_open;
+    atomic_uint seats; // only the threads of so many channels take part
     atomic_uint working;
     copy_task *task;
     void *context;

@@ -277,7 +277,7 @@ void footprint_close(struct footprint *footprint) {
     struct cache_request *request = footprint->request;
     bool has_run_all =
         !request->failure->code && request->counters->iterations == request->end - request->begin;
-    pager_lock(pager, request->failure, request->counters);
+    pager_lock_for_run(pager, request);
     struct footprint **link = &pager->footprints;
     while (*link != footprint)
         link = &(*link)->next;

@@ -136,6 +136,7 @@ struct pager *pager_of(struct device *device, const struct run_settings *setting
 static void serve_for(struct pager *pager, struct failure *failure, struct run_counters *counters) {
     pager->failure = failure;
     pager->counters = counters;
+    pager->threads.limit = NULL;
     pager->wants.count = 0;
     pager->stretches.count = 0;
     pager->spans.count = 0;
@@ -146,6 +147,11 @@ static void serve_for(struct pager *pager, struct failure *failure, struct run_c
 void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters) {
     pthread_mutex_lock(&pager->lock);
     serve_for(pager, failure, counters);
+}
+
+void pager_lock_for_run(struct pager *pager, const struct cache_request *request) {
+    pager_lock(pager, request->failure, request->counters);
+    pager->threads.limit = request->most_copy_threads;
 }
 
 void pager_unlock(struct pager *pager) {
@@ -175,6 +181,7 @@ struct pager *pager_enter(struct cache_request *request) {
     while (pager->merged_bytes)
         pthread_cond_wait(&pager->merged, &pager->lock);
     serve_for(pager, request->failure, request->counters);
+    pager->threads.limit = request->most_copy_threads;
     if (pager->is_unsound && !pager_has_runs(pager))
         recover(pager);
     mappings_may_have_changed(&pager->mappings);

@@ -176,6 +176,7 @@ static inline bool may_hold(const struct pager *pager) {
 struct pager *pager_of(struct device *device, const struct run_settings *settings, struct failure *failure);
 // Empties the lists of wants, stretches and spans.
 void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters);
+void pager_lock_for_run(struct pager *pager, const struct cache_request *request);
 // Locks the pager of the run's device, and makes it ready for a new run. Null on failure.
 struct pager *pager_enter(struct cache_request *request);
 // Finishes every transfer first.

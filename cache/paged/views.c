@@ -32,7 +32,7 @@ enum {
 // NOLINTEND(bugprone-macro-parentheses)
 
 void view_lock(struct view *view) {
-    pager_lock(view->pager, view->request->failure, view->request->counters);
+    pager_lock_for_run(view->pager, view->request);
 }
 
 void view_unlock(struct view *view) {

@@ -5,15 +5,12 @@
 #include "libofl/base/futex.h"
 #include "libofl/base/pool.h"
 
-#include <sched.h>
 #include <string.h>
 
 enum { MOST_SEATINGS = 32 };
 
 // Long enough to span the serial code between a frame's loops.
 #define LINGERING_TIME MILLISECOND
-// After this a waiting thread yields between looks, in case another needs its core.
-#define SPINNING_TIME (5 * MICROSECOND)
 
 // The low half of `seats` counts the open ones, and the high half the helpers at work.
 #define SEATED (UINT32_C(1) << 16)
@@ -41,17 +38,6 @@ void __tsan_release(void *address) __attribute__((weak));
 static void note_order(void (*of_sanitizer)(void *), void *address) {
     if (of_sanitizer)
         of_sanitizer(address);
-}
-
-// Returns whether the word changed from `seen` within the time.
-static bool watch(const atomic_uint *word, uint32_t seen, int64_t nanoseconds) {
-    int64_t deadline = clock_now() + nanoseconds;
-    while (!spin_on_word(word, seen, SPINNING_TIME)) {
-        if (clock_now() >= deadline)
-            return false;
-        sched_yield();
-    }
-    return true;
 }
 
 // Returns how many there were, up to `wanted`.
@@ -86,7 +72,7 @@ static void linger(void *unused) {
         bool has_helped = false;
         for (uint32_t rest = helpers.in_use; rest && !has_helped; rest &= rest - 1)
             has_helped = help_at(&helpers.seatings[__builtin_ctz(rest)]);
-        if (!has_helped && !watch(&helpers.openings, openings, LINGERING_TIME) && take_idle(1))
+        if (!has_helped && !watch_word(&helpers.openings, openings, LINGERING_TIME) && take_idle(1))
             return;
     }
 }
@@ -110,7 +96,7 @@ static struct seating *take_seating(void) {
 
 static void wait_for_helpers(struct seating *seating) {
     for (uint32_t seats = seating->seats; seats != 0; seats = seating->seats) {
-        if (!seating->has_sleeper && watch(&seating->seats, seats, LINGERING_TIME))
+        if (!seating->has_sleeper && watch_word(&seating->seats, seats, LINGERING_TIME))
             continue;
         seating->has_sleeper = true;
         sleep_on_word(&seating->seats, seats, SECOND);

@@ -1,8 +1,10 @@
 // Waits on words of memory, through the kernel's futexes.
 #include "libofl/base/futex.h"
+#include "libofl/base/sizes.h"
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,6 +33,16 @@ bool spin_on_word(const void *word, uint32_t seen, int64_t nanoseconds) {
         }
     } while (clock_now() < end);
     return false;
+}
+
+bool watch_word(const void *word, uint32_t seen, int64_t nanoseconds) {
+    int64_t deadline = clock_now() + nanoseconds;
+    while (!spin_on_word(word, seen, smaller(nanoseconds, 5 * MICROSECOND))) {
+        if (clock_now() >= deadline)
+            return false;
+        sched_yield();
+    }
+    return true;
 }
 
 void event_signal(struct event_count *event) {

@@ -16,6 +16,8 @@ void sleep_on_word(const void *word, uint32_t seen, int64_t nanoseconds);
 void wake_on_word(const void *word);
 // Watches *word for that long at most, and returns whether it changed from `seen`.
 bool spin_on_word(const void *word, uint32_t seen, int64_t nanoseconds);
+// The same for a longer wait. It yields between looks, in case another thread needs the core.
+bool watch_word(const void *word, uint32_t seen, int64_t nanoseconds);
 
 // Wakes threads that sleep for lack of work. A sleeper reads `signals` before it looks for work.
 struct event_count {

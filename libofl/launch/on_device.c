@@ -143,6 +143,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .reductions = launch->shape.reductions,
         .reduction_count = launch->shape.reduction_count,
         .cancelled = &launch->is_stopped,
+        .most_copy_threads = &launch->most_copy_threads,
         .layout = tuned.layout,
         .host_stack_bytes = build->block->host_stack_bytes,
         .is_timed = tuned.tuning,

@@ -19,6 +19,7 @@ struct member {
     struct shared_loop *loop;
     uint32_t processor;
     bool is_last;
+    bool uses_cores;
     struct share share; // when it has ended, the iterations that it has declined
     uint64_t count;
     int64_t nanoseconds;
@@ -76,10 +77,16 @@ static bool deal(struct member *self) {
     return length > 0;
 }
 
+static bool uses_cores(const struct processors *processors, uint32_t way) {
+    return way == WAY_HOST || processors->items[way].facts->device.shares_memory;
+}
+
 static void take_part(struct job *job) {
     struct member *self = (struct member *)job;
     while (run_own_share(self) && deal(self))
         continue;
+    if (self->uses_cores)
+        self->loop->launch->most_copy_threads = 0;
 }
 
 // What a member has declined is run when the others have ended.
@@ -108,9 +115,20 @@ static void run_members(struct shared_loop *loop) {
 // does.
 static bool is_worth_a_core(const struct processors *processors, const struct placing *placing,
                             uint32_t way) {
-    return way != WAY_HOST && !processors->items[way].facts->device.shares_memory &&
+    return !uses_cores(processors, way) &&
            (placing->plan.kind == PLAN_DEALT ||
             placing->plan.counts[way] > 2 * ((placing->end - placing->begin) / core_count()));
+}
+
+// A GPU's transfers get the part of the cores that its iterations would have had. With more, a small share
+// would cost the others more than it saves them. 0 is for no limit.
+static uint32_t fair_copy_threads(const struct processors *processors, const struct placing *placing) {
+    uint64_t length = placing->end - placing->begin;
+    uint64_t on_cores = 0;
+    for (uint32_t way = 0; way < MOST_PROCESSORS && placing->plan.kind != PLAN_DEALT; way++)
+        if (placing->plan.members >> way & 1 && uses_cores(processors, way))
+            on_cores += placing->plan.counts[way];
+    return on_cores ? 1 + (uint32_t)((double)(length - on_cores) / (double)length * core_count()) : 0;
 }
 
 static void run_together(struct launch *launch, struct processors *processors, const struct placing *placing,
@@ -135,8 +153,10 @@ static void run_together(struct launch *launch, struct processors *processors, c
         if (!(plan->members >> way & 1))
             continue;
         struct member *member = &loop->members[loop->member_count];
-        *member = (struct member){
-            .loop = loop, .processor = processor_of(processors, way), .is_last = plan->members >> way == 1};
+        *member = (struct member){.loop = loop,
+                                  .processor = processor_of(processors, way),
+                                  .is_last = plan->members >> way == 1,
+                                  .uses_cores = uses_cores(processors, way)};
         member->share.cells = cells + (size_t)loop->member_count++ * row;
         cells_set_identity(&launch->shape, member->share.cells);
         launch->spared_cores += is_worth_a_core(processors, placing, way);
@@ -148,6 +168,7 @@ static void run_together(struct launch *launch, struct processors *processors, c
             member->share.end = member->share.begin + plan->counts[way];
         }
     }
+    launch->most_copy_threads = fair_copy_threads(processors, placing);
     int64_t start = trace_start();
     run_members(loop);
     trace_block("share", start, &launch->closure->location);
