@@ -74,9 +74,20 @@ static double typical_time(const struct history *history, const struct situation
     return sum / count * (double)situation->iteration_count;
 }
 
+// Nanoseconds an iteration, or infinity unless the partner has run most of the loop.
+static double cost_of_partner(const struct history *history, const struct situation *situation,
+                              const struct outcome *outcome) {
+    uint32_t partner = history->trial.partner;
+    if (partner == NO_WAY || outcome->counts[partner] <= situation->iteration_count / 2)
+        return INFINITY;
+    return outcome->times[partner] / (double)outcome->counts[partner];
+}
+
+// The work may have become lighter since the partner last had all of it.
 static double loss_of(const struct history *history, const struct situation *situation,
                       const struct outcome *outcome) {
-    return outcome->nanoseconds - (1 + CREDIT_PART) * typical_time(history, situation);
+    double alone = cost_of_partner(history, situation, outcome) * (double)situation->iteration_count;
+    return outcome->nanoseconds - (1 + CREDIT_PART) * fmin(typical_time(history, situation), alone);
 }
 
 static bool has_saved_for_trial(const struct history *history, const struct situation *situation) {
@@ -199,9 +210,7 @@ static bool is_time_settled(const struct trial *trial, const struct situation *s
 static void learn_from_partner(struct history *history, const struct situation *situation,
                                const struct outcome *outcome) {
     uint32_t partner = history->trial.partner;
-    if (outcome->counts[partner] <= situation->iteration_count / 2)
-        return;
-    double cost = outcome->times[partner] / (double)outcome->counts[partner];
+    double cost = cost_of_partner(history, situation, outcome);
     if (cost < history_cost(history, partner))
         add_cost(history, partner, cost);
 }
