@@ -22,6 +22,7 @@ struct situation {
     uint32_t own_memory; // those that work on copies of the data
     uint32_t round;      // ways that lost are tried again when this grows
     double allowed_time; // that a trial may add to even the shortest launch
+    double serving_part; // of the cores, that a GPU takes from its partner while both run
     bool is_automatic;   // the host is where it starts, and no trial may hold it up for long
     bool can_share;
     bool is_disturbed; // since its last launch, another block has moved to or from a memory of its own

@@ -134,6 +134,7 @@ static void choose_by_history(struct launch *launch, struct processors *processo
             drop_narrow_devices(placement, &class->history, situation);
         situation->round = present_round();
         situation->allowed_time = allowed_time();
+        situation->serving_part = 1.0 / (core_count() + 1);
         situation->is_disturbed = class->moves_seen != rounds.moves;
         history_choose(&class->history, situation, &placing->plan);
         placing->history = &class->history;

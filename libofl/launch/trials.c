@@ -74,13 +74,16 @@ static double typical_time(const struct history *history, const struct situation
     return sum / count * (double)situation->iteration_count;
 }
 
-// Nanoseconds an iteration, or infinity unless the partner has run most of the loop.
+// Nanoseconds an iteration with all of the cores, or infinity unless the partner has run most of the loop.
 static double cost_of_partner(const struct history *history, const struct situation *situation,
                               const struct outcome *outcome) {
     uint32_t partner = history->trial.partner;
     if (partner == NO_WAY || outcome->counts[partner] <= situation->iteration_count / 2)
         return INFINITY;
-    return outcome->times[partner] / (double)outcome->counts[partner];
+    uint32_t way = history->trial.way;
+    bool was_beside = situation->can_share && situation->own_memory & bit(way);
+    double served = was_beside ? fmin(outcome->times[way], outcome->times[partner]) : 0;
+    return (outcome->times[partner] - situation->serving_part * served) / (double)outcome->counts[partner];
 }
 
 // The work may have become lighter since the partner last had all of it.

@@ -21,6 +21,7 @@ struct model {
     double refetch;  // for the host to get back what was held from it
     double crowding; // the part of an upload's time that the host's threads lose
     double rivalry;  // by which sharing slows everybody, as a part
+    double serving;  // the part of the cores that a running GPU takes
     double skew;     // the first iteration costs 1 - skew of the mean, and the last 1 + skew
     double noise;    // the most that is added to a time, as a part
     bool has_atomics;
@@ -77,6 +78,7 @@ static void launch(struct simulation *simulation, const struct model *model, str
         .own_memory = all & 1 << GPU,
         .round = 1 + simulation->launches++ / LAUNCHES_A_ROUND,
         .allowed_time = 16 * MILLISECOND,
+        .serving_part = model->serving,
         .is_automatic = !model->is_listed,
         .can_share = !model->has_atomics,
     };
@@ -94,6 +96,7 @@ static void launch(struct simulation *simulation, const struct model *model, str
         double time = time_of(model, simulation, way, (double)begin / ITERATIONS,
                               (double)(begin + outcome.counts[way]) / ITERATIONS);
         time *= (1 + is_together * model->rivalry) * (1 + model->noise * random_below(&seed, 1000) / 1000);
+        time += is_together && way != GPU ? model->serving * fmin(outcome.times[GPU] / MILLISECOND, time) : 0;
         outcome.times[way] = fmax(time * MILLISECOND, 1);
         outcome.nanoseconds = is_together ? fmax(outcome.nanoseconds, outcome.times[way])
                                           : outcome.nanoseconds + outcome.times[way];
@@ -151,8 +154,10 @@ static bool random_models_never_stall(void) {
         // A CPU device is not tried once a GPU has helped the host.
         double best = fmin(model.gpu, model.gpu < 4 * model.host ? model.host : usual);
         double allowance = fmax(model.host / 2, 16) * (model.has_atomics ? 2 : 1);
+        // The very last launch may be one of a trial.
+        double at_end = fmin(tally.latest, tally.times[3 * LAUNCHES_A_ROUND - 20]);
         if (!tally.covers_loop || tally.longest > 1.2 * (model.host + allowance) ||
-            tally.latest > 1.15 * best + 0.015) {
+            at_end > 1.15 * best + 0.015) {
             printf("# host %g, cpu %g, gpu %g, upload %g, latency %g, atomics %d: longest %g, latest %g\n",
                    model.host, model.cpu, model.gpu, model.upload, model.latency, model.has_atomics,
                    tally.longest, tally.latest);
@@ -160,6 +165,17 @@ static bool random_models_never_stall(void) {
         }
     }
     return true;
+}
+
+// The first frames are heavier than the rest, and a GPU spends far longer on copies than it saves.
+static double cost_of_hopeless_trial(void) {
+    enum { LATER_LAUNCHES = 20 };
+    struct model model = {
+        .host = 65, .gpu = 12, .latency = 12, .upload = 3000, .results = 300, .serving = 0.06};
+    struct simulation simulation = {0};
+    run(&simulation, model, 9);
+    model.host = 42;
+    return run(&simulation, model, LATER_LAUNCHES).total / LATER_LAUNCHES / model.host;
 }
 
 static void test_automatic(void) {
@@ -172,6 +188,7 @@ static void test_automatic(void) {
     tap_ok(run_afresh(refetching, 100).last_trial <= 7, "a short loop's losers are soon done with");
     tap_ok(settles_on((struct model){.host = 8, .cpu = 2}, CPU, 2), "a CPU device can win");
     tap_ok(settles_on((struct model){.host = 8, .cpu = 7.8}, WAY_HOST, 8), "in doubt the host does");
+    tap_ok(cost_of_hopeless_trial() < 1.05, "a trial takes no credit for work that has become lighter");
     tap_ok(settles_on(slow, WAY_HOST, 80), "slow devices cost little");
     tap_ok(run_afresh(slow, LAUNCHES).longest < 1.6 * 80, "and never stall a launch");
     tap_ok(settles_on(close, WAY_SHARED, 30), "rates that add up are shared");
