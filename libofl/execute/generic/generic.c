@@ -16,8 +16,9 @@ extern const char embedded_libofl_execute_generic_sums_cl[];
 extern const char embedded_libofl_execute_generic_heap_tickets_cl[];
 extern const char embedded_libofl_execute_generic_burst_cl[];
 
-// With fewer, a large kernel keeps the values of its inner loops in memory.
-enum { USUAL_REGISTERS = 64, LARGE_KERNEL_REGISTERS = 96 };
+// With the usual number, a kernel that is one long function keeps the values of its inner loops in memory. An
+// engine's mostly waits for instructions, and gains more from many lanes.
+enum { USUAL_REGISTERS = 64, LONG_FUNCTION_REGISTERS = 96 };
 
 static bool matches(const struct device_facts *facts) {
     (void)facts;
@@ -95,7 +96,8 @@ static const char *build_options(struct arena *arena, const struct kernel_varian
     FOR_DRIVER_QUIRKS (quirks)
         if (quirks->register_extension && device_has_extension(variant->device, quirks->register_extension))
             return arena_format(arena, " %s%u", quirks->register_option,
-                                is_uneven(traits) ? LARGE_KERNEL_REGISTERS : USUAL_REGISTERS);
+                                is_uneven(traits) && !traits->is_large ? LONG_FUNCTION_REGISTERS
+                                                                       : USUAL_REGISTERS);
     return "";
 }
 
