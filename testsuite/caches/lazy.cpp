@@ -14,6 +14,7 @@
 #include <memory>
 #include <ofl.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -136,6 +137,18 @@ static void check_remapping() {
     free(cells);
 }
 
+// Linux does not report the pages that a segment replaces.
+static void check_attached_segment() {
+    int *cells = held_cells(2);
+    int segment = shmget(IPC_PRIVATE, BYTES / 2, 0600);
+    EXPECT(shmat(segment, cells, SHM_REMAP) == cells);
+    shmctl(segment, IPC_RMID, nullptr);
+    cells[1] = 10;
+    add(cells, COUNT, 1);
+    EXPECT(cells[0] == 1 && cells[1] == 11 && are_all(cells + 2, COUNT / 2 - 2, 1));
+    EXPECT(are_all(cells + COUNT / 2, COUNT / 2, 3));
+}
+
 struct body {
     int steps = 0;
     char rest[200] = {};
@@ -200,6 +213,7 @@ int main() {
     check_waiting_read();
     check_neighbour();
     check_remapping();
+    check_attached_segment();
     check_fiber();
     check_heap();
     std::thread(check_heap).join();

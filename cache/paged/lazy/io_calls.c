@@ -2,7 +2,7 @@
 //
 // Without privilege, a system call fails on a page that is held. So each call of input or output first *pins*
 // its buffers, which keeps them from being taken, and touches their pages. With or without, mremap needs a
-// mapping that holding has not split.
+// mapping that holding has not split, and shmat replaces pages with no report.
 
 #include "cache/paged/lazy/holder.h"
 #include "libofl/base/imports.h"
@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <sched.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -26,12 +27,13 @@ enum shape {
     VECTOR_SECOND,  // and its length third
     MESSAGE_SECOND, // a struct msghdr
     MAPPING_FIRST,  // and its size second
+    SEGMENT_SECOND, // after the segment that is to replace it, and before the flags
     ALLOCATION_FIRST,
 };
 
 // clang-format off
 #define IO_CALLS(X)                                                                                            \
-    X(mremap, MAPPING_FIRST) X(realloc, ALLOCATION_FIRST)                                                      \
+    X(mremap, MAPPING_FIRST) X(shmat, SEGMENT_SECOND) X(realloc, ALLOCATION_FIRST)                             \
     X(read, BUFFER_SECOND) X(__read_chk, BUFFER_SECOND) X(write, BUFFER_SECOND)                                \
     X(pread, BUFFER_SECOND) X(pread64, BUFFER_SECOND) X(__pread_chk, BUFFER_SECOND)                            \
     X(__pread64_chk, BUFFER_SECOND) X(pwrite, BUFFER_SECOND) X(pwrite64, BUFFER_SECOND)                        \
@@ -89,6 +91,7 @@ static void touch(const struct holder *holder, uint64_t begin, uint64_t end) {
 static struct iovec *buffers_of(enum shape shape, const uint64_t *arguments, struct iovec *single,
                                 size_t *count) {
     const struct msghdr *message = (const struct msghdr *)arguments[1];
+    struct shmid_ds segment;
     *count = 1;
     switch (shape) {
     case BUFFER_SECOND:
@@ -107,6 +110,10 @@ static struct iovec *buffers_of(enum shape shape, const uint64_t *arguments, str
         return *count ? message->msg_iov : NULL;
     case MAPPING_FIRST:
         *single = (struct iovec){(void *)arguments[0], arguments[1]};
+        return single;
+    case SEGMENT_SECOND:
+        *count = arguments[2] & SHM_REMAP && shmctl((int)arguments[0], IPC_STAT, &segment) == 0;
+        *single = (struct iovec){(void *)arguments[1], *count ? segment.shm_segsz : 0};
         return single;
     default:
         *single = (struct iovec){(void *)arguments[0], malloc_usable_size((void *)arguments[0])};
