@@ -24,8 +24,8 @@ sub runs_on_device {
 
 # The verdict on a device that had more to offer must not be taken for this one's.
 run(['build/ofl-info', '--no-test'], env => {%strict, STRICT_HAS_EXTENSIONS => 1});
-runs_on_device($_) for qw(misses searches calls locks groups long rounding heap sums straight);
-runs_on_device($_, STRICT_RUNS_LANES => 1) for qw(misses searches calls groups sums straight);
+runs_on_device($_) for qw(misses straddles searches calls locks groups long rounding heap sums straight);
+runs_on_device($_, STRICT_RUNS_LANES => 1) for qw(misses straddles searches calls groups sums straight);
 runs_on_device('locks_and_heap', STRICT_IS_WIDE => 1);
 runs_on_device('misses', OFL_CACHE => 'assoc');
 runs_on_device('crowded', @$_) for [], [OFL_CACHE_SIZE => '4M'], [STRICT_LARGEST_BUFFER => 100 << 20];

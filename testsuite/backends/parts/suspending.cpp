@@ -107,6 +107,34 @@ void misses() {
     free(bytes[1]);
 }
 
+// The stores to an object's members share a lookup. A lane that misses in its second line loads them again,
+// so it must not have stored to the first.
+void straddles() {
+    constexpr size_t line = 32768;
+    constexpr int count = 24;
+    struct members {
+        unsigned a, b, c, d;
+    };
+    char *bytes = static_cast<char *>(memset(aligned_alloc(line, 4 * line * count), 0, 4 * line * count));
+    std::vector<members *> objects(count);
+    for (int i = 0; i < count; i++)
+        objects[i] = new (bytes + (4 * i + 1) * line - sizeof(unsigned) * (1 + i % 3)) members{1, 2, 3, 4};
+    __offload_for (int i = 0; i < count; i++) {
+        members *object = objects[i];
+        unsigned a = object->a;
+        unsigned b = object->b;
+        unsigned c = object->c;
+        unsigned d = object->d;
+        object->a = a + 10;
+        object->b = b * 3;
+        object->c = c ^ 8;
+        object->d = d + a;
+    }
+    for (const members *object : objects)
+        EXPECT(object->a == 11 && object->b == 6 && object->c == 11 && object->d == 5);
+    free(bytes);
+}
+
 OFL_OUTER_CALL void double_on_host(int *number) {
     *number *= 2;
 }
@@ -507,6 +535,7 @@ void uses_double() {
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
         {"misses", misses},
+        {"straddles", straddles},
         {"rounding", rounding},
         {"crowded", crowded},
         {"calls", calls},
