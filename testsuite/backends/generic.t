@@ -30,6 +30,11 @@ runs_on_device('locks_and_heap', STRICT_IS_WIDE => 1);
 runs_on_device('misses', OFL_CACHE => 'assoc');
 runs_on_device('crowded', @$_) for [], [OFL_CACHE_SIZE => '4M'], [STRICT_LARGEST_BUFFER => 100 << 20];
 
+mkdir(my $dump = scratch('dump'));
+runs_on_device('many_exits', OFL_DUMP => $dump);
+my ($lines) = map { read_file($_) =~ tr/\n// } glob("$dump/*.cl");
+ok($lines && $lines < 20_000, "a loop's code does not grow with the square of its exits") or diag("$lines lines");
+
 like(on_mock('neighbours', OFL_PROFILE => 1)->{stderr}, qr/no access needs the cache/, 'resident arrays need no lookups');
 
 for my $flags ([], [qw(-DPORTABLE -fplugin-arg-ofl-math=portable)]) {

@@ -206,6 +206,37 @@ void searches() {
         EXPECT(results[i] == search(nodes.data(), i));
 }
 
+// Each exit of the inner loop takes a value of its own with it, which is too much to funnel.
+#define TRY_1(k)                                                     \
+    if (unsigned word = at->key / ((k) + 1); word % 509 == wanted) { \
+        found[k] += word;                                            \
+        break;                                                       \
+    }
+#define TRY_4(k) TRY_1(k) TRY_1((k) + 1) TRY_1((k) + 2) TRY_1((k) + 3)
+#define TRY_16(k) TRY_4(k) TRY_4((k) + 4) TRY_4((k) + 8) TRY_4((k) + 12)
+#define TRY_64(k) TRY_16(k) TRY_16((k) + 16) TRY_16((k) + 32) TRY_16((k) + 48)
+
+void try_quotients(const node *nodes, unsigned first, unsigned *found) {
+    for (unsigned wanted = first; wanted < 509; wanted += 100) {
+        for (const node *at = &nodes[wanted % 7]; at; at = at->key & 256 ? at->left : at->right) {
+            TRY_64(0) TRY_64(64) TRY_16(128)
+        }
+    }
+}
+
+void many_exits() {
+    constexpr size_t count = 100;
+    constexpr size_t exits = 144;
+    const std::vector<node> nodes = make_tree();
+    std::vector<unsigned> found(count * exits);
+    std::vector<unsigned> expected(found.size());
+    __offload_for (unsigned i = 0; i < count; i++)
+        try_quotients(nodes.data(), i, &found[i * exits]);
+    for (unsigned i = 0; i < count; i++)
+        try_quotients(nodes.data(), i, &expected[i * exits]);
+    EXPECT(found == expected);
+}
+
 // A lane that holds a lock suspends, while the others wait for it.
 void locks() {
     constexpr int count = 1000;
@@ -546,6 +577,7 @@ int main(int argc, char **argv) {
         {"double", uses_double},
         {"bad_address", bad_address},
         {"searches", searches},
+        {"many_exits", many_exits},
         {"heap", heap},
         {"neighbours", neighbours},
         {"sums", sums},

@@ -1,8 +1,10 @@
 // Gives each loop one block that all of its exits lead to, and that nothing else does.
 //
-//   loop { if (a) goto x; if (b) goto y; }   =>   loop { if (a) { way = 0; break; } if (b) { way = 1; break;
-//   } }
-//                                                 switch (way) { case 0: goto x; case 1: goto y; }
+//   loop {                   loop {
+//       if (a) goto x;           if (a) { way = 0; break; }
+//       if (b) goto y;   =>      if (b) { way = 1; break; }
+//   }                        }
+//                            switch (way) { case 0: goto x; case 1: goto y; }
 //
 // The lanes of a warp meet again there. NVIDIA's assembler can pick one among several exits by itself, but
 // not once a lane that resumes has other ways to their targets.
@@ -11,11 +13,17 @@
 #include "plugin/compiler/passes/passes.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
 
+// Each exit sets every phi of its landing, so these inputs can outgrow the program. A function may gain so
+// many, for its inner loops first. A loop that would need more keeps its exits.
+enum { FREE_INPUTS = 4096, INPUTS_AN_INSTRUCTION = 8 };
+
 struct funnel {
     const struct loop *loop;
-    struct ir_block *landing;
-    ir_block_list sources; // of the exits
-    ir_block_list ways;    // from each of those to the landing
+    uint32_t carried;                   // how many phis its landing needs for the program's values
+    const struct ir_block *last_target; // whose phis have been counted
+    struct ir_block *landing;           // null if the loop keeps its exits
+    ir_block_list sources;              // of the exits
+    ir_block_list ways;                 // from each of those to the landing
 };
 
 // The loops at one depth.
@@ -35,6 +43,50 @@ static uint32_t depth_of(const struct loop *loop) {
 
 static struct funnel *funnel_at(const struct round *round, const struct ir_block *block) {
     return block && block->id < round->old_blocks ? round->funnel_of[block->id] : NULL;
+}
+
+// That of the block in which the operand is read.
+static struct funnel *funnel_of_use(const struct round *round, const struct ir_value *user,
+                                    uint32_t operand) {
+    return funnel_at(round, user->opcode == IR_PHI ? user->blocks[operand] : user->block);
+}
+
+// A landing carries the loop's values that are used after it, and the inputs of the phis at its exits.
+static void count_carried(const struct round *round) {
+    struct arena *arena = round->function->arena;
+    bool *is_counted = ARENA_NEW(arena, bool, round->function->value_count);
+    IR_FOR_ALL_INSTRUCTIONS (user, round->function) {
+        for (uint32_t i = 0; i < user->operand_count; i++) {
+            const struct ir_value *operand = user->operands[i];
+            struct funnel *funnel = funnel_at(round, operand->block);
+            if (funnel && funnel != funnel_of_use(round, user, i) && !is_counted[operand->id]) {
+                is_counted[operand->id] = true;
+                funnel->carried++;
+            }
+        }
+    }
+    IR_FOR_BLOCKS (block, round->function) {
+        uint32_t phis = 0;
+        IR_FOR_PHIS (phi, block)
+            phis++;
+        for (uint32_t i = 0; i < block->predecessors.count; i++) {
+            struct funnel *funnel = funnel_at(round, block->predecessors.items[i]);
+            if (!funnel || funnel == funnel_at(round, block) || funnel->last_target == block)
+                continue;
+            funnel->last_target = block;
+            funnel->carried += phis;
+        }
+    }
+}
+
+static uint64_t inputs_needed(const struct round *round, const struct funnel *funnel) {
+    uint64_t exits = 0;
+    for (uint32_t i = 0; i < funnel->loop->blocks.count; i++) {
+        const struct ir_value *end = funnel->loop->blocks.items[i]->last;
+        for (uint32_t k = 0; k < end->block_count; k++)
+            exits += funnel_at(round, end->blocks[k]) != funnel;
+    }
+    return exits * (funnel->carried + 1);
 }
 
 static uint32_t place_in(struct arena *arena, ir_block_list *list, struct ir_block *block) {
@@ -113,27 +165,37 @@ static void land_values(const struct round *round) {
     IR_FOR_ALL_INSTRUCTIONS (user, round->function) {
         for (uint32_t i = 0; i < user->operand_count; i++) {
             const struct funnel *funnel = funnel_at(round, user->operands[i]->block);
-            const struct ir_block *place = user->opcode == IR_PHI ? user->blocks[i] : user->block;
-            if (funnel && funnel != funnel_at(round, place) && user->block != funnel->landing)
+            if (funnel && funnel->landing && funnel != funnel_of_use(round, user, i) &&
+                user->block != funnel->landing)
                 user->operands[i] = landed_value(round, funnel, user->operands[i]);
         }
     }
 }
 
-static void funnel_at_depth(struct ir_function *function, uint32_t depth) {
+static void funnel_at_depth(struct ir_function *function, uint32_t depth, uint64_t *spare_inputs) {
     struct loops loops = find_loops(function);
     struct round round = {function, function->block_count,
                           ARENA_NEW(function->arena, struct funnel *, function->block_count),
                           ARENA_NEW(function->arena, struct ir_value *, function->value_count)};
+    LIST(struct funnel *) funnels = {0};
     for (uint32_t i = 0; i < loops.all.count; i++) {
         const struct loop *loop = loops.all.items[i];
         if (depth_of(loop) != depth)
             continue;
         struct funnel *funnel = ARENA_NEW(function->arena, struct funnel, 1);
-        *funnel = (struct funnel){.loop = loop, .landing = ir_add_block(function)};
+        funnel->loop = loop;
         for (uint32_t k = 0; k < loop->blocks.count; k++)
             round.funnel_of[loop->blocks.items[k]->id] = funnel;
-        redirect_exits(&round, funnel);
+        LIST_PUSH(function->arena, funnels, funnel);
+    }
+    count_carried(&round);
+    for (uint32_t i = 0; i < funnels.count; i++) {
+        uint64_t inputs = inputs_needed(&round, funnels.items[i]);
+        if (inputs > *spare_inputs)
+            continue;
+        *spare_inputs -= inputs;
+        funnels.items[i]->landing = ir_add_block(function);
+        redirect_exits(&round, funnels.items[i]);
     }
     land_values(&round);
     ir_analyse_flow(function);
@@ -148,8 +210,10 @@ void funnel_loops(struct module *module) {
         for (uint32_t i = 0; i < loops.all.count; i++)
             if (depth_of(loops.all.items[i]) > deepest)
                 deepest = depth_of(loops.all.items[i]);
+        uint64_t spare_inputs =
+            FREE_INPUTS + (uint64_t)INPUTS_AN_INSTRUCTION * ir_count_instructions(function);
         for (uint32_t depth = deepest; depth > 0; depth--)
-            funnel_at_depth(function, depth);
+            funnel_at_depth(function, depth, &spare_inputs);
         mark_array_phis(function);
     }
 }
