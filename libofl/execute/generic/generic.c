@@ -16,9 +16,9 @@ extern const char embedded_libofl_execute_generic_sums_cl[];
 extern const char embedded_libofl_execute_generic_heap_tickets_cl[];
 extern const char embedded_libofl_execute_generic_burst_cl[];
 
-// With the usual number, a kernel that is one long function keeps the values of its inner loops in memory. An
-// engine's mostly waits for instructions, and gains more from many lanes.
-enum { USUAL_REGISTERS = 64, LONG_FUNCTION_REGISTERS = 96 };
+// Chosen on an H100. With too few, a long function keeps the values of its inner loops in memory. An engine's
+// kernel mostly waits for instructions, and gains more from many lanes.
+enum { USUAL_REGISTERS = 64, ENGINE_REGISTERS = 80, LONG_FUNCTION_REGISTERS = 96 };
 
 static bool matches(const struct device_facts *facts) {
     (void)facts;
@@ -87,6 +87,12 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
     text_format(arena, to, "%s", embedded_libofl_execute_generic_burst_cl);
 }
 
+static uint32_t most_registers(const struct kernel_traits *traits) {
+    if (!is_uneven(traits))
+        return USUAL_REGISTERS;
+    return traits->is_large ? ENGINE_REGISTERS : LONG_FUNCTION_REGISTERS;
+}
+
 // Left to itself, a compiler may give a kernel as many registers as its rarest paths want, and few lanes fit.
 static const char *build_options(struct arena *arena, const struct kernel_variant *variant) {
     const struct kernel_traits *traits = &variant->kernel->traits;
@@ -95,9 +101,7 @@ static const char *build_options(struct arena *arena, const struct kernel_varian
         return "";
     FOR_DRIVER_QUIRKS (quirks)
         if (quirks->register_extension && device_has_extension(variant->device, quirks->register_extension))
-            return arena_format(arena, " %s%u", quirks->register_option,
-                                is_uneven(traits) && !traits->is_large ? LONG_FUNCTION_REGISTERS
-                                                                       : USUAL_REGISTERS);
+            return arena_format(arena, " %s%u", quirks->register_option, most_registers(traits));
     return "";
 }
 
