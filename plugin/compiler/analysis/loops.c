@@ -103,11 +103,14 @@ struct loops find_loops(struct ir_function *function) {
     return loops;
 }
 
+bool loop_is_within(const struct loop *inner, const struct loop *outer) {
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner == outer;
+}
+
 bool loop_contains(const struct loops *loops, const struct loop *loop, const struct ir_block *block) {
-    const struct loop *around = loops->innermost[block->id];
-    while (around && around != loop)
-        around = around->parent;
-    return around == loop;
+    return loop_is_within(loops->innermost[block->id], loop);
 }
 
 bool *find_doomed_blocks(const struct ir_function *function) {

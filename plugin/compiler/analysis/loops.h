@@ -21,6 +21,7 @@ struct loops {
 struct loops find_loops(struct ir_function *function);
 
 // A null loop stands for the whole function.
+bool loop_is_within(const struct loop *inner, const struct loop *outer);
 bool loop_contains(const struct loops *loops, const struct loop *loop, const struct ir_block *block);
 
 // By block id: whether no path leads from the block to a return. The flow must be analysed.

@@ -11,6 +11,10 @@ bool is_root(const struct emitter *emitter) {
     return emitter->function == emitter->module->root;
 }
 
+uint32_t label_number(const struct loop *loop) {
+    return loop ? loop->header->id + 1 : 0;
+}
+
 void emit_label(struct emitter *emitter, const char *name, uint32_t number) {
     text_format(emitter->arena, &emitter->body, "%s%u:;\n", name, number);
 }
@@ -71,8 +75,8 @@ void restore_values(struct emitter *emitter, ir_value_list values, uint32_t word
         else if (ir_is_float(value->type))
             emit_line(emitter, value->type == IR_F32 ? "%s = as_float((uint)%s);" : "%s = as_double(%s);", to,
                       from);
-        else if (is_runtime(value,
-                            RUNTIME_HAS_MISSED)) // one that succeeded holds only until the cache is emptied
+        // A lookup that succeeded holds only until the cache is emptied.
+        else if (is_runtime(value, RUNTIME_HAS_MISSED))
             emit_line(emitter, "%s = %s || OFL_HAS_LOST_PLACES;", to, from);
         else
             emit_line(emitter, "%s = (%s)%s;", to, type_name_of(emitter, value), from);

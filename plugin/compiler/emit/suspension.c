@@ -8,10 +8,6 @@
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/utilities/reduction.h"
 
-static uint32_t scope_number(const struct resume_scope *scope) {
-    return scope->loop ? scope->loop->header->id + 1 : 0;
-}
-
 bool write_resumable_slots(struct emitter *emitter) {
     const struct suspension *plan = plan_of(emitter);
     if (!plan || !has_resume_points(plan))
@@ -54,7 +50,7 @@ static void begin_trip(struct emitter *emitter, const struct suspension *plan,
                        const struct resume_scope *loop) {
     if (loop->points.count > 1)
         emit_line(emitter, "if (OFL_IS_RESUMING(%u)) goto enter%u;", emitter->way_tests++,
-                  scope_number(loop));
+                  label_number(loop->loop));
     emit_line(emitter, "OFL_SPEND(%u, %s);", plan->trip_costs[loop->loop->header->id],
               exit_label(emitter, loop->points.items[0], loop->loop->header));
 }
@@ -180,7 +176,7 @@ static void choose_way_in(struct emitter *emitter, const struct resume_scope *sc
 
 static void emit_ways_in(struct emitter *emitter, const struct resume_scope *scope) {
     const struct suspension *plan = plan_of(emitter);
-    emit_record_label(emitter, "enter", scope_number(scope));
+    emit_record_label(emitter, "enter", label_number(scope->loop));
     if (!scope->loop) {
         if (leaves_by_joins(emitter->module))
             emit_line(emitter, "OFL_RESTORE_KEPT(%u);", plan->first_word);

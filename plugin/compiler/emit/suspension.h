@@ -13,6 +13,8 @@
 // Null unless the device suspends its lanes.
 const struct suspension *plan_of(const struct emitter *emitter);
 bool is_root(const struct emitter *emitter);
+// Of the labels that enter and leave a loop, or for null the function.
+uint32_t label_number(const struct loop *loop);
 void emit_label(struct emitter *emitter, const char *name, uint32_t number);
 // Finding the record at each such label keeps its address out of the registers elsewhere.
 void emit_record_label(struct emitter *emitter, const char *name, uint32_t number);

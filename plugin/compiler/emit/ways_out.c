@@ -17,7 +17,7 @@ struct exit {
 static const char *way_label(struct emitter *emitter, struct way_out way) {
     if (way.join)
         return arena_format(emitter->arena, "out%u", way.join->id);
-    return arena_format(emitter->arena, "leave%u", way.loop ? way.loop->header->id + 1 : 0);
+    return arena_format(emitter->arena, "leave%u", label_number(way.loop));
 }
 
 const char *exit_label(struct emitter *emitter, const struct resume_point *point,
@@ -49,12 +49,6 @@ void pass_leaving_lanes(struct emitter *emitter, const struct ir_block *block) {
                   way_label(emitter, plan->ways_out[block->id]));
 }
 
-static bool is_inside(const struct loop *inner, const struct loop *outer) {
-    while (inner && inner != outer)
-        inner = inner->parent;
-    return inner == outer;
-}
-
 // A lane may go back into a loop that it has left, and then its way out does not pass that loop's.
 static void emit_exit(struct emitter *emitter, const struct exit *exit) {
     const struct resume_point *point = exit->point;
@@ -64,7 +58,7 @@ static void emit_exit(struct emitter *emitter, const struct exit *exit) {
                   point->number);
     if (point && point->number) {
         save_values(emitter, point->saved, point->scope->end_word);
-        for (const struct resume_scope *scope = point->scope; !is_inside(exit->way.loop, scope->loop);
+        for (const struct resume_scope *scope = point->scope; !loop_is_within(exit->way.loop, scope->loop);
              scope = scope->parent)
             save_values(emitter, scope->saved, scope->first_word);
     }
@@ -74,7 +68,7 @@ static void emit_exit(struct emitter *emitter, const struct exit *exit) {
 static void leave_loop(struct emitter *emitter, const struct loop *loop) {
     const struct suspension *plan = plan_of(emitter);
     const struct resume_scope *scope = plan->scope_of[loop->header->id];
-    (scope ? emit_record_label : emit_label)(emitter, "leave", loop->header->id + 1);
+    (scope ? emit_record_label : emit_label)(emitter, "leave", label_number(loop));
     if (scope)
         save_values(emitter, scope->saved, scope->first_word);
     clear_values(emitter, plan->passed_over_at_end[loop->header->id], "");

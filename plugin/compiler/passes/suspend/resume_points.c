@@ -168,8 +168,9 @@ static void plan_function(struct module *module, struct ir_function *function) {
     if (function == module->root && plan->may_suspend && !has_resume_points(plan))
         plan->points_of[plan->first_effect->id] = add_point(&planner, RESUME_BEFORE, plan->first_effect);
     place_junctions(plan, function);
-    plan_ways_out(module, function);
-    choose_saved_values(module, function);
+    struct liveness liveness = find_liveness(function);
+    plan_ways_out(module, function, &liveness);
+    choose_saved_values(module, function, &liveness);
 }
 
 void choose_resume_points(struct module *module) {

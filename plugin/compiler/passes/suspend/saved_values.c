@@ -4,7 +4,6 @@
 // parameters are not among them: its caller keeps those, and calls it again. The record of a lane is
 //
 //   the runtime's own words | the reductions | callees | the kernel's arrays | the kernel's values
-#include "plugin/compiler/analysis/liveness.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
 
 uint32_t saved_words_of(const struct ir_value *value) {
@@ -33,9 +32,9 @@ static uint32_t choose(const struct chooser *chooser, ir_value_list *saved, ir_v
 }
 
 // Returns how many words they take.
-static uint32_t choose_values(struct module *module, struct ir_function *function) {
+static uint32_t choose_values(struct module *module, struct ir_function *function,
+                              struct liveness *liveness) {
     struct suspension *plan = &module->suspensions[function->id];
-    struct liveness liveness = find_liveness(function);
     bool *is_recomputed = ARENA_NEW(module->arena, bool, function->value_count);
     for (const struct ir_value *value = function->first->first; value != plan->first_effect;
          value = value->next)
@@ -48,21 +47,21 @@ static uint32_t choose_values(struct module *module, struct ir_function *functio
         struct resume_scope *scope = plan->scopes.items[i];
         scope->first_word = scope->parent->end_word;
         scope->end_word =
-            choose(&chooser, &scope->saved, liveness.live_in[scope->loop->header->id], scope->parent);
+            choose(&chooser, &scope->saved, liveness->live_in[scope->loop->header->id], scope->parent);
     }
     plan->passed_over = ARENA_NEW(module->arena, ir_value_list, function->block_count);
     for (uint32_t i = 0; i < plan->scopes.count; i++) {
         const struct resume_scope *scope = plan->scopes.items[i];
         for (uint32_t k = 0; k < scope->junctions.count; k++) {
             const struct ir_block *junction = scope->junctions.items[k];
-            choose(&chooser, &plan->passed_over[junction->id], live_before(&liveness, junction->last), scope);
+            choose(&chooser, &plan->passed_over[junction->id], live_before(liveness, junction->last), scope);
         }
     }
     uint32_t words = 0;
     for (uint32_t i = 0; i < whole->points.count; i++) {
         struct resume_point *point = whole->points.items[i];
         uint32_t end =
-            choose(&chooser, &point->saved, live_before(&liveness, point->instruction), point->scope);
+            choose(&chooser, &point->saved, live_before(liveness, point->instruction), point->scope);
         words = end > words ? end : words;
     }
     return words;
@@ -85,7 +84,7 @@ static uint32_t lay_out_arrays(struct suspension *plan, const struct ir_function
     return (uint32_t)round_up(bytes, sizeof(uint64_t));
 }
 
-void choose_saved_values(struct module *module, struct ir_function *function) {
+void choose_saved_values(struct module *module, struct ir_function *function, struct liveness *liveness) {
     struct suspension *plan = &module->suspensions[function->id];
     plan->first_array_word = KERNEL_RUNTIME_WORDS + module->request->reduction_count;
     IR_FOR_ALL_INSTRUCTIONS (value, function)
@@ -102,7 +101,7 @@ void choose_saved_values(struct module *module, struct ir_function *function) {
     plan->slot_offsets = ARENA_NEW(module->arena, uint32_t, function->value_count);
     plan->array_bytes = lay_out_arrays(plan, function, IR_PRIVATE);
     plan->first_word = plan->first_array_word + plan->array_bytes / (uint32_t)sizeof(uint64_t);
-    plan->end_word = plan->first_word + choose_values(module, function);
+    plan->end_word = plan->first_word + choose_values(module, function, liveness);
     if (function != module->root)
         return;
     traits->scratch_bytes = lay_out_arrays(plan, function, IR_SCRATCH);

@@ -11,6 +11,7 @@
 // plugin/compiler/emit/suspension.h writes the code.
 #pragma once
 
+#include "plugin/compiler/analysis/liveness.h"
 #include "plugin/compiler/analysis/loops.h"
 #include "plugin/compiler/utilities/module.h"
 
@@ -124,7 +125,8 @@ void place_junctions(struct suspension *plan, const struct ir_function *function
 
 // Otherwise a lane leaves each loop, and its function, in one jump.
 bool leaves_by_joins(const struct module *module);
-void plan_ways_out(const struct module *module, struct ir_function *function);
+void plan_ways_out(const struct module *module, struct ir_function *function,
+                   const struct liveness *liveness);
 // Whether a lane can suspend there, or is sure to fail.
 bool can_stop_at(const struct module *module, const struct ir_value *instruction);
 // The step after that out of the loop.
@@ -132,4 +134,4 @@ struct way_out way_after(const struct suspension *plan, const struct loop *loop)
 
 // saved_values.c
 uint32_t saved_words_of(const struct ir_value *value);
-void choose_saved_values(struct module *module, struct ir_function *function);
+void choose_saved_values(struct module *module, struct ir_function *function, struct liveness *liveness);

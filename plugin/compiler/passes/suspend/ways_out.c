@@ -5,7 +5,6 @@
 //
 // A GPU has the lanes of a warp meet again at a join only if all ways from the branch pass it. Each step out
 // goes to a later join in the same loop, or leaves that loop.
-#include "plugin/compiler/analysis/liveness.h"
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/passes/optimise/warp_costs.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
@@ -15,7 +14,7 @@ struct way_search {
     struct suspension *plan;
     const bool *is_doomed;
     ir_block_list *joins; // by block id: those that it dominates directly, in order
-    struct liveness liveness;
+    const struct liveness *liveness;
 };
 
 // The arm for a lookup that has failed is so short that a driver copes with a way out of it.
@@ -86,7 +85,7 @@ static void use_way(struct way_search *search, struct way_out way) {
             return;
         plan->is_on_way_out[block->id] = true;
         const struct ir_block *end = way.join ? NULL : plan->loop_ends[block->id];
-        const ir_value_list *live = end ? &search->liveness.live_in[end->id] : &(ir_value_list){0};
+        const ir_value_list *live = end ? &search->liveness->live_in[end->id] : &(ir_value_list){0};
         for (uint32_t i = 0; i < live->count; i++)
             if (loop_contains(&plan->loops, way.loop, live->items[i]->block))
                 LIST_PUSH(block->function->arena, plan->passed_over_at_end[block->id], live->items[i]);
@@ -104,7 +103,8 @@ bool can_stop_at(const struct module *module, const struct ir_value *instruction
     return suspension_effects(module, instruction) & (EFFECT_SUSPENDS | EFFECT_RELEASES);
 }
 
-void plan_ways_out(const struct module *module, struct ir_function *function) {
+void plan_ways_out(const struct module *module, struct ir_function *function,
+                   const struct liveness *liveness) {
     struct suspension *plan = &module->suspensions[function->id];
     struct arena *arena = module->arena;
     plan->ways_out = ARENA_NEW(arena, struct way_out, function->block_count);
@@ -112,8 +112,7 @@ void plan_ways_out(const struct module *module, struct ir_function *function) {
     plan->is_on_way_out = ARENA_NEW(arena, bool, function->block_count);
     plan->passed_over_at_end = ARENA_NEW(arena, ir_value_list, function->block_count);
     struct way_search search = {module, plan, find_doomed_blocks(function),
-                                ARENA_NEW(arena, ir_block_list, function->block_count),
-                                find_liveness(function)};
+                                ARENA_NEW(arena, ir_block_list, function->block_count), liveness};
     if (leaves_by_joins(module)) {
         IR_FOR_BLOCKS (block, function)
             if (is_join(&search, block))
