@@ -151,13 +151,16 @@ static bool random_models_never_stall(void) {
         model.latency = fmin(model.gpu, usual / 4 * random_below(&seed, 100) / 100);
         struct simulation simulation = {0};
         struct tally tally = run(&simulation, model, 3 * LAUNCHES_A_ROUND - 1);
+        // A trial that is under way may end first. That must not change which models follow.
+        uint64_t next_seed = seed;
+        for (int more = 0; more < 4 && tally.last_trial == (int)simulation.launches; more++)
+            launch(&simulation, &model, &tally);
+        seed = next_seed;
         // A CPU device is not tried once a GPU has helped the host.
         double best = fmin(model.gpu, model.gpu < 4 * model.host ? model.host : usual);
         double allowance = fmax(model.host / 2, 16) * (model.has_atomics ? 2 : 1);
-        // The very last launch may be one of a trial.
-        double at_end = fmin(tally.latest, tally.times[3 * LAUNCHES_A_ROUND - 20]);
         if (!tally.covers_loop || tally.longest > 1.2 * (model.host + allowance) ||
-            at_end > 1.15 * best + 0.015) {
+            tally.latest > 1.15 * best + 0.015) {
             printf("# host %g, cpu %g, gpu %g, upload %g, latency %g, atomics %d: longest %g, latest %g\n",
                    model.host, model.cpu, model.gpu, model.upload, model.latency, model.has_atomics,
                    tally.longest, tally.latest);
