@@ -153,9 +153,11 @@ uint32_t view_preload(struct view *view, uint64_t *distances) {
     return view->is_alone ? 0 : view->memo.preloaded;
 }
 
-void grant_preloaded_ranges(struct view *view) {
+void grant_kept_ranges(struct view *view, bool keeps_preloaded_ranges) {
+    for (const struct ofl_window *row = view->rows.items; row < view->rows.items + view->kept_rows; row++)
+        want_extent(view, &(struct extent){.begin = row->begin, .end = row->end});
     const struct preload_memo *memo = &view->memo;
-    for (uint32_t k = 0; k < memo->count; k++) {
+    for (uint32_t k = 0; k < memo->count && keeps_preloaded_ranges; k++) {
         uint64_t end_and_kind = memo->bounds[k][1] - 1;
         const struct extent extent = {
             .begin = memo->bounds[k][0], .end = end_and_kind / 2, .is_written = end_and_kind % 2};

@@ -14,6 +14,7 @@
 //   shared_words.c the atomics that the host performs for them
 //   table.c        a view's lines, and their entries in the device's tables
 //   places.c       which of two lines gets the entry that both want
+//   straighten.c   moves neighbouring lines into a row of frames
 //   misses.c       fetching on demand, and ahead of it
 //   preload.c      fetching a run's ranges before it starts
 //   lookup_free.c  the same for a kernel with no lookups, which has no view

@@ -144,6 +144,7 @@ struct line *line_for(struct view *view, uint64_t address, uint32_t frame_limit)
     else
         list_line(view, line);
     note_change(view, line);
+    note_new_line(view, line);
     return line;
 }
 

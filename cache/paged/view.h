@@ -72,12 +72,13 @@ struct view {
     struct index_list changed;  // places
     struct index_list missed;   // the last misses: a place times two, plus one for a write
     uint32_t evicted;
-    uint32_t displaced;             // lines that are not in their first place
-    bool has_new_loser;             // since places were last settled
-    uint32_t listed[LISTING_COUNT]; // how many lines have each but the first
-    bool is_sorted;                 // `ordinary` is
-    uint32_t kept;                  // its length, when lines were last taken off it
-    uint64_t generation;            // these three are the pager's, when that was last right
+    uint32_t displaced;                // lines that are not in their first place
+    bool has_new_loser;                // since places were last settled
+    uint32_t runs_until_straightening; // 0 for none
+    uint32_t listed[LISTING_COUNT];    // how many lines have each but the first
+    bool is_sorted;                    // `ordinary` is
+    uint32_t kept;                     // its length, when lines were last taken off it
+    uint64_t generation;               // these three are the pager's, when that was last right
     uint64_t takings;
     uint64_t returns;
     uint64_t used_at;
@@ -88,6 +89,7 @@ struct view {
     uint32_t window_count;
     struct window_list rows; // see windows.c
     bool knows_rows;
+    uint32_t kept_rows; // so many of them outlast an emptying of the view
 
     // See gates.c.
     struct runner runner;
@@ -190,6 +192,12 @@ void note_use_of_held_lines(const struct view *view);
 // No lane of the view may be running.
 void settle_places(struct view *view);
 
+// straighten.c
+
+void note_new_line(struct view *view, const struct line *line);
+// For a view that is neither idle nor running yet.
+void straighten_rows(struct view *view);
+
 // windows.c
 
 // Keeps the largest, in order of size.
@@ -199,5 +207,5 @@ void add_granted_windows(struct view *view, struct window_list *list);
 
 // preload.c
 
-// Gives an emptied view its preloaded ranges again, in the frames that they had.
-void grant_preloaded_ranges(struct view *view);
+// Gives an emptied view its kept rows again, and perhaps its preloaded ranges, in the frames that they had.
+void grant_kept_ranges(struct view *view, bool keeps_preloaded_ranges);

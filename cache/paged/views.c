@@ -364,6 +364,7 @@ struct view *view_open(struct cache_request *request, uint32_t lanes) {
     view->has_acquired = false;
     view->window_count = 0;
     settle_places(view);
+    straighten_rows(view);
     choose_gate(view);
     if (!want_granted(view))
         drop_lines(view);
@@ -423,8 +424,7 @@ bool view_make_room(struct view *view, bool keeps_preloaded_ranges) {
     view_lock(view);
     view->is_paused = true;
     empty_view(view);
-    if (keeps_preloaded_ranges)
-        grant_preloaded_ranges(view);
+    grant_kept_ranges(view, keeps_preloaded_ranges);
     evict_from(pager, 0);
     view->is_paused = false;
     view_unlock(view);

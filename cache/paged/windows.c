@@ -1,7 +1,8 @@
 // Gives a kernel windows on ordinary memory too, where its view has pages in a row that lie so in the frames.
 //
 // A lookup there could only hit, so long as the view loses nothing during the slice. That rules out kernels
-// that acquire, and lanes whose lines may be evicted while they wait.
+// that acquire, and lanes whose lines may be evicted while they wait. Where the cache can be emptied within
+// a slice, the windows keep their frames, so there they are given only while it has much room.
 
 #include "cache/paged/view.h"
 #include "libofl/device/backend.h"
@@ -46,8 +47,11 @@ static void find_rows_from(struct view *view, const struct line *line) {
 void add_granted_windows(struct view *view, struct window_list *list) {
     const struct pager *pager = view->pager;
     const struct kernel *kernel = view->request->kernel;
+    bool must_keep = suspends_lanes(pager->device);
+    view->kept_rows = 0;
     if (!kernel->traits.has_indexed_loads || kernel->host_calls.count || shares_words(kernel) ||
-        view->is_alone || suspends_lanes(pager->device) || pager->checks_races)
+        view->is_alone || pager->checks_races ||
+        (must_keep && pager->device_frames_used > pager->most_device_frames / 4))
         return;
     if (!view->knows_rows)
         view->rows.count = 0;
@@ -59,4 +63,5 @@ void add_granted_windows(struct view *view, struct window_list *list) {
     view->knows_rows = true;
     for (uint32_t k = 0; k < view->rows.count && list->count < OFL_WINDOWS; k++)
         list->items[list->count++] = view->rows.items[k];
+    view->kept_rows = must_keep ? view->rows.count : 0;
 }
