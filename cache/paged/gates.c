@@ -158,10 +158,10 @@ bool try_gates(struct pager *pager) {
     return pager->are_gates_open;
 }
 
-// Only a server that comes back to view_attend can let a signal in later.
+// The run's server lets them in, by view_attend.
 void hold_signals(struct view *view) {
     struct runner *runner = &view->runner;
-    if (view->has_gate && !runner->blocks_signals && device_can(view->pager->device, LIVE_HOST_MEMORY)) {
+    if (view->has_gate && !runner->blocks_signals) {
         defer_signals();
         runner->blocks_signals = true;
     }

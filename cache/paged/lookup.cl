@@ -295,36 +295,39 @@ OFL_OUTLINE void ofl_fill(ofl_lane_handle handle, ulong to, uchar byte, ulong by
 #define OFL_LOAD_UNALIGNED OFL_LOAD
 #define OFL_STORE_UNALIGNED OFL_STORE
 
-// With no inline lookups, the slow way is the only one.
+// This starts whatever follows a failed lookup. With no inline lookups, the slow way is the only one.
+#ifndef OFL_BEGIN_SLOW_WAY
 #if OFL_INLINE_LOOKUPS
 #define OFL_BEGIN_SLOW_WAY() OFL_SELDOM()
 #else
 #define OFL_BEGIN_SLOW_WAY() (void)0
 #endif
+#endif
 
-#define OFL_LOAD_SLOWLY(bits, to, address, site)                          \
+// `begin` is OFL_BEGIN_SLOW_WAY, or for a local, which never misses, OFL_SELDOM.
+#define OFL_LOAD_SLOWLY(begin, bits, to, address, site)                   \
     do {                                                                  \
-        OFL_BEGIN_SLOW_WAY();                                             \
+        begin();                                                          \
         (to) = ofl_load(ofl_handle_of(cx.lane), address, bits / 8, site); \
         OFL_CHECK();                                                      \
     } while (0)
-#define OFL_STORE_SLOWLY(bits, address, value, site)                       \
+#define OFL_STORE_SLOWLY(begin, bits, address, value, site)                \
     do {                                                                   \
-        OFL_BEGIN_SLOW_WAY();                                              \
+        begin();                                                           \
         ofl_store(ofl_handle_of(cx.lane), address, value, bits / 8, site); \
         OFL_CHECK();                                                       \
     } while (0)
 
 #if OFL_GPU
-#define OFL_LOAD_local(bits, to, address, site)           \
-    if (OFL_UNLIKELY(!ofl_is_aligned(address, bits / 8))) \
-        OFL_LOAD_SLOWLY(bits, to, address, site);         \
-    else                                                  \
+#define OFL_LOAD_local(bits, to, address, site)               \
+    if (OFL_UNLIKELY(!ofl_is_aligned(address, bits / 8)))     \
+        OFL_LOAD_SLOWLY(OFL_SELDOM, bits, to, address, site); \
+    else                                                      \
         OFL_READ(bits, to, cx.locals + address)
-#define OFL_STORE_local(bits, address, value, site)       \
-    if (OFL_UNLIKELY(!ofl_is_aligned(address, bits / 8))) \
-        OFL_STORE_SLOWLY(bits, address, value, site);     \
-    else                                                  \
+#define OFL_STORE_local(bits, address, value, site)               \
+    if (OFL_UNLIKELY(!ofl_is_aligned(address, bits / 8)))         \
+        OFL_STORE_SLOWLY(OFL_SELDOM, bits, address, value, site); \
+    else                                                          \
         OFL_WRITE(bits, cx.locals + address, value)
 #else
 #define OFL_LOAD_local OFL_LOAD_aligned

@@ -138,18 +138,19 @@ typedef ulong2 __attribute__((may_alias)) ofl_piece;
     else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8)) \
         OFL_LOAD_aligned(bits, to, address, site);                        \
     else                                                                  \
-        OFL_LOAD_SLOWLY(bits, to, address, site)
+        OFL_LOAD_SLOWLY(OFL_BEGIN_SLOW_WAY, bits, to, address, site)
 #define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site)       \
     if (!OFL_UNLIKELY(!ofl_find(cx, address, bits / 8, 1, &ofl_found)))   \
         OFL_WRITE(bits, ofl_found, value);                                \
     else if (may_be_local && ofl_is_aligned_local(cx, address, bits / 8)) \
         OFL_STORE_aligned(bits, address, value, site);                    \
     else                                                                  \
-        OFL_STORE_SLOWLY(bits, address, value, site)
+        OFL_STORE_SLOWLY(OFL_BEGIN_SLOW_WAY, bits, address, value, site)
 #else
-#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site) OFL_LOAD_SLOWLY(bits, to, address, site)
+#define OFL_LOAD_QUICKLY(may_be_local, bits, to, address, site) \
+    OFL_LOAD_SLOWLY(OFL_BEGIN_SLOW_WAY, bits, to, address, site)
 #define OFL_STORE_QUICKLY(may_be_local, bits, address, value, site) \
-    OFL_STORE_SLOWLY(bits, address, value, site)
+    OFL_STORE_SLOWLY(OFL_BEGIN_SLOW_WAY, bits, address, value, site)
 #endif
 
 #define OFL_LOAD_outer(bits, to, address, site) OFL_LOAD_QUICKLY(0, bits, to, address, site)

@@ -123,6 +123,7 @@ enum ofl_burst_outcome {
     OFL_BURST_FOUND_BUFFERS_MOVED = 1 << 2,
     OFL_BURST_HAS_POLLED_IN_VAIN = 1 << 3,
     OFL_BURST_RAN_OUT_OF_FUEL = 1 << 4,
+    OFL_BURST_HAS_DIVERTED_LANES = 1 << 5, // from the fast path
 };
 
 // One of the kernels that make up a slice whose lanes suspend.
@@ -146,7 +147,7 @@ struct ofl_burst {
     uint32_t first_ready; // while some are held back; in a solo burst, any of the next such group
     uint32_t releasers;   // lanes that suspended to release their stores
     uint32_t last_releaser;
-    uint32_t asking_groups; // whose first lanes have missed, or made a call
+    uint32_t asking_groups; // whose first lanes have missed, made a call, or been diverted
     uint32_t unused;
     uint32_t has_lost_places; // from the host: the cache has been emptied, or has grown, during the slice
 };

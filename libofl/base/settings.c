@@ -143,8 +143,8 @@ static bool parse_ranges(struct parse *parse, const char *text) {
 
 // In the order of enum optimisation.
 static const char *optimisation_name(uint32_t number) {
-    static const char *const names[] = {"persistent_kernel", "register_caps", "trials",
-                                        "tracking",          "shadows",       "queueing"};
+    static const char *const names[] = {"persistent_kernel", "register_caps", "trials",   "tracking",
+                                        "shadows",           "queueing",      "fast_path"};
     return number < sizeof names / sizeof *names ? names[number] : NULL;
 }
 

@@ -12,6 +12,7 @@ enum optimisation {
     OPTIMISATION_TRACKING = 1 << 3,
     OPTIMISATION_SHADOWS = 1 << 4,
     OPTIMISATION_QUEUEING = 1 << 5,
+    OPTIMISATION_FAST_PATH = 1 << 6,
 };
 
 // The settings that running needs.

@@ -106,6 +106,8 @@ static void end(struct build *build, const struct failure *failure, bool is_back
     if (build->state == BUILD_READY) {
         build->next = newest;
         newest = build;
+        if (build->recipe.owner)
+            build->recipe.owner->fast_path = &build->program;
     }
     running_count -= is_background;
     pending_count -= is_background;
@@ -136,7 +138,7 @@ static void warm_up(struct build *build, struct failure *failure) {
 
 static void make(struct build *build, bool is_background, struct failure *failure) {
     int64_t start = clock_now();
-    if (build_kernel(build, is_background, failure) && is_background)
+    if (build_kernel(build, is_background, failure) && is_background && !build->recipe.owner)
         warm_up(build, failure);
     build->nanoseconds = clock_now() - start;
     trace_span("build", build->was_stored ? "load kernel" : "build kernel", start,
@@ -244,12 +246,10 @@ struct build *build_for(const struct build_request *request, enum build_patience
     return build;
 }
 
-struct build *build_with_registers(struct build *build, uint32_t most_registers) {
-    struct recipe recipe = build->recipe;
-    recipe.most_registers = most_registers;
-    recipe.key = ir_hash(recipe.key, &most_registers, sizeof most_registers);
+// Returns as build_with_registers does.
+static struct build *find_variant(struct build *build, const struct recipe *recipe) {
     lock(LOCK_BUILDS);
-    struct build *variant = find_or_add(&recipe);
+    struct build *variant = find_or_add(recipe);
     bool is_new = variant && variant->state == BUILD_ABSENT;
     if (is_new)
         enqueue(variant);
@@ -261,6 +261,20 @@ struct build *build_with_registers(struct build *build, uint32_t most_registers)
     if (is_new)
         start_queued();
     return variant;
+}
+
+struct build *build_with_registers(struct build *build, uint32_t most_registers) {
+    struct recipe recipe = build->recipe;
+    recipe.most_registers = most_registers;
+    recipe.key = ir_hash(recipe.key, &most_registers, sizeof most_registers);
+    return find_variant(build, &recipe);
+}
+
+void build_fast_path(struct build *build) {
+    struct recipe recipe = build->recipe;
+    recipe.owner = build;
+    recipe.key = ir_hash(recipe.key, "fast path", sizeof "fast path");
+    find_variant(build, &recipe);
 }
 
 void builds_finish(void) {

@@ -25,6 +25,7 @@ struct recipe {
     enum offload_cache cache;
     struct compile_options options;
     uint32_t most_registers; // 0 for the back end's usual number
+    struct build *owner;     // if it is that one's fast path
     uint64_t key;            // for the program cache
 };
 
@@ -42,11 +43,12 @@ struct build {
     struct recipe recipe; // which holds a reference to the closure
     struct block *block;
     struct host_call_site *host_calls;
-    int64_t nanoseconds;           // that making it took
-    bool was_stored;               // it came from the program cache
-    struct tuning *_Atomic tuning; // made at the first run that could be a trial
-    atomic_bool has_scouted;       // see on_device.c
-    _Atomic uint64_t iterations;   // that it has run
+    int64_t nanoseconds;               // that making it took
+    bool was_stored;                   // it came from the program cache
+    struct tuning *_Atomic tuning;     // made at the first run that could be a trial
+    struct program *_Atomic fast_path; // null unless one has been built
+    atomic_bool has_scouted;           // see on_device.c
+    _Atomic uint64_t iterations;       // that it has run
     struct build *next;
 
     // The rest belongs to builds.c.
@@ -67,6 +69,8 @@ struct build *build_for(const struct build_request *request, enum build_patience
 // The same kernel with another limit on a lane's registers, which is built in the background. Returns null
 // until that ends, and `build` itself if it fails.
 struct build *build_with_registers(struct build *build, uint32_t most_registers);
+// Starts to build the kernel's fast path in the background.
+void build_fast_path(struct build *build);
 
 // What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a
 // device: with all assumptions, with lookups, and with none.

@@ -109,6 +109,16 @@ static bool read_kernel(struct builder *builder, const char *bytes, size_t size)
     return kernel_from_bytes(&builder->build->arena, bytes, size, &builder->build->program.kernel);
 }
 
+// The driver can build both at once.
+static void start_fast_path(const struct builder *builder) {
+    const struct program *program = &builder->build->program;
+    const struct backend *backend = program->device->backend;
+    struct kernel_variant variant = variant_of(program, &builder->settings->run);
+    if (backend->has_fast_path && !program->is_fast_path && builder->recipe->options.is_loop &&
+        !(variant.settings->disabled & OPTIMISATION_FAST_PATH) && backend->has_fast_path(&variant))
+        build_fast_path(builder->build);
+}
+
 static bool load_stored(struct builder *builder) {
     const struct settings *settings = builder->settings;
     struct stored_program stored;
@@ -119,6 +129,7 @@ static bool load_stored(struct builder *builder) {
         return false;
     if (settings->dump_folder)
         whole_source(builder);
+    start_fast_path(builder);
     return true;
 }
 
@@ -141,7 +152,7 @@ static bool compile(struct builder *builder, struct text *kernel_bytes) {
     request.reductions = shape->reductions;
     request.reduction_count = shape->reduction_count;
     request.options = builder->recipe->options;
-    request.dump_after = builder->settings->dump_after;
+    request.dump_after = builder->recipe->owner ? NULL : builder->settings->dump_after;
     struct compile_result result = {0};
     jmp_buf *exhausted = builder->scratch.exhausted;
     bool had_memory = compile_kernel(&builder->scratch, &request, &result);
@@ -196,7 +207,10 @@ static bool build_anew(struct builder *builder) {
     if (settings->build_processes > 0)
         builder->process = compiler_process_take(builder->facts, processors_are_automatic(settings));
     struct text kernel_bytes = {0};
-    if (!compile(builder, &kernel_bytes) || !build_from_source(builder))
+    if (!compile(builder, &kernel_bytes))
+        return false;
+    start_fast_path(builder);
+    if (!build_from_source(builder))
         return false;
     struct stored_program stored = {kernel_bytes.bytes, kernel_bytes.length, builder->output.bytes,
                                     builder->output.size};
@@ -227,7 +241,8 @@ bool build_kernel(struct build *build, bool is_background, struct failure *failu
     const struct build_request *request = &build->recipe.request;
     build->program = (struct program){.device = &request->facts->device,
                                       .cache = build->recipe.cache,
-                                      .most_registers = build->recipe.most_registers};
+                                      .most_registers = build->recipe.most_registers,
+                                      .is_fast_path = build->recipe.owner};
     struct builder builder = {
         .build = build,
         .recipe = &build->recipe,

@@ -58,6 +58,7 @@ static struct recipe choose_options(const struct build_request *request) {
     struct compile_options options = {
         .shares_memory = cache == OFFLOAD_CACHE_DIRECT,
         .suspends = suspends_lanes(device),
+        .cuts_loops = device->longest_loop != 0,
         .lacks_double = !request->facts->has_double,
         .lacks_wide_atomics = !device_can(device, WIDE_ATOMICS),
         .lacks_subnormals = !request->facts->has_subnormals,

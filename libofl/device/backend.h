@@ -75,6 +75,8 @@ struct backend {
     void (*write_entries)(struct arena *arena, struct text *to, const struct kernel_variant *variant);
     // For the driver's compiler, each after a space.
     const char *(*build_options)(struct arena *arena, const struct kernel_variant *variant);
+    // Whether a loop's kernel is worth building a second time, as its fast path. May be null.
+    bool (*has_fast_path)(const struct kernel_variant *variant);
 
     // The sizes of what it keeps, zeroed at first, for each device, each program and each run_resources.
     size_t device_state_bytes;

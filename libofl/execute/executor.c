@@ -384,7 +384,8 @@ static void execute(struct run *run) {
     struct device *device = run->program->device;
     run->counters = (struct run_counters){0};
     if (!should_go_on(run) || !executor_of(device, &run->failure) ||
-        !prepare_program(run->program, &run->failure))
+        !prepare_program(run->program, &run->failure) ||
+        (run->fast_path && !prepare_program(run->fast_path, &run->failure)))
         return;
     struct execution execution = {
         .run = run, .request = request_of(run), .device = device, .plan = plan_run(run)};

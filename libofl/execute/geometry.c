@@ -143,8 +143,9 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     else
         rounds = clamp(rounds / (run->layout == LAYOUT_SHORT_CHUNKS && !traits->is_brief ? 64 : 8), 1,
                        most_rounds);
-    if (traits->round_cost)
-        rounds = clamp(safe_fuel(program->device) / traits->round_cost, 1, rounds);
+    uint64_t round_cost = traits->round_cost + traits->shared_round_cost / plan.group_size;
+    if (round_cost)
+        rounds = clamp(safe_fuel(program->device) / round_cost, 1, rounds);
     plan.chunk_size = iterations_a_round * (run->settings->cache_bytes ? 1 : rounds);
     return plan;
 }

@@ -27,7 +27,8 @@ struct samples {
 struct program {
     struct device *device;
     enum offload_cache cache;
-    uint32_t most_registers; // as in kernel_variant
+    uint32_t most_registers; // these two as in kernel_variant
+    bool is_fast_path;
     cl_program built;
     struct kernel kernel;
     struct samples *samples; // by site
@@ -56,6 +57,7 @@ enum run_layout {
 // Some iterations of a launch on one device.
 struct run {
     struct program *program;
+    struct program *fast_path; // of the same kernel, or null
     const struct run_settings *settings;
     const void *parameters;
     size_t parameter_bytes;
@@ -92,8 +94,8 @@ struct run {
 
 static inline struct kernel_variant variant_of(const struct program *program,
                                                const struct run_settings *settings) {
-    return (struct kernel_variant){program->device, program->cache, &program->kernel, settings,
-                                   program->most_registers};
+    return (struct kernel_variant){program->device, program->cache,          &program->kernel,
+                                   settings,        program->most_registers, program->is_fast_path};
 }
 
 // Makes what a first run would have to, in the background. Only the run's program, settings and sizes count.

@@ -36,8 +36,7 @@ void prelude_define(struct arena *arena, struct text *to, const char *name, uint
     text_format(arena, to, "#define OFL_%s %ju\n", name, (uintmax_t)value);
 }
 
-// See ofl_lane_handle in lane.cl.
-static bool is_lean(const struct kernel_variant *variant) {
+bool is_lean(const struct kernel_variant *variant) {
     const struct kernel_traits *traits = &variant->kernel->traits;
     const struct device *device = variant->device;
     // Lanes that suspend have more to pass, and keep it in the scratch-pad.

@@ -12,6 +12,7 @@ struct kernel_variant {
     const struct kernel *kernel;
     const struct run_settings *settings;
     uint32_t most_registers; // one of the back end's register_choices, or 0 for its usual number
+    bool is_fast_path;       // see has_fast_path in struct backend
 };
 
 // The text to put before the kernel's source, in `arena`.
@@ -22,12 +23,15 @@ uint64_t prelude_key(const struct device *device, enum offload_cache cache,
                      const struct run_settings *settings);
 // Defines OFL_`name`.
 void prelude_define(struct arena *arena, struct text *to, const char *name, uint64_t value);
+// See ofl_lane_handle in lane.cl.
+bool is_lean(const struct kernel_variant *variant);
 // Whether it calls the allocator.
 bool uses_heap(const struct kernel *kernel);
 // Whether it takes a struct ofl_copied_launch as its last parameter.
 bool is_launch_copied(const struct device *device, const struct kernel *kernel);
 
-// Of a kernel for lanes that suspend: whether none of its own can do that, or fail.
+// Of a kernel for lanes that suspend: whether all of its own are sure to end well in one burst.
 static inline bool always_ends(const struct kernel *kernel) {
-    return !kernel->traits.held_words && !kernel->traits.can_fail && kernel->traits.is_lookup_free;
+    const struct kernel_traits *traits = &kernel->traits;
+    return (!traits->held_words || traits->round_cost) && !traits->can_fail && traits->is_lookup_free;
 }

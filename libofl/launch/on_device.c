@@ -132,6 +132,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     build = tuned.build;
     struct run run = {
         .program = &build->program,
+        .fast_path = build->fast_path,
         .settings = &launch->settings->run,
         .parameters = parameters,
         .parameter_bytes = parameter_bytes,

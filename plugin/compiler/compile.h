@@ -62,6 +62,7 @@ struct compile_options {
     uint32_t fills_groups;       // a work-group has many lanes, even if the kernel is not grouped
     uint32_t shares_memory;      // the `direct` cache: every address is a device address
     uint32_t suspends;           // a lane cannot wait: see passes/suspend/suspension.h
+    uint32_t cuts_loops;         // the driver ends those that are long
     uint32_t lacks_double;
     uint32_t lacks_subnormals;      // of floats
     uint32_t lacks_wide_atomics;    // so a lane takes a lock for those
@@ -320,7 +321,9 @@ struct kernel_traits {
     uint32_t objects_in_place;
     uint32_t saved_words; // in the record of a lane that suspends
     uint32_t held_words;  // the last of them, which the kernel's own function uses; 0 if no lane suspends
-    uint32_t round_cost;  // in that case: the fuel that an iteration would take
+    // If no lane needs fuel: what an iteration would take of each lane's, and of its whole group's besides.
+    uint32_t round_cost;
+    uint32_t shared_round_cost;
     uint32_t has_prompt_atomics; // which are not deferred
     uint32_t swaps;              // the lanes of a group swap values at some of its barriers
     uint32_t leaves_by_joins;    // a lane that suspends passes the places where its warp meets

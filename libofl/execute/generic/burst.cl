@@ -120,7 +120,7 @@ OFL_INLINE void ofl_burst_of_group(ofl_context cx, __private struct ofl_held *of
     if (ofl_local_id == 0)
         votes[0] = votes[1] = (struct ofl_votes){0, 0};
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (!ofl_run_group(cx, ofl_held, votes, cells))
+    if (!ofl_run_group(cx, ofl_held, votes, cells) || OFL_ALWAYS_ENDS)
         return;
 #pragma unroll
     for (uint k = 0; k < OFL_HELD_WORDS; k++)
@@ -130,13 +130,18 @@ OFL_INLINE void ofl_burst_of_group(ofl_context cx, __private struct ofl_held *of
 }
 #endif
 
-// For the host's choice of fuel.
+// For the host's choice of fuel, and of the fast path.
 OFL_INLINE void ofl_report_why(ofl_lane lane) {
     OFL_OWN_SPACE struct ofl_own *own = lane.own;
     if (own->status == OFL_READY && !own->is_releasing)
         ofl_report(lane, OFL_BURST_RAN_OUT_OF_FUEL);
-    if (ofl_local_id == 0 && (own->status == OFL_MISSING || own->status == OFL_CALLING))
+    bool is_diverted = OFL_IS_FAST_PATH && own->status == OFL_DIVERTED;
+    if (ofl_local_id == 0 && (own->status == OFL_MISSING || own->status == OFL_CALLING || is_diverted))
         atomic_inc(&ofl_burst(lane)->asking_groups);
+    if (is_diverted) {
+        ofl_report(lane, OFL_BURST_HAS_DIVERTED_LANES);
+        own->status = OFL_READY;
+    }
 }
 
 OFL_INLINE void ofl_leave_record(ofl_context cx, __private struct ofl_held *ofl_held, uint status_before) {
@@ -227,7 +232,8 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     ofl_start_lane(&cx, records);
     OFL_CACHE_BEGIN();
 
-    held.resumes = OFL_HELD_WORDS && cx.launch->burst.is_resumed ? OFL_AFTER_BURST : 0;
+    bool may_suspend = OFL_HELD_WORDS && !OFL_ALWAYS_ENDS;
+    held.resumes = may_suspend && OFL_RESUMES(cx.launch->burst.is_resumed) ? OFL_AFTER_BURST : 0;
     uint status_before = held.resumes ? ofl_wake(cx, &held) : OFL_RUNNING;
     if (!OFL_ALWAYS_ENDS && ofl_have_buffers_moved(cx))
         cx.lane.own->status = OFL_ENDED;
@@ -240,13 +246,13 @@ __kernel void ofl_kernel(OFL_KERNEL_PARAMETERS) {
     if (cx.lane.own->status == OFL_RUNNING)
         ofl_run(cx, &held);
 #endif
-    if (OFL_HELD_WORDS)
+    if (may_suspend)
         ofl_report_why(cx.lane);
 #if !OFL_LOOKUP_FREE
     if (cx.lane.own->status == OFL_MISSING)
         ofl_post_own_miss(cx.lane);
 #endif
-    if (OFL_HELD_WORDS)
+    if (may_suspend)
         ofl_leave_record(cx, &held, status_before);
     // A lane's lines in the scratch-pad go back even if it has suspended. That cannot miss, since the table
     // granted each of them in this burst.

@@ -8,6 +8,7 @@
 #include "libofl/base/sizes.h"
 #include "libofl/base/trace.h"
 #include "libofl/execute/call_batches.h"
+#include "libofl/execute/generic/fast_path.h"
 #include "libofl/execute/generic/fuel.h"
 #include "libofl/execute/generic/memos.h"
 #include "libofl/execute/generic/solo.h"
@@ -36,6 +37,7 @@ enum {
 // A slice in progress.
 struct bursts {
     struct execution *execution;
+    const struct program *program; // of the next burst
     struct channel *channel;
     struct failure *failure;
     struct throttle throttle;
@@ -78,7 +80,7 @@ static cl_int start_burst(struct bursts *bursts, cl_event *event) {
         status = clEnqueueWriteBuffer(queue, execution->resources->launch.memory, CL_FALSE, offset, bytes,
                                       (const char *)launch + offset, 0, NULL, NULL);
     if (status == CL_SUCCESS)
-        status = enqueue_kernel(execution->run->program, queue, &arguments, launch->groups,
+        status = enqueue_kernel(bursts->program, queue, &arguments, launch->groups,
                                 execution->plan.group_size, event);
     pager_unpin_frames(execution->device);
     return status;
@@ -302,6 +304,13 @@ static bool serve_lanes(struct bursts *bursts) {
     return (send_answers(bursts) || has_ready_lanes) && !bursts->failure->code;
 }
 
+static void attend_to_signals(const struct execution *execution) {
+    if (view_admits_signals(execution->view))
+        view_attend(execution->view, clock_now());
+    else
+        admit_signals();
+}
+
 static void describe_burst(struct bursts *bursts, uint32_t fuel, bool is_resumed) {
     struct execution *execution = bursts->execution;
     struct generic_resources *own = execution->resources->backend_state;
@@ -328,15 +337,22 @@ static void describe_burst(struct bursts *bursts, uint32_t fuel, bool is_resumed
 
 void run_bursts(struct execution *execution) {
     struct bursts bursts = {.execution = execution,
+                            .program = program_for_first_burst(execution),
                             .channel = &execution->resources->channel,
                             .failure = &execution->run->failure};
     uint32_t fuel = fuel_for_first_burst(execution);
     describe_burst(&bursts, fuel, false);
     for (int64_t start = clock_now(); run_burst(&bursts); start = clock_now()) {
-        if (!execution->launch->burst.is_solo)
-            fuel = fuel_for_next_burst(execution, clock_now() - start);
-        trace_counted_span("device", "burst", start, "misses", execution->launch->burst.misses);
-        admit_signals();
+        const struct ofl_burst *burst = &execution->launch->burst;
+        int64_t nanoseconds = clock_now() - start;
+        if (!burst->is_solo)
+            fuel = fuel_for_next_burst(execution, nanoseconds);
+        if (!burst->is_resumed)
+            judge_first_burst(execution, bursts.program, nanoseconds);
+        trace_counted_span("device", bursts.program->is_fast_path ? "fast burst" : "burst", start, "misses",
+                           burst->misses);
+        bursts.program = execution->run->program;
+        attend_to_signals(execution);
         if (!serve_lanes(&bursts))
             break;
         describe_burst(&bursts, fuel, true);

@@ -8,6 +8,10 @@ struct generic_program {
     atomic_uint fuel; // with which a burst of so many lanes is known to be short
     atomic_uint lanes;
     atomic_bool has_missed; // in its last burst
+    // See fast_path.c. Threads may race for these, since they only guess.
+    atomic_bool is_warm;
+    atomic_uint slices_until_fast_path;
+    atomic_uint last_pause;
 };
 
 // Its state for a run_resources.

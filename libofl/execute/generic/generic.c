@@ -9,6 +9,7 @@
 
 extern const char embedded_libofl_execute_generic_primitives_cl[];
 extern const char embedded_libofl_execute_generic_ways_cl[];
+extern const char embedded_libofl_execute_generic_fast_path_cl[];
 extern const char embedded_libofl_execute_generic_requests_cl[];
 extern const char embedded_libofl_execute_generic_copies_cl[];
 extern const char embedded_libofl_execute_generic_shared_words_cl[];
@@ -74,8 +75,9 @@ static void write_primitives(struct arena *arena, struct text *to, const struct 
     prelude_define(arena, to, "SAVED_WORDS", traits->saved_words);
     prelude_define(arena, to, "HELD_WORDS", traits->held_words);
     prelude_define(arena, to, "ARRAY_WORDS", traits->scratch_bytes / sizeof(uint64_t));
-    text_format(arena, to, "%s%s", embedded_libofl_execute_generic_primitives_cl,
-                embedded_libofl_execute_generic_ways_cl);
+    prelude_define(arena, to, "IS_FAST_PATH", variant->is_fast_path);
+    text_format(arena, to, "%s%s%s", embedded_libofl_execute_generic_primitives_cl,
+                embedded_libofl_execute_generic_ways_cl, embedded_libofl_execute_generic_fast_path_cl);
 }
 
 static void write_entries(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -85,6 +87,11 @@ static void write_entries(struct arena *arena, struct text *to, const struct ker
     if (uses_heap(variant->kernel))
         text_format(arena, to, "%s", embedded_libofl_execute_generic_heap_tickets_cl);
     text_format(arena, to, "%s", embedded_libofl_execute_generic_burst_cl);
+}
+
+// Slow ways cost a kernel much only where many lanes share its registers and its cache of instructions.
+static bool has_fast_path(const struct kernel_variant *variant) {
+    return is_lean(variant) && variant->kernel->traits.leaves_by_joins && !variant->settings->check_races;
 }
 
 static uint32_t most_registers(const struct kernel_traits *traits) {
@@ -141,6 +148,7 @@ const struct backend generic_backend = {
     .sums = embedded_libofl_execute_generic_sums_cl,
     .write_entries = write_entries,
     .build_options = build_options,
+    .has_fast_path = has_fast_path,
     .program_state_bytes = sizeof(struct generic_program),
     .resources_state_bytes = sizeof(struct generic_resources),
     .mailbox_bytes = MOST_MEMOS * sizeof(struct ofl_memo),

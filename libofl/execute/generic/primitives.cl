@@ -8,6 +8,7 @@ enum ofl_status {
     OFL_CALLING,    // once the host has answered its call
     OFL_AT_BARRIER, // once its group has come there
     OFL_MISSING,    // ready, once its miss has been posted
+    OFL_DIVERTED,   // ready, but not in the fast path
 };
 
 // Why a function is entered to go on from a point.
@@ -165,10 +166,10 @@ struct ofl_lane_miss {
 
 // Each function with a loop has a copy of the lane's fuel in `ofl_fuel`.
 #define OFL_FUEL cx.lane.own->fuel
-#define OFL_SPEND(cost, save)                     \
-    if (OFL_UNLIKELY((ofl_fuel -= (cost)) < 0)) { \
-        ofl_suspend(cx.lane, OFL_READY);          \
-        goto save;                                \
+#define OFL_SPEND(cost, save)                                         \
+    if (!OFL_ALWAYS_ENDS && OFL_UNLIKELY((ofl_fuel -= (cost)) < 0)) { \
+        ofl_suspend(cx.lane, OFL_READY);                              \
+        goto save;                                                    \
     }
 #define OFL_POLL() (ofl_fuel = --cx.lane.own->polls < 0 ? 0 : ofl_fuel)
 

@@ -31,6 +31,7 @@ OFL_OUTLINE ulong ofl_update_slowly(ofl_lane_handle handle, ulong address, uint 
     do {                                                                                                    \
         ulong ofl_old_value;                                                                                \
         if (OFL_UNLIKELY(!(place) || !ofl_may_update(cx.lane))) {                                           \
+            OFL_BEGIN_SLOW_WAY();                                                                           \
             OFL_BYPASS(ofl_old_value = ofl_update_slowly(                                                   \
                            ofl_handle_of(cx.lane), address,                                                 \
                            ((update) | ((use) == OFL_USE_NONE ? OFL_RESULT_IS_UNUSED : 0)) * 16 + bits / 8, \
@@ -50,7 +51,8 @@ OFL_OUTLINE ulong ofl_update_slowly(ofl_lane_handle handle, ulong address, uint 
     do {                                                                                       \
         OFL_TRY_PLACE(bits, address, 0);                                                       \
         if (OFL_UNLIKELY(!ofl_word || !ofl_may_update(cx.lane)))                               \
-            OFL_BYPASS((to) = ofl_load_word(ofl_handle_of(cx.lane), address, bits / 8, site)); \
+            OFL_BYPASS(OFL_BEGIN_SLOW_WAY();                                                   \
+                       (to) = ofl_load_word(ofl_handle_of(cx.lane), address, bits / 8, site)); \
         else                                                                                   \
             (to) = *(__global ofl_unit_##bits *)ofl_word;                                      \
     } while (0)

@@ -42,7 +42,7 @@ static void begin_function(struct emitter *emitter, const struct suspension *pla
     if (is_root(emitter))
         find_counters(emitter, plan->first_effect);
     emit_line(emitter, "__global ulong *ofl_words;");
-    emit_line(emitter, "if (OFL_UNLIKELY(%s)) goto enter0;", resumption_text(emitter));
+    emit_line(emitter, "if (OFL_RESUMES(%s)) goto enter0;", resumption_text(emitter));
     emit_label(emitter, "point", 0);
 }
 
@@ -96,6 +96,8 @@ bool emit_suspension_before(struct emitter *emitter, const struct ir_value *inst
         set_exit(emitter, exit_label(emitter, has_resume_points(plan) ? point : NULL, block));
     else if (!ir_is_pure(instruction) && !ir_is_terminator(instruction))
         set_exit(emitter, NULL);
+    if (is_runtime(instruction, RUNTIME_STAGE) || is_runtime(instruction, RUNTIME_STAGING))
+        emit_line(emitter, "OFL_BEGIN_SLOW_WAY();");
     if (effects & EFFECT_RELEASES)
         emit_line(emitter, "OFL_RELEASE();");
     if (effects & EFFECT_SPENDS_FUEL || (instruction->opcode == IR_RETURN && plan->spends_fuel))

@@ -44,9 +44,10 @@ void set_exit(struct emitter *emitter, const char *label) {
 void pass_leaving_lanes(struct emitter *emitter, const struct ir_block *block) {
     const struct suspension *plan = plan_of(emitter);
     const struct loop *loop = plan->loops.innermost[block->id];
-    if (plan->is_on_way_out[block->id] && !(loop && loop->header == block))
-        emit_line(emitter, "if (OFL_IS_LEAVING(%u)) goto %s;", emitter->way_tests++,
-                  way_label(emitter, plan->ways_out[block->id]));
+    if (plan->way_uses[block->id] && !(loop && loop->header == block))
+        emit_line(emitter, "if (%sOFL_IS_LEAVING(%u)) goto %s;",
+                  plan->way_uses[block->id] == WAY_OF_SLOW_WAYS ? "!OFL_IS_FAST_PATH && " : "",
+                  emitter->way_tests++, way_label(emitter, plan->ways_out[block->id]));
 }
 
 // A lane may go back into a loop that it has left, and then its way out does not pass that loop's.
@@ -91,13 +92,14 @@ void emit_ways_out(struct emitter *emitter) {
     emitter->exits.count = 0;
     IR_FOR_BLOCKS (block, emitter->function) {
         const struct loop *loop = plan->loops.innermost[block->id];
-        if (plan->is_on_way_out[block->id] && loop && loop->header == block)
+        if (plan->way_uses[block->id] && loop && loop->header == block)
             leave_loop(emitter, loop);
-        else if (plan->is_on_way_out[block->id])
+        else if (plan->way_uses[block->id])
             pass_join(emitter, block);
     }
     set_exit(emitter, NULL);
     (has_resume_points(plan) ? emit_record_label : emit_label)(emitter, "leave", 0);
+    emit_line(emitter, "OFL_END_LEAVING();");
     if (!has_resume_points(plan))
         return;
     if (is_root(emitter))

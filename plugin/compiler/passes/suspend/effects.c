@@ -59,7 +59,8 @@ static uint32_t runtime_effects(const struct ir_value *call) {
         return EFFECT_READS | EFFECT_MISSES;
     case RUNTIME_COMMIT:
         return EFFECT_WRITES | EFFECT_PUBLISHES | EFFECT_MISSES;
-    case RUNTIME_STAGING:
+    case RUNTIME_STAGING: // a fast path leaves here
+        return EFFECT_MISSES;
     case RUNTIME_STAGED:
     case RUNTIME_FIRST_CHUNK:
     case RUNTIME_CHUNK_BEGIN:

@@ -2,13 +2,17 @@
 // each trip. A lane with none left suspends, so no kernel runs for long. A brief loop, whose few trips are
 // known, is paid for by the code around it, and the driver can still unroll it.
 //
-// If nothing else in a kernel could suspend a lane, its loop over iterations is free. The host gives each
-// lane few enough.
+// If nothing else in a kernel could suspend a lane, its loop over iterations is free, and so are a group's
+// shared loops whose counts are known. The host gives each lane few enough iterations.
 #include "plugin/compiler/analysis/induction.h"
 #include "plugin/compiler/ir/runtime.h"
 #include "plugin/compiler/passes/suspend/suspension.h"
 
+#include <string.h>
+
 enum { LARGEST_BRIEF_LOOP = 8192, INTRINSIC_COST = 8 };
+// Even a group of one lane is soon done with this.
+enum { LARGEST_SHARED_WORK = 1 << 21 };
 
 static uint32_t limited(uint64_t cost, uint32_t most) {
     return cost < most ? (uint32_t)cost : most;
@@ -103,27 +107,56 @@ static bool begins_iterations(const struct loop *loop) {
     return false;
 }
 
-// `costs` are those of trips.
-static void try_to_waive_fuel(const struct module *module, struct suspension *plan, const uint64_t *costs) {
+static bool is_group_size(const struct ir_value *value) {
+    return is_runtime(value->opcode == IR_TRUNC ? value->operands[0] : value, RUNTIME_GROUP_SIZE);
+}
+
+// Takes each addition of the group's size off the value, and counts them.
+static const struct ir_value *without_group_sizes(const struct ir_value *value, uint32_t *count) {
+    for (*count = 0; value->opcode == IR_ADD && is_group_size(value->operands[1]); ++*count)
+        value = value->operands[0];
+    return value;
+}
+
+// For a loop that a group's lanes share: at most how many trips they pass between them. 0 if that is unknown.
+static uint64_t shared_trips(const struct loops *loops, const struct loop *loop) {
+    struct loop_test test;
+    if (!read_test(loops, loop, loop->header, &test) || test.predicate != IR_ULT ||
+        test.bound->opcode != IR_CONSTANT || test.bound->bits[0] > LARGEST_SHARED_WORK)
+        return 0;
+    uint32_t steps;
+    const struct ir_value *phi = without_group_sizes(test.counter, &steps);
+    bool counts = phi->opcode == IR_PHI && phi->block == loop->header &&
+                  without_group_sizes(ir_incoming(phi, loop->latch), &steps) == phi && steps;
+    return counts ? test.bound->bits[0] / steps + 1 : 0;
+}
+
+// Sets the kernel's costs of a round, if they have a bound. `costs` are those of trips.
+static bool price_round(const struct module *module, const struct suspension *plan, const uint64_t *costs) {
     struct kernel_traits *traits = &module->kernel->traits;
     // The size of a chunk follows from that of its reduced objects.
-    if (traits->is_grouped || traits->object_words || traits->lane_object_bytes)
-        return;
+    if (traits->object_words || traits->lane_object_bytes ||
+        (traits->is_grouped && module->options->cuts_loops))
+        return false;
     IR_FOR_ALL_INSTRUCTIONS (value, module->root)
-        if (suspension_effects(module, value) & EFFECT_SUSPENDS)
-            return;
-    uint64_t cost = 1;
+        if (suspension_effects(module, value) & (EFFECT_MISSES | EFFECT_RESUMES))
+            return false;
+    uint64_t own = 1;
+    uint64_t shared = 0;
     for (uint32_t i = 0; i < plan->loops.all.count; i++) {
         const struct loop *loop = plan->loops.all.items[i];
         if (!plan->trip_costs[loop->header->id])
             continue;
-        cost += costs[loop->header->id];
-        if (!begins_iterations(loop) || cost > LARGEST_BRIEF_LOOP)
-            return;
+        bool is_outermost = !loop->parent || begins_iterations(loop->parent);
+        uint64_t trips = is_outermost ? shared_trips(&plan->loops, loop) : 0;
+        own += costs[loop->header->id];
+        shared += trips * costs[loop->header->id];
+        if (!(trips || begins_iterations(loop)) || own > LARGEST_BRIEF_LOOP || shared > LARGEST_SHARED_WORK)
+            return false;
     }
-    for (uint32_t i = 0; i < plan->loops.all.count; i++)
-        plan->trip_costs[plan->loops.all.items[i]->header->id] = 0;
-    traits->round_cost = (uint32_t)cost;
+    traits->round_cost = (uint32_t)own;
+    traits->shared_round_cost = (uint32_t)shared;
+    return true;
 }
 
 void price_loops(const struct module *module, struct ir_function *function) {
@@ -149,6 +182,7 @@ void price_loops(const struct module *module, struct ir_function *function) {
         plan->is_polling[loop->latch->id] = polls(module, loops, loop);
     }
     plan->cost = limited(costs[function->first->id], KERNEL_DEAREST_TRIP);
-    if (function == module->root)
-        try_to_waive_fuel(module, plan, costs);
+    // The loops around a barrier keep their points.
+    if (function == module->root && price_round(module, plan, costs) && !module->kernel->traits.is_grouped)
+        memset(plan->trip_costs, 0, function->block_count * sizeof *plan->trip_costs);
 }

@@ -54,6 +54,10 @@ struct way_out {
     const struct ir_block *join;
 };
 
+// Which lanes leave by way of a block. A fast path has no slow ways, so it never fails at a lookup that it
+// has tested before.
+enum way_use { WAY_IS_UNUSED, WAY_OF_SLOW_WAYS, WAY_OF_ALL };
+
 // The words that start a function's record.
 enum { POINT_WORD, ITERATION_WORD };
 
@@ -80,7 +84,7 @@ struct suspension {
     const struct ir_block **earlier_junctions; // by the block id of a junction: the one before it, or null
 
     struct way_out *ways_out; // by block id
-    bool *is_on_way_out;      // by the block id of a join or a header
+    enum way_use *way_uses;   // by the block id of a join or a header
     // By the block id of a header: the join after the loop, or null; and the loop's values that are live
     // there.
     const struct ir_block **loop_ends;

@@ -77,20 +77,34 @@ struct way_out way_after(const struct suspension *plan, const struct loop *loop)
     return end ? (struct way_out){loop->parent, end} : plan->ways_out[loop->preheader->id];
 }
 
-static void use_way(struct way_search *search, struct way_out way) {
+static void use_way(struct way_search *search, struct way_out way, enum way_use use) {
     struct suspension *plan = search->plan;
     while (way.join || way.loop) {
         const struct ir_block *block = way.join ? way.join : way.loop->header;
-        if (plan->is_on_way_out[block->id])
+        enum way_use earlier = plan->way_uses[block->id];
+        if (earlier >= use)
             return;
-        plan->is_on_way_out[block->id] = true;
-        const struct ir_block *end = way.join ? NULL : plan->loop_ends[block->id];
+        plan->way_uses[block->id] = use;
+        const struct ir_block *end = way.join || earlier ? NULL : plan->loop_ends[block->id];
         const ir_value_list *live = end ? &search->liveness->live_in[end->id] : &(ir_value_list){0};
         for (uint32_t i = 0; i < live->count; i++)
             if (loop_contains(&plan->loops, way.loop, live->items[i]->block))
                 LIST_PUSH(block->function->arena, plan->passed_over_at_end[block->id], live->items[i]);
         way = way.join ? plan->ways_out[block->id] : way_after(plan, way.loop);
     }
+}
+
+// `tests` has, by value id, a block that ends in a branch on that lookup's failure.
+static enum way_use use_from(const struct ir_block *block, const struct ir_block **tests) {
+    const struct ir_block *before = block->predecessors.count == 1 ? block->predecessors.items[0] : NULL;
+    if (!before || before->last->opcode != IR_BRANCH || before->last->blocks[0] != block ||
+        !is_runtime(before->last->operands[0], RUNTIME_HAS_MISSED))
+        return WAY_OF_ALL;
+    const struct ir_block **test = &tests[before->last->operands[0]->id];
+    if (*test && ir_dominates(*test, before))
+        return WAY_OF_SLOW_WAYS;
+    *test = before;
+    return WAY_OF_ALL;
 }
 
 bool leaves_by_joins(const struct module *module) {
@@ -109,7 +123,7 @@ void plan_ways_out(const struct module *module, struct ir_function *function,
     struct arena *arena = module->arena;
     plan->ways_out = ARENA_NEW(arena, struct way_out, function->block_count);
     plan->loop_ends = ARENA_NEW(arena, const struct ir_block *, function->block_count);
-    plan->is_on_way_out = ARENA_NEW(arena, bool, function->block_count);
+    plan->way_uses = ARENA_NEW(arena, enum way_use, function->block_count);
     plan->passed_over_at_end = ARENA_NEW(arena, ir_value_list, function->block_count);
     struct way_search search = {module, plan, find_doomed_blocks(function),
                                 ARENA_NEW(arena, ir_block_list, function->block_count), liveness};
@@ -121,7 +135,11 @@ void plan_ways_out(const struct module *module, struct ir_function *function,
     }
     IR_FOR_BLOCKS (block, function)
         plan->ways_out[block->id] = find_way(&search, block);
-    IR_FOR_ALL_INSTRUCTIONS (value, function)
-        if (plan->trip_costs[value->block->id] || can_stop_at(module, value))
-            use_way(&search, plan->ways_out[value->block->id]);
+    const struct ir_block **tests = ARENA_NEW(arena, const struct ir_block *, function->value_count);
+    IR_FOR_BLOCKS (block, function) {
+        enum way_use use = use_from(block, tests);
+        IR_FOR_INSTRUCTIONS (value, block)
+            if (plan->trip_costs[block->id] || can_stop_at(module, value))
+                use_way(&search, plan->ways_out[block->id], use);
+    }
 }
