@@ -10,8 +10,8 @@
 
 // Lines that move are fetched again, and a launch should hardly notice.
 enum { MOST_MOVED_LINES = 1024 };
-// Until then more of the same rows may be coming.
-enum { RUNS_AFTER_A_BREAK = 2 };
+// Until then more of the same rows may be coming. A view whose lines come and go waits longer each time.
+enum { RUNS_AFTER_A_BREAK = 2, MOST_RUNS_AFTER_A_BREAK = 512 };
 
 struct access {
     uint32_t number;
@@ -33,7 +33,7 @@ static bool breaks_before(const struct view *view, uint32_t number) {
 void note_new_line(struct view *view, const struct line *line) {
     if (view->pager->memory.guard &&
         (breaks_before(view, line->number) || breaks_before(view, line->number + 1)))
-        view->runs_until_straightening = RUNS_AFTER_A_BREAK;
+        view->runs_until_straightening = larger(view->runs_after_a_break, RUNS_AFTER_A_BREAK);
 }
 
 static void list_if_broken(const struct view *view, uint32_t first, uint32_t end,
@@ -92,6 +92,8 @@ void straighten_rows(struct view *view) {
         move_rows(view, work);
         grant_again(view, work);
         view->runs_until_straightening = 0;
+        view->runs_after_a_break =
+            clamp(4 * view->runs_after_a_break, 4 * RUNS_AFTER_A_BREAK, MOST_RUNS_AFTER_A_BREAK);
         trace_counted_span("cache", "straighten", start, "bytes", (uint64_t)work->count * OFL_LINE_BYTES);
     }
     free(work);

@@ -75,10 +75,11 @@ struct view {
     uint32_t displaced;                // lines that are not in their first place
     bool has_new_loser;                // since places were last settled
     uint32_t runs_until_straightening; // 0 for none
-    uint32_t listed[LISTING_COUNT];    // how many lines have each but the first
-    bool is_sorted;                    // `ordinary` is
-    uint32_t kept;                     // its length, when lines were last taken off it
-    uint64_t generation;               // these three are the pager's, when that was last right
+    uint32_t runs_after_a_break;
+    uint32_t listed[LISTING_COUNT]; // how many lines have each but the first
+    bool is_sorted;                 // `ordinary` is
+    uint32_t kept;                  // its length, when lines were last taken off it
+    uint64_t generation;            // these three are the pager's, when that was last right
     uint64_t takings;
     uint64_t returns;
     uint64_t used_at;
