@@ -20,8 +20,9 @@ struct cache_request {
     const uint64_t *counts;      // of x, y and z
     uint64_t begin;              // over all dimensions, x fastest
     uint64_t end;
-    pid_t home_thread; // if not 0, the launching thread, which only makes host calls meanwhile
-    bool is_blocking;  // so only a failure can cancel it
+    pid_t home_thread;  // if not 0, the launching thread, which only makes host calls meanwhile
+    bool is_blocking;   // so only a failure can cancel it
+    bool watches_words; // for its counters' word_use
     // Unless this is null or holds 0, the other cores have work of their own. It may change during the run.
     const atomic_uint *most_copy_threads;
 

@@ -4,6 +4,9 @@
 // Whatever could end that state closes every gate first: a host call, the end of a run, a signal, or a page
 // that other processes can reach. The lanes then ask the host, which looks again from time to time.
 //
+// Only a closed gate shows whether lanes make such accesses at all. So that of a *watched* run stays closed
+// until they ask for an update.
+//
 // A loop whose only such accesses are additions with unused results needs no gate. It has the cache to
 // itself, and the host merges its sums into whatever the words have become.
 
@@ -25,6 +28,8 @@ enum {
     // A gate stays closed for so many times as long as it last took to move.
     CLOSED_FACTOR = 2,
     MOST_WAITING = 64,
+    // Loads of a static variable's guard need fewer.
+    MOST_WATCHED_BATCHES = 16,
     // Merging so few pages with locked instructions is quicker than finding out whether it must.
     FEW_MERGED_PAGES = 16,
 };
@@ -89,7 +94,7 @@ static bool is_host_idle(struct pager *pager, const struct runner *viewless) {
     if (viewless)
         add_waiting(viewless, waiting, &count, &jobs);
     for (const struct view *view = pager->running; view; view = view->next, runs++) {
-        if (view->host_calls || view->has_shared_pages)
+        if (view->host_calls || view->has_shared_pages || view->watched_batches)
             return false;
         add_waiting(&view->runner, waiting, &count, &jobs);
     }
@@ -226,6 +231,8 @@ void choose_gate(struct view *view) {
     struct pager *pager = view->pager;
     pager->merged_bytes = view->is_alone ? 0 : merged_bytes(pager, view->request);
     view->has_gate = shares_words(view->request->kernel) && !pager->merged_bytes;
+    view->watched_batches = view->has_gate && view->request->watches_words ? MOST_WATCHED_BATCHES : 0;
+    view->request->counters->word_use = view->watched_batches ? WORDS_UNUSED : WORDS_UNWATCHED;
     view->host_calls = 0;
     view->runner = runner_of(view->request);
     view->next_attendance = 0;

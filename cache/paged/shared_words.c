@@ -175,9 +175,20 @@ static void serve(struct view *view, struct ofl_request *const *requests, size_t
     }
 }
 
+static void note_for_watch(struct view *view, struct ofl_request *const *requests, size_t count) {
+    view->watched_batches--;
+    for (size_t k = 0; k < count; k++)
+        if (update_of(requests[k]) != ofl_update_load)
+            view->watched_batches = 0;
+    if (!view->watched_batches)
+        view->request->counters->word_use = WORDS_USED;
+}
+
 bool view_serve_words(struct view *view, struct ofl_request *const *requests, size_t count) {
     view_lock(view);
     view->is_paused = view->is_alone;
+    if (view->watched_batches)
+        note_for_watch(view, requests, count);
     bool is_served = !try_gates(view->pager);
     if (is_served) {
         serve(view, requests, count);

@@ -97,8 +97,9 @@ struct view {
     bool has_gate; // that may close in this run
     bool is_gate_open;
     bool may_open;
-    bool has_shared_pages; // which other processes can reach
-    uint32_t host_calls;   // under way
+    uint32_t watched_batches; // of requests for words; until so many more have come, the gate stays closed
+    bool has_shared_pages;    // which other processes can reach
+    uint32_t host_calls;      // under way
     int64_t next_attendance;
     struct known_word known[OFL_KNOWN_WORDS];
     uint32_t known_count;

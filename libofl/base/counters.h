@@ -5,6 +5,9 @@
 
 #include <stdatomic.h>
 
+// Whether the lanes of a run updated words that host threads could share, if it was watched for that.
+enum word_use { WORDS_UNWATCHED, WORDS_UNUSED, WORDS_USED };
+
 struct run_counters {
     uint64_t iterations;
     uint64_t bytes_to_device;
@@ -14,6 +17,7 @@ struct run_counters {
     uint64_t cache_peak_bytes;
     uint64_t host_atomics; // that the host performed for the lanes
     uint64_t queued_runs;  // that did not wait for their kernels
+    enum word_use word_use;
     // Only for the profile and for trials. The time that the host spends on misses counts as transfers, and
     // not as the kernel's.
     uint64_t kernel_nanoseconds;

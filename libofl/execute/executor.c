@@ -356,6 +356,7 @@ static struct cache_request request_of(struct run *run) {
         .end = run->end,
         .home_thread = run->home_thread,
         .is_blocking = run->is_blocking,
+        .watches_words = run->watches_words,
         .most_copy_threads = run->most_copy_threads,
         .failure = &run->failure,
         .counters = &run->counters,

@@ -75,6 +75,7 @@ struct run {
     bool is_timed;             // its counters need times, even with no profile
     bool is_contested;         // and they must be its own
     bool is_blocking;          // so only a failure can cancel it
+    bool watches_words;        // see struct cache_request
     uint64_t host_stack_bytes; // at least what an iteration has needed on the host; 0 if that is little
     // Makes one host call on the calling thread. `area` is as in kernel_host_call. Returns the
     // _Unwind_Exception that the function threw, or null.

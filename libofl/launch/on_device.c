@@ -4,6 +4,7 @@
 #include "libofl/launch/home_thread.h"
 #include "libofl/launch/host_calls.h"
 #include "libofl/launch/lane_storage.h"
+#include "libofl/launch/placement.h"
 #include "libofl/launch/reductions.h"
 #include "libofl/launch/residency.h"
 #include "libofl/launch/waiting_runs.h"
@@ -150,6 +151,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
         .is_timed = tuned.tuning,
         .is_contested = tuned.contest,
         .is_blocking = launch->shape.flags & OFFLOAD_BLOCKING,
+        .watches_words = placement_watches_words(launch, share.end - share.begin),
         .serve_host_call = serve_host_call,
         .launch = launch,
         .partials = share.cells,
@@ -165,6 +167,7 @@ static struct attempt execute(struct launch *launch, struct build *build, struct
     if (own_relocations)
         free_guard_stand_ins(launch, own_relocations);
     tuning_record(&tuned, &run);
+    placement_note_words(launch, run.counters.word_use);
     build->iterations += run.counters.iterations;
     statistics_count_traffic(build->block, &run.counters);
     // Nobody asked for this device, so its troubles are not the program's.

@@ -1,6 +1,7 @@
 // Decides where a launch runs when there is a choice: with no device named, or with a list of them.
 #pragma once
 
+#include "libofl/base/counters.h"
 #include "libofl/launch/history.h"
 
 struct closure;
@@ -25,6 +26,9 @@ void placement_note_prepared(void);
 // With no device named: whether any launch of the closure could go to this one of the processors.
 bool placement_may_use(const struct closure *closure, const struct launch_shape *shape,
                        const struct processors *processors, uint32_t device);
+// A loop that has atomic updates in its text is shared only while its runs are seen to make none.
+bool placement_watches_words(const struct launch *launch, uint64_t iterations);
+void placement_note_words(const struct launch *launch, enum word_use use);
 
 // Decides on the iterations from `placing->end` on, which is 0 at first: usually all of them. `first` is the
 // processor to use if there turns out to be no choice.

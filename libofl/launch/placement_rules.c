@@ -11,6 +11,8 @@
 #include <stdlib.h>
 
 enum { LONG_SUM = 1 << 16 }; // iterations
+// A library may take a lock in its first calls only. After so many, watching is not worth its cost.
+enum { MOST_RUNS_WITH_ATOMICS = 4 };
 
 static atomic_bool is_prepared;
 
@@ -117,6 +119,19 @@ bool placement_may_use(const struct closure *closure, const struct launch_shape 
            is_candidate(closure, shape, settings_fix(&ignored), processors, device);
 }
 
+bool placement_watches_words(const struct launch *launch, uint64_t iterations) {
+    const struct placement *placement = launch->placement;
+    return placement && placement->with_atomics && placement->runs_with_atomics < MOST_RUNS_WITH_ATOMICS &&
+           (!placement->has_unused_atomics || iterations < launch->iteration_count);
+}
+
+void placement_note_words(const struct launch *launch, enum word_use use) {
+    if (use == WORDS_UNWATCHED)
+        return;
+    launch->placement->runs_with_atomics += use == WORDS_USED;
+    launch->placement->has_unused_atomics = use == WORDS_UNUSED;
+}
+
 const char *sharing_obstacle(const struct launch *launch, const struct situation *situation) {
     if (launch->is_tied_to_thread && situation->candidates & bit(WAY_HOST))
         return "host threads cannot share its thread-local or private static variables";
@@ -127,7 +142,8 @@ const char *sharing_obstacle(const struct launch *launch, const struct situation
             return "its reduction of a class keeps the order of the iterations";
     if (launch->has_home_thread)
         return "one thread has to make its host calls";
-    if (launch->placement->with_atomics & situation->ready && situation->own_memory)
+    if (launch->placement->with_atomics & situation->ready && situation->own_memory &&
+        !launch->placement->has_unused_atomics)
         return "its atomic operations would have to cross between memories";
     if (residency_is_in_use() && situation->own_memory)
         return "data is resident on the first device";

@@ -36,6 +36,8 @@ struct placement {
     atomic_uint refused;
     atomic_uint with_atomics;
     atomic_uint builds_seen;
+    atomic_bool has_unused_atomics; // in the last run that was watched
+    atomic_uint runs_with_atomics;  // among those
     _Atomic int64_t last_request;
 
     atomic_uint timed_classes; // a bit for each

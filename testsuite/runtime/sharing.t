@@ -37,6 +37,13 @@ for my $case ([atomic => qr/atomic/], [resident => qr/resident/]) {
 }
 
 my $trace = scratch('trace.json');
+my %locking = (OFL_DEVICE => 'cpu,host', OFL_CACHE => 'paged', OFL_TRACE => $trace);
+for my $case (['90000000', 1, 'in its first frame only'], ['00050000', 1, 'once it is shared'], ['99999999', 0, 'always']) {
+    my ($periods, $is_wanted, $when) = @$case;
+    succeeded(run_program([$program, $periods], env => \%locking), "a loop that takes a lock $when");
+    is(0 + (read_file($trace) =~ /"share /), $is_wanted, $is_wanted ? 'is shared' : 'is never shared');
+}
+
 succeeded(run_program([$program, 'uneven'], env => {OFL_DEVICE => 'cpu,host', OFL_CACHE => 'direct', OFL_TRACE => $trace}),
     'a loop whose iterations differ in cost');
 is(sum(read_file($trace) =~ /"first iteration": \d+, "iterations": (\d+)/g), 4 * 60001, 'has all its slices in the trace');

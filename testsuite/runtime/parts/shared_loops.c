@@ -1,6 +1,7 @@
 // Runs the loop that the argument names, and checks it. Neighbouring bytes belong to distant iterations.
 #include "expect.h"
 
+#include <ctype.h>
 #include <ofl.h>
 #include <stdbool.h>
 #include <string.h>
@@ -30,6 +31,35 @@ static long fill_atomically(int frame) {
     return sum;
 }
 
+static bool lock;
+static long under_lock;
+
+// Only the iterations that are a multiple of `period` apart take the lock, and none if that is 0.
+static void count_under_lock(long period) {
+    __offload_for (long i = 0; i < COUNT; i++) {
+        bytes[i] = scramble(i + period);
+        if (period && i % period == 0) {
+            while (__atomic_test_and_set(&lock, __ATOMIC_ACQUIRE))
+                continue;
+            under_lock++;
+            __atomic_clear(&lock, __ATOMIC_RELEASE);
+        }
+    }
+}
+
+// `periods` has a digit for each frame, in thousands.
+static void run_with_locks(const char *periods) {
+    long expected = 0;
+    for (; *periods; periods++) {
+        long period = (*periods - '0') * 1000L;
+        count_under_lock(period);
+        expected += period ? (COUNT - 1) / period + 1 : 0;
+        EXPECT(under_lock == expected);
+        for (long i = 0; i < COUNT; i += 7)
+            EXPECT(bytes[i] == scramble(i + period));
+    }
+}
+
 // One device is held up by the first iteration, while the other does the rest.
 static void run_uneven_loop(void) {
     for (int frame = 0; frame < 4; frame++)
@@ -46,6 +76,10 @@ int main(int argc, char **argv) {
     EXPECT(argc == 2);
     if (strcmp(argv[1], "uneven") == 0) {
         run_uneven_loop();
+        return 0;
+    }
+    if (isdigit(argv[1][0])) {
+        run_with_locks(argv[1]);
         return 0;
     }
     static unsigned char expected[COUNT + FRAMES];
