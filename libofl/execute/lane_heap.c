@@ -20,13 +20,17 @@ bool lane_heap_suits_malloc(void) {
     return usable >= OFL_CLASS_BYTES(0) && usable % 16 == 8;
 }
 
-// Frees the blocks of each list until it holds no more than `kept_bytes`.
-static void trim_lists(struct lane_heap *heap, uint64_t kept_bytes) {
-    uint64_t *lists = (uint64_t *)(heap->memory + 1);
+static uint64_t *lists_of(const struct lane_heap *heap) {
+    return (uint64_t *)(heap->memory + 1);
+}
+
+// Frees the blocks of each list until it holds no more than its allowance.
+static void trim_lists(struct lane_heap *heap) {
+    uint64_t *lists = lists_of(heap);
     for (uint64_t *list = lists; list < lists + (size_t)OFL_SIZE_CLASSES * heap->lanes; list++) {
         while (*list > OFL_LIST_IS_WANTED) {
             struct ofl_spare_block *block = (struct ofl_spare_block *)*list;
-            if (block->total_bytes <= kept_bytes)
+            if (block->total_bytes <= OFL_KEPT_BYTES)
                 break;
             *list = block->next;
             free(block);
@@ -34,19 +38,32 @@ static void trim_lists(struct lane_heap *heap, uint64_t kept_bytes) {
     }
 }
 
+// Most lists are empty, and their new pages then stay untouched.
+static void move_lists(const struct lane_heap *from, const struct lane_heap *to) {
+    for (size_t size_class = 0; size_class < OFL_SIZE_CLASSES; size_class++) {
+        const uint64_t *old = lists_of(from) + size_class * from->lanes;
+        for (size_t lane = 0; lane < from->lanes; lane++)
+            if (old[lane])
+                lists_of(to)[size_class * to->lanes + lane] = old[lane];
+    }
+}
+
+// A device's share of a loop grows a little at each launch, and its lanes keep their blocks.
 bool lane_heap_reserve(struct lane_heap *heap, uint32_t lanes) {
     if (lanes <= heap->lanes)
         return true;
-    if (heap->memory)
-        trim_lists(heap, 0);
-    free(heap->allocation);
-    size_t bytes = sizeof *heap->memory + (size_t)OFL_SIZE_CLASSES * lanes * sizeof(uint64_t);
-    heap->allocation = calloc(1, bytes + sizeof(struct ofl_pool));
+    struct lane_heap grown = {.lanes = larger(lanes, 2 * heap->lanes)};
+    size_t bytes = sizeof *grown.memory + (size_t)OFL_SIZE_CLASSES * grown.lanes * sizeof(uint64_t);
+    grown.allocation = calloc(1, bytes + sizeof(struct ofl_pool));
+    if (!grown.allocation)
+        return false;
     // A pool is looked up once, so it must lie in one page.
-    heap->memory =
-        heap->allocation ? (void *)round_up((uintptr_t)heap->allocation, sizeof(struct ofl_pool)) : NULL;
-    heap->lanes = heap->allocation ? lanes : 0;
-    return heap->allocation;
+    grown.memory = (void *)round_up((uintptr_t)grown.allocation, sizeof(struct ofl_pool));
+    if (heap->memory)
+        move_lists(heap, &grown);
+    free(heap->allocation);
+    *heap = grown;
+    return true;
 }
 
 size_t batch_bytes(uint64_t count) {
@@ -77,7 +94,7 @@ void lane_heap_settle(struct lane_heap *heap) {
             free(batch->blocks[k]);
     }
     if (has_spare_blocks)
-        trim_lists(heap, OFL_KEPT_BYTES);
+        trim_lists(heap);
 }
 
 void lane_heap_abandon(struct lane_heap *heap) {
