@@ -263,6 +263,8 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     struct run *run = execution->run;
     const struct ofl_launch *launch = execution->launch;
     describe_slice(execution, begin);
+    if (run->started && !run->has_started)
+        event_signal(run->started);
     run->has_started = true;
     if (execution->footprint && begin == run->begin && try_to_queue(execution))
         return run->end - begin;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/request.h"
+#include "libofl/base/futex.h"
 #include "libofl/kernel/prelude.h"
 
 #include <CL/cl.h>
@@ -70,6 +71,7 @@ struct run {
     uint32_t reduction_count;
     const atomic_bool *cancelled;
     const atomic_uint *most_copy_threads; // see struct cache_request
+    struct event_count *started;          // signalled when its data has crossed; may be null
     pid_t home_thread;                    // see struct cache_request
     enum run_layout layout;
     bool is_timed;             // its counters need times, even with no profile

@@ -137,7 +137,7 @@ static bool is_worth_listed_trial(const struct history *history, const struct si
     double move = fabs(part_in_own_memory(history, situation, way) - history->held) * history->cold_cost;
     // A GPU may take hardly longer for the whole loop than for its part.
     double least_part = situation->own_memory & bit(way) ? 1 / (2 * CONTENDER) : DOMINANT_PART;
-    bool is_promising = way != WAY_SHARED && !is_known && history->parts[way] >= least_part;
+    bool is_promising = !is_known && (way == WAY_SHARED || history->parts[way] >= least_part);
     if (!is_promising && move > fmax(CHEAP_MOVE * best_time, history->credit / 2))
         return false;
     if (way == WAY_SHARED)
@@ -217,6 +217,8 @@ static uint64_t count_of_part(const struct situation *situation, double part) {
 static void plan_way(const struct history *history, const struct situation *situation, uint32_t way,
                      struct plan *plan) {
     plan->way = way;
+    plan->has_new_data = way == WAY_SHARED && history->are_parts_new;
+    plan->usual_time = launch_time(history, situation, cheapest(history, situation->ready | bit(WAY_SHARED)));
     plan->kind = way != WAY_SHARED ? PLAN_ALONE : PLAN_TOGETHER;
     plan->members = way != WAY_SHARED ? bit(way) : sharers(history);
     if (way != WAY_SHARED)
@@ -245,6 +247,7 @@ static void plan_trial(const struct history *history, const struct situation *si
     plan->kind =
         situation->can_share && situation->own_memory & bit(trial->way) ? PLAN_TOGETHER : PLAN_IN_TURN;
     plan->members |= bit(trial->partner);
+    plan->has_new_data = trial->part > trial->last_part || trial->repeats == 0;
     plan->counts[trial->way] = larger(count_of_part(situation, trial->part), situation->unit);
     plan->counts[trial->partner] = situation->iteration_count - plan->counts[trial->way];
 }

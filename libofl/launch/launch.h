@@ -13,6 +13,7 @@
 #include "libofl/base/pool.h"
 #include "libofl/build/builds.h"
 #include "libofl/execute/reductions.h"
+#include "libofl/launch/shared_cores.h"
 #include "libofl/launch/thread_state.h"
 
 #include <pthread.h>
@@ -62,9 +63,8 @@ struct launch {
 
     atomic_bool waits_for_builds; // if not, a device that has no kernel yet declines
     struct placement *placement;
-    uint32_t spared_cores;         // that host threads leave to those which serve devices
-    atomic_uint most_copy_threads; // see struct cache_request
-    atomic_uint declined_by;       // a bit for each device
+    struct shared_cores cores;
+    atomic_uint declined_by; // a bit for each device
     atomic_bool has_lacked_kernel;
 
     atomic_bool is_stopped; // by a failure, an exception or ofl_cancel

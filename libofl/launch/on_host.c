@@ -286,7 +286,7 @@ uint64_t run_in_order(struct launch *launch, struct share share) {
 static uint32_t thread_count(const struct launch *launch) {
     if (launch->settings->host_threads)
         return (uint32_t)smaller(launch->settings->host_threads, core_count());
-    return core_count() - (core_count() > 2 * launch->spared_cores ? launch->spared_cores : 0);
+    return core_count() - (core_count() > 2 * launch->cores.spared ? launch->cores.spared : 0);
 }
 
 uint64_t run_on_host_threads(struct launch *launch, struct share share) {

@@ -23,6 +23,7 @@ struct member {
     struct share share; // when it has ended, the iterations that it has declined
     uint64_t count;
     int64_t nanoseconds;
+    int64_t wait; // of those, before it began
 };
 
 struct shared_loop {
@@ -77,16 +78,19 @@ static bool deal(struct member *self) {
     return length > 0;
 }
 
-static bool uses_cores(const struct processors *processors, uint32_t way) {
-    return way == WAY_HOST || processors->items[way].facts->device.shares_memory;
-}
-
 static void take_part(struct job *job) {
     struct member *self = (struct member *)job;
+    struct shared_cores *cores = &self->loop->launch->cores;
+    int64_t start = clock_now();
+    if (self->uses_cores)
+        take_cores(cores);
+    self->nanoseconds = self->wait = clock_now() - start;
     while (run_own_share(self) && deal(self))
         continue;
     if (self->uses_cores)
-        self->loop->launch->most_copy_threads = 0;
+        return_cores(cores);
+    else
+        event_signal(&cores->started);
 }
 
 // What a member has declined is run when the others have ended.
@@ -109,26 +113,6 @@ static void run_members(struct shared_loop *loop) {
     if (loop->front < loop->back && !launch->is_stopped)
         run_share_from(launch, processors, processors->host,
                        (struct share){loop->front, loop->back, launch->results});
-}
-
-// The thread that serves a GPU mostly sleeps, so it gets a core of its own only for more work than a core
-// does.
-static bool is_worth_a_core(const struct processors *processors, const struct placing *placing,
-                            uint32_t way) {
-    return !uses_cores(processors, way) &&
-           (placing->plan.kind == PLAN_DEALT ||
-            placing->plan.counts[way] > 2 * ((placing->end - placing->begin) / core_count()));
-}
-
-// A GPU's transfers get the part of the cores that its iterations would have had. With more, a small share
-// would cost the others more than it saves them. 0 is for no limit.
-static uint32_t fair_copy_threads(const struct processors *processors, const struct placing *placing) {
-    uint64_t length = placing->end - placing->begin;
-    uint64_t on_cores = 0;
-    for (uint32_t way = 0; way < MOST_PROCESSORS && placing->plan.kind != PLAN_DEALT; way++)
-        if (placing->plan.members >> way & 1 && uses_cores(processors, way))
-            on_cores += placing->plan.counts[way];
-    return on_cores ? 1 + (uint32_t)((double)(length - on_cores) / (double)length * core_count()) : 0;
 }
 
 static void run_together(struct launch *launch, struct processors *processors, const struct placing *placing,
@@ -159,7 +143,6 @@ static void run_together(struct launch *launch, struct processors *processors, c
                                   .uses_cores = uses_cores(processors, way)};
         member->share.cells = cells + (size_t)loop->member_count++ * row;
         cells_set_identity(&launch->shape, member->share.cells);
-        launch->spared_cores += is_worth_a_core(processors, placing, way);
         if (plan->kind == PLAN_DEALT) {
             deal(member);
         } else {
@@ -168,7 +151,7 @@ static void run_together(struct launch *launch, struct processors *processors, c
             member->share.end = member->share.begin + plan->counts[way];
         }
     }
-    launch->most_copy_threads = fair_copy_threads(processors, placing);
+    plan_cores(&launch->cores, processors, placing);
     int64_t start = trace_start();
     run_members(loop);
     trace_block("share", start, &launch->closure->location);
@@ -177,6 +160,7 @@ static void run_together(struct launch *launch, struct processors *processors, c
         if (!(plan->members >> way & 1))
             continue;
         outcome->counts[way] = member->count;
+        outcome->wait = member->uses_cores ? (double)member->wait : outcome->wait;
         outcome->times[way] = (double)member++->nanoseconds + 1;
     }
     free(loop);
@@ -203,7 +187,7 @@ static void run_in_turn(struct launch *launch, struct processors *processors, co
 void run_plan(struct launch *launch, struct processors *processors, const struct placing *placing,
               struct outcome *outcome) {
     const struct plan *plan = &placing->plan;
-    outcome->nanoseconds = 0;
+    outcome->nanoseconds = outcome->wait = 0;
     if (plan->kind == PLAN_ALONE || plan->kind == PLAN_IN_TURN) {
         run_in_turn(launch, processors, placing, outcome);
         return;

@@ -83,7 +83,8 @@ static double cost_of_partner(const struct history *history, const struct situat
     uint32_t way = history->trial.way;
     bool was_beside = situation->can_share && situation->own_memory & bit(way);
     double served = was_beside ? fmin(outcome->times[way], outcome->times[partner]) : 0;
-    return (outcome->times[partner] - situation->serving_part * served) / (double)outcome->counts[partner];
+    return (outcome->times[partner] - outcome->wait - situation->serving_part * served) /
+           (double)outcome->counts[partner];
 }
 
 // The work may have become lighter since the partner last had all of it.
