@@ -311,6 +311,17 @@ uint32_t line_up(struct pager *pager, uint32_t first, uint32_t end) {
     return frame_in(row, first);
 }
 
+void line_up_if_room(struct pager *pager, uint32_t first, uint32_t end) {
+    struct row row = {.first = first, .end = end};
+    row.frame = present_start(pager, row);
+    if (!fits(pager, row))
+        row.frame = first_free_start(pager, row);
+    if (row.frame < 0 && grow_cache(pager, end - first))
+        row.frame = first_free_start(pager, row);
+    if (fits(pager, row))
+        take_row(pager, row);
+}
+
 // Resident lines never move, so an array that shares a line with such a row must go right beside it. A cache
 // that grows is too small to leave the room for that to chance.
 uint32_t line_up_for_good(struct pager *pager, uint32_t first, uint32_t end) {

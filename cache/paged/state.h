@@ -192,7 +192,9 @@ uint32_t find_frame(const struct pager *pager, uint32_t number);
 uint32_t frame_for(struct pager *pager, uint32_t number, uint32_t limit);
 // Gives the lines from `first` up to `end` frames in a row, and returns the first of them, or NO_FRAME.
 uint32_t line_up(struct pager *pager, uint32_t first, uint32_t end);
-// The same for a resident range.
+// The same, if that needs no other line to move or go.
+void line_up_if_room(struct pager *pager, uint32_t first, uint32_t end);
+// As the first, for a resident range.
 uint32_t line_up_for_good(struct pager *pager, uint32_t first, uint32_t end);
 // How many of these lines have no frame. The others are then safe from eviction, as above.
 uint64_t keep_lines(struct pager *pager, uint32_t first, uint32_t end);

@@ -66,7 +66,7 @@ static void move_rows(struct view *view, const struct straightening *work) {
         for (end = first + 1;
              end < work->count && work->lines[end].number == work->lines[end - 1].number + 1;)
             end++;
-        line_up(pager, work->lines[first].number, work->lines[end - 1].number + 1);
+        line_up_if_room(pager, work->lines[first].number, work->lines[end - 1].number + 1);
     }
     pager->idle = view->next;
 }

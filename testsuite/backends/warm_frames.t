@@ -28,6 +28,7 @@ cmp_ok(traced('diverted')->{spans}{'fast burst'}, '>=', 5, 'and come back to it 
 cmp_ok(traced('misaligned')->{spans}{'fast burst'}, '<=', 7, 'but seldom if all of them are');
 
 ok(traced('scattered')->{spans}{straighten}, 'lines that came in no order move into a row');
+traced('no_room', OFL_CACHE_SIZE => '64M');
 like(traced('overflowing', OFL_CACHE_SIZE => '8M', OFL_PROFILE => 1)->{stderr}, qr/4 indexed loads skip/,
     'a window outlasts an emptying of the cache');
 my $dump = scratch('dump');

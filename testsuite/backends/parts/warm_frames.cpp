@@ -119,6 +119,38 @@ void scattered() {
     free(first);
 }
 
+struct chain {
+    chain *next;
+};
+
+void walk(char *memory, const std::vector<size_t> &lines) {
+    chain *head = nullptr;
+    for (size_t k = lines.size(); k-- > 0;)
+        head = new (memory + lines[k] * line_bytes) chain{head};
+    size_t length = 0;
+    __offload_for (int i = 0; i < 2; i++)
+        __reduce(+ : length) for (const chain *at = head; at; at = at->next) length++;
+    EXPECT(length == 2 * lines.size());
+}
+
+// A broken row in a cache that has no room to straighten it, and then more new lines than the cache holds.
+void no_room() {
+    auto *memory = static_cast<char *>(calloc(100000, line_bytes));
+    std::vector<size_t> lines;
+    for (size_t k = 0; k < 1900; k++)
+        lines.push_back(19 * k);
+    walk(memory, lines);
+    for (size_t k = 0; k < 100; k++)
+        lines.push_back(40000 + k * 7 % 100);
+    walk(memory, lines);
+    walk(memory, lines);
+    lines.resize(3000);
+    for (size_t k = 0; k < lines.size(); k++)
+        lines[k] = 41000 + 19 * k;
+    walk(memory, lines);
+    free(memory);
+}
+
 struct stone {
     unsigned key;
     char padding[line_bytes - sizeof key];
@@ -205,8 +237,13 @@ void handler() {
 
 int main(int argc, char **argv) {
     const std::unordered_map<std::string, void (*)()> cases = {
-        {"steady", steady},       {"diverted", diverted},       {"misaligned", misaligned},
-        {"scattered", scattered}, {"overflowing", overflowing}, {"counted_groups", counted_groups},
+        {"steady", steady},
+        {"diverted", diverted},
+        {"misaligned", misaligned},
+        {"scattered", scattered},
+        {"no_room", no_room},
+        {"overflowing", overflowing},
+        {"counted_groups", counted_groups},
         {"handler", handler},
     };
     for (int i = 1; i < argc; i++)
