@@ -61,8 +61,7 @@ void view_serve(struct view *view, struct ofl_request *const *misses, uint32_t *
 // Performs OFL_REQUEST_WORDs, which should be in order of address. Returns false, having done nothing, if the
 // lanes may now do that themselves.
 bool view_serve_words(struct view *view, struct ofl_request *const *requests, size_t count);
-// On a device with LIVE_HOST_MEMORY the run's thread must call this every few milliseconds, for signals and
-// polls.
+// For signals and polls, the run's thread must call this every few milliseconds, or after each burst.
 void view_attend(struct view *view, int64_t now);
 // Whether that call chooses when deferred signals are handled. The view may be null.
 bool view_admits_signals(const struct view *view);
@@ -74,7 +73,8 @@ void view_prefetch(struct view *view, uint64_t address, uint32_t lines);
 
 // Whether the slice should end, so that view_make_room can evict.
 bool view_is_crowded(const struct view *view);
-// Returns whether it did. Lanes that have suspended may hold addresses in the preloaded ranges.
+// Returns whether it did. Lanes that have suspended may hold addresses in the windows, which stay, and in the
+// preloaded ranges.
 bool view_make_room(struct view *view, bool keeps_preloaded_ranges);
 
 // Brings the host the writes of every lane that is waiting for an answer. So many host calls are to follow.

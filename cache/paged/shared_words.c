@@ -165,7 +165,7 @@ static void serve(struct view *view, struct ofl_request *const *requests, size_t
         acquire_pages(view);
     else
         move_spans(pager, MOTION_REFRESH);
-    // Only a server that comes back to view_attend can watch them.
+    // Lanes that suspend ask again in each burst.
     for (size_t k = 0; k < smaller(count, OFL_KNOWN_WORDS) && device_can(pager->device, LIVE_HOST_MEMORY);
          k++) {
         const struct ofl_request *request = requests[k * count / smaller(count, OFL_KNOWN_WORDS)];

@@ -73,7 +73,7 @@ struct build *build_with_registers(struct build *build, uint32_t most_registers)
 void build_fast_path(struct build *build);
 
 // What to rule out next, when a launch breaks these assumptions. A block has three kernels at most for a
-// device: with all assumptions, with lookups, and with none.
+// device: with all assumptions, with lookups, and with none. Each may have a fast path.
 uint32_t build_rule_out(uint32_t ruled_out, uint32_t broken);
 // Whether the closure is more like an engine than like one loop.
 bool closure_is_large(const struct closure *closure);

@@ -73,6 +73,13 @@ static bool prepare_program(struct program *program, struct failure *failure) {
     return program->executor;
 }
 
+// It may have been compiled by another process, and its records are the whole kernel's only if its text is.
+static bool prepare_fast_path(const struct run *run) {
+    struct failure ignored = {0};
+    return strcmp(run->fast_path->kernel.source, run->program->kernel.source) == 0 &&
+           prepare_program(run->fast_path, &ignored);
+}
+
 bool plan_ahead(struct run *run, struct plan *plan) {
     if (!prepare_program(run->program, &run->failure))
         return false;
@@ -387,9 +394,10 @@ static void execute(struct run *run) {
     struct device *device = run->program->device;
     run->counters = (struct run_counters){0};
     if (!should_go_on(run) || !executor_of(device, &run->failure) ||
-        !prepare_program(run->program, &run->failure) ||
-        (run->fast_path && !prepare_program(run->fast_path, &run->failure)))
+        !prepare_program(run->program, &run->failure))
         return;
+    if (run->fast_path && !run->fast_path->executor && !prepare_fast_path(run))
+        run->fast_path = NULL;
     struct execution execution = {
         .run = run, .request = request_of(run), .device = device, .plan = plan_run(run)};
     execution.resources = take_resources(device, &run->failure);

@@ -36,7 +36,7 @@ void __offload_prefer_gpu(uint32_t index) {
 int64_t __offload_build_time(void) {
     int64_t nanoseconds = 0;
     for (const struct build *build = builds_newest(); build; build = build->next)
-        nanoseconds += build->nanoseconds;
+        nanoseconds += build->recipe.owner ? 0 : build->nanoseconds;
     return nanoseconds;
 }
 

@@ -132,6 +132,10 @@ void placement_note_words(const struct launch *launch, enum word_use use) {
     launch->placement->has_unused_atomics = use == WORDS_UNUSED;
 }
 
+static bool may_use_atomics(const struct placement *placement) {
+    return !placement->has_unused_atomics || placement->runs_with_atomics >= MOST_RUNS_WITH_ATOMICS;
+}
+
 const char *sharing_obstacle(const struct launch *launch, const struct situation *situation) {
     if (launch->is_tied_to_thread && situation->candidates & bit(WAY_HOST))
         return "host threads cannot share its thread-local or private static variables";
@@ -143,7 +147,7 @@ const char *sharing_obstacle(const struct launch *launch, const struct situation
     if (launch->has_home_thread)
         return "one thread has to make its host calls";
     if (launch->placement->with_atomics & situation->ready && situation->own_memory &&
-        !launch->placement->has_unused_atomics)
+        may_use_atomics(launch->placement))
         return "its atomic operations would have to cross between memories";
     if (residency_is_in_use() && situation->own_memory)
         return "data is resident on the first device";
