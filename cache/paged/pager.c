@@ -133,10 +133,11 @@ struct pager *pager_of(struct device *device, const struct run_settings *setting
     return device->pager;
 }
 
-static void serve_for(struct pager *pager, struct failure *failure, struct run_counters *counters) {
+static void serve_for(struct pager *pager, struct failure *failure, struct run_counters *counters,
+                      const atomic_uint *most_copy_threads) {
     pager->failure = failure;
     pager->counters = counters;
-    pager->threads.limit = NULL;
+    pager->threads.limit = most_copy_threads;
     pager->wants.count = 0;
     pager->stretches.count = 0;
     pager->spans.count = 0;
@@ -146,12 +147,12 @@ static void serve_for(struct pager *pager, struct failure *failure, struct run_c
 
 void pager_lock(struct pager *pager, struct failure *failure, struct run_counters *counters) {
     pthread_mutex_lock(&pager->lock);
-    serve_for(pager, failure, counters);
+    serve_for(pager, failure, counters, NULL);
 }
 
 void pager_lock_for_run(struct pager *pager, const struct cache_request *request) {
-    pager_lock(pager, request->failure, request->counters);
-    pager->threads.limit = request->most_copy_threads;
+    pthread_mutex_lock(&pager->lock);
+    serve_for(pager, request->failure, request->counters, request->most_copy_threads);
 }
 
 void pager_unlock(struct pager *pager) {
@@ -180,8 +181,7 @@ struct pager *pager_enter(struct cache_request *request) {
     pthread_mutex_lock(&pager->lock);
     while (pager->merged_bytes)
         pthread_cond_wait(&pager->merged, &pager->lock);
-    serve_for(pager, request->failure, request->counters);
-    pager->threads.limit = request->most_copy_threads;
+    serve_for(pager, request->failure, request->counters, request->most_copy_threads);
     if (pager->is_unsound && !pager_has_runs(pager))
         recover(pager);
     mappings_may_have_changed(&pager->mappings);

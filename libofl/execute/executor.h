@@ -1,11 +1,14 @@
 // How the host half fits together.
 //
-//   executor.c        runs a launch in slices, with a queue and buffers from the device's pool
-//   (run_resources.c) geometry.c        chooses its lanes, chunks and stacks; arguments.c lays out what the
-//   kernel reads a back end        runs each slice: see libofl/device/backend.h mailbox_server.c  answers the
-//   lanes' requests while a slice runs: call_batches.c makes host calls, and a view
-//                     of the pager fills the cache. A lookup-free kernel makes no requests, and has a
-//                     footprint instead
+//   executor.c        runs a launch in slices
+//   run_resources.c   lends it a queue and buffers from the device's pool
+//   geometry.c        chooses its lanes, chunks and stacks
+//   arguments.c       lays out what the kernel reads
+//   a back end        runs each slice: see libofl/device/backend.h
+//   mailbox_server.c  answers the lanes' requests while a slice runs
+//   call_batches.c    makes their host calls
+//
+// A view of the pager fills the cache. A lookup-free kernel makes no requests, and has a footprint instead.
 #pragma once
 
 #include "libofl/abi/layout.h"

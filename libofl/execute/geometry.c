@@ -108,8 +108,8 @@ static struct plan plan_groups(const struct run *run, uint64_t count) {
     // groups of its kernel with lookups, which is never brief.
     if (traits->is_brief && !run->reduction_count)
         size = larger(size, smaller(largest, tuning->warp_lanes * tuning->warps_at_once));
-    // A large kernel's iterations differ in length, and a group waits for the longest after each chunk.
-    if (!traits->is_grouped && traits->size == KERNEL_LARGE)
+    // A group waits for its longest iteration after each chunk.
+    if (has_uneven_iterations(traits))
         size = smaller(size, tuning->uneven_group);
     // Warps in different parts of so much code wait for their instructions, so few full ones are quicker.
     if (!traits->is_grouped && traits->is_large && size < tuning->warp_lanes)

@@ -6,8 +6,8 @@
 //   shares.c        runs each one's share of a loop
 //   on_device.c     runs some of its iterations on an OpenCL device; on_host.c, on the host
 //   thread_state.c  lets all of them act for the launching thread, with thread_locals.c and home_thread.c
-//   reductions.c    combines their partial results; routes.c tells when host code needs the variables
-//   themselves handles.c       joins it
+//   reductions.c    combines their partial results; routes.c tells when host code needs the originals
+//   handles.c       joins it
 #pragma once
 
 #include "libofl/base/pool.h"

@@ -28,8 +28,7 @@ enum { ALLOWS_HOLES = 2 };
 
 enum {
     // A fault and the next taking cost as much as writing a line back so many times. A line that returns
-    // sooner
-    // stays with the host for longer each time.
+    // sooner stays with the host for longer each time.
     WORTHWHILE_LAUNCHES = 16,
     MOST_EARLY_RETURNS = 4,
 };

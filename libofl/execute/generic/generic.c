@@ -52,15 +52,11 @@ static uint32_t further_capabilities(const struct device *device) {
     return device->is_gpu && !are_lanes_loops(device) ? LEAN_CALLS : 0;
 }
 
-static bool is_uneven(const struct kernel_traits *traits) {
-    return !traits->is_grouped && traits->size == KERNEL_LARGE;
-}
-
 // A kernel's arrays in the scratch-pad have a place for so many lanes.
 static uint32_t most_lanes_a_group(const struct device *device, enum offload_cache cache,
                                    const struct kernel_traits *traits) {
     uint32_t most = largest_group(device, cache_kind(cache), traits);
-    return is_uneven(traits) ? smaller(most, generic_backend.tuning.uneven_group) : most;
+    return has_uneven_iterations(traits) ? smaller(most, generic_backend.tuning.uneven_group) : most;
 }
 
 static void write_primitives(struct arena *arena, struct text *to, const struct kernel_variant *variant) {
@@ -95,7 +91,7 @@ static bool has_fast_path(const struct kernel_variant *variant) {
 }
 
 static uint32_t most_registers(const struct kernel_traits *traits) {
-    if (!is_uneven(traits))
+    if (!has_uneven_iterations(traits))
         return USUAL_REGISTERS;
     return traits->is_large ? ENGINE_REGISTERS : LONG_FUNCTION_REGISTERS;
 }
