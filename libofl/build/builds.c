@@ -154,11 +154,16 @@ static void make_in_background(struct job *job) {
     start_queued();
 }
 
+// Oclgrind crashes if two threads load programs at once.
+static uint32_t most_running(const struct build_request *request) {
+    return request->facts->is_simulated ? 1 : larger(request->settings->build_processes, 1);
+}
+
 static void start_queued(void) {
     for (;;) {
         lock(LOCK_BUILDS);
         struct build *build = first_queued;
-        if (build && running_count >= larger(build->recipe.request.settings->build_processes, 1))
+        if (build && running_count >= most_running(&build->recipe.request))
             build = NULL;
         if (build) {
             first_queued = build->next_queued;

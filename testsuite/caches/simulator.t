@@ -46,6 +46,7 @@ for my $cache (qw(paged assoc)) {
 }
 
 my $preloaded = build([write_file('preloaded.c', <<'END')], flags => ['-O2']) or BAIL_OUT('it does not build');
+#include <ofl.h>
 #include <stdio.h>
 
 enum { ROWS = 5, COLUMNS = 9, APART = 1000 };
@@ -55,6 +56,7 @@ int last = ROWS * APART - 1;
 int main(void) {
     for (int k = 0; k < ROWS * APART; k++)
         from[k] = k;
+    ofl_prepare(); // which builds several kernels
     __offload_for (int row = 0; row < ROWS; row++) {
         int start = row * APART;
         __offload_for (int column = 0; column < COLUMNS; column++)
