@@ -18,7 +18,7 @@ extern const char embedded_libofl_execute_generic_heap_tickets_cl[];
 extern const char embedded_libofl_execute_generic_burst_cl[];
 
 // Chosen on an H100. With too few, a long function keeps the values of its inner loops in memory. An engine's
-// kernel mostly waits for instructions, and gains more from many lanes.
+// kernel mostly waits for instructions, and gains more from many lanes. A fast path has fewer values to keep.
 enum { USUAL_REGISTERS = 64, ENGINE_REGISTERS = 80, LONG_FUNCTION_REGISTERS = 96 };
 
 static bool matches(const struct device_facts *facts) {
@@ -90,10 +90,11 @@ static bool has_fast_path(const struct kernel_variant *variant) {
     return is_lean(variant) && variant->kernel->traits.leaves_by_joins && !variant->settings->check_races;
 }
 
-static uint32_t most_registers(const struct kernel_traits *traits) {
+static uint32_t most_registers(const struct kernel_variant *variant) {
+    const struct kernel_traits *traits = &variant->kernel->traits;
     if (!has_uneven_iterations(traits))
         return USUAL_REGISTERS;
-    return traits->is_large ? ENGINE_REGISTERS : LONG_FUNCTION_REGISTERS;
+    return traits->is_large || variant->is_fast_path ? ENGINE_REGISTERS : LONG_FUNCTION_REGISTERS;
 }
 
 // Left to itself, a compiler may give a kernel as many registers as its rarest paths want, and few lanes fit.
@@ -104,7 +105,7 @@ static const char *build_options(struct arena *arena, const struct kernel_varian
         return "";
     FOR_DRIVER_QUIRKS (quirks)
         if (quirks->register_extension && device_has_extension(variant->device, quirks->register_extension))
-            return arena_format(arena, " %s%u", quirks->register_option, most_registers(traits));
+            return arena_format(arena, " %s%u", quirks->register_option, most_registers(variant));
     return "";
 }
 
