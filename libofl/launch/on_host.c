@@ -18,6 +18,11 @@
 // The chunks depend on the share alone, so reductions give the same bits on any number of threads.
 enum { MOST_CHUNKS = 512, TAKEN_DIVISOR = 8 };
 
+// With no reduction they are so many times finer. That lets the threads of a long run end together, but a
+// short one would lose by the further rows, and so takes them in sets.
+enum { LARGEST_SET = 8 };
+#define LONG_RUN (4 * MILLISECOND)
+
 enum { FIRST_STACK_SAMPLES = 2, STACK_SAMPLE_PERIOD = 64 }; // in launches
 
 #define LONGEST_ROW (UINT64_C(1) << 31)
@@ -49,6 +54,8 @@ struct chunks {
     struct share share;
     uint64_t length; // of each; the first few have one more
     uint64_t longer_count;
+    uint64_t set;       // of chunks that are taken together
+    int64_t sets_end;   // the time from which the last few are not
     struct cell *cells; // a row for each chunk
     bool is_in_place;   // see routes.h
     struct part *parts;
@@ -161,11 +168,16 @@ static uint64_t chunk_start(const struct chunks *chunks, uint64_t chunk) {
 }
 
 // Chunks with no cells to keep apart are taken several at once, and fewer as the part runs out.
+static uint64_t count_to_take(const struct chunks *chunks, uint64_t left) {
+    uint64_t count = divide_up(left, TAKEN_DIVISOR);
+    return count < chunks->set && clock_now() > chunks->sets_end ? count : round_up(count, chunks->set);
+}
+
 static void run_part(struct worker *worker, struct part *part) {
     const struct chunks *chunks = worker->chunks;
     uint32_t row = chunks->launch->shape.reduction_count;
     for (uint64_t next = part->next_chunk; next < part->end_chunk; next = part->next_chunk) {
-        uint64_t count = row ? 1 : divide_up(part->end_chunk - next, TAKEN_DIVISOR);
+        uint64_t count = row ? 1 : count_to_take(chunks, part->end_chunk - next);
         uint64_t chunk = atomic_fetch_add(&part->next_chunk, count);
         if (chunk < part->end_chunk && cells_open(chunks->launch, chunks->cells + chunk * row))
             run_iterations(worker, chunk_start(chunks, chunk),
@@ -270,6 +282,7 @@ uint64_t run_in_order(struct launch *launch, struct share share) {
     struct chunks chunks = {.launch = launch,
                             .share = share,
                             .length = share.end - share.begin,
+                            .set = 1,
                             .cells = share.cells,
                             .is_in_place = is_in_place(launch),
                             .parts = &part,
@@ -294,11 +307,14 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
     if (length <= 1)
         return run_in_order(launch, share);
     const struct launch_shape *shape = &launch->shape;
-    uint64_t count = copies_worth_making(launch, length, smaller(length, MOST_CHUNKS));
+    uint64_t set = shape->reduction_count ? 1 : clamp(length / MOST_CHUNKS, 1, LARGEST_SET);
+    uint64_t count = set * copies_worth_making(launch, length, smaller(length, MOST_CHUNKS));
     struct chunks chunks = {.launch = launch,
                             .share = share,
                             .length = length / count,
                             .longer_count = length % count,
+                            .set = set,
+                            .sets_end = clock_now() + LONG_RUN,
                             .part_count = (uint32_t)smaller(count, thread_count(launch))};
     chunks.cells = calloc(count * shape->reduction_count + 1, sizeof *chunks.cells);
     chunks.parts = aligned_alloc(_Alignof(struct part), chunks.part_count * sizeof *chunks.parts);
