@@ -21,8 +21,8 @@ bool uses_cores(const struct processors *processors, uint32_t way) {
     return way == WAY_HOST || processors->items[way].facts->device.shares_memory;
 }
 
-// A share that is less than two cores' work gets neither a turn nor a core, unless its data is new: the
-// thread that serves it mostly sleeps.
+// A share that is less than two cores' work gets no core, unless its data is new: the thread that serves it
+// mostly sleeps.
 void plan_cores(struct shared_cores *cores, const struct processors *processors,
                 const struct placing *placing) {
     const struct plan *plan = &placing->plan;

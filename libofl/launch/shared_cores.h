@@ -8,7 +8,7 @@ struct processors;
 
 struct shared_cores {
     uint32_t gpu_count;
-    struct event_count started; // each GPU signals it once its data has crossed, or it has given up
+    struct event_count started; // a GPU signals it when its data has crossed, and when it has ended
     int64_t deadline;           // for that; 0 if nobody waits
     uint32_t spared;            // cores that the host's threads leave to those which serve GPUs
     uint32_t copy_threads_beside;
