@@ -28,6 +28,13 @@ OFL_ACCESSIBLE(ulong);
 // OpenCL's convert_ functions reach the optimiser in pieces, which it does not always put together again.
 #define OFL_CONVERT(type, vector) __builtin_convertvector(vector, type)
 
+// A processor's own prefetcher stops at the end of each page.
+#if OFL_AVX512 || OFL_AVX2
+#define OFL_VECTOR_AHEAD(address) __builtin_prefetch((const void *)((ulong)(address) + 4096))
+#else
+#define OFL_VECTOR_AHEAD(address)
+#endif
+
 // As OFL_TO_INT and its fellows.
 #define OFL_IN_RANGE(type, x, limit, otherwise) \
     (OFL_CONVERT(type, fabs(x) < limit) ? OFL_CONVERT(type, x) : (type)(otherwise))

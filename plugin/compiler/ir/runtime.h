@@ -97,6 +97,7 @@ enum runtime_form {
     X(PART_OF,              part_of,              "lqw",    IS_PURE,    AS_FUNCTION) \
     /* Vectors. What follows a vector_under in its block is for the mask's lanes. */ \
     X(VECTOR_UNDER,         vector_under,         "vc",     HAS_EFFECT, AS_MARKER)   \
+    X(VECTOR_AHEAD,         vector_ahead,         "vp",     HAS_EFFECT, AS_MACRO)    \
     X(VECTOR_LOAD,          vector_load,          "npc",    HAS_EFFECT, AS_VECTOR)   \
     X(VECTOR_GATHER,        vector_gather,        "npc",    HAS_EFFECT, AS_VECTOR)   \
     X(VECTOR_STORE,         vector_store,         "vpcn",   HAS_EFFECT, AS_VECTOR)   \

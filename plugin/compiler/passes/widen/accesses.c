@@ -167,6 +167,11 @@ static void move_under_guard(struct transfer *transfer, struct progression addre
     transfer->at.block = rest;
 }
 
+static bool is_stream(const struct access_group *group) {
+    return !group->is_store && group->shape.stride == group->size &&
+           !(group->members.items[0].access->flags & INTERLEAVED);
+}
+
 void vectorise_group(const struct vectorising *work, const struct access_group *group) {
     uint32_t count = group->members.count;
     struct ir_value *place = group->members.items[group->is_store ? count - 1 : 0].access;
@@ -181,6 +186,8 @@ void vectorise_group(const struct vectorising *work, const struct access_group *
         move_scattered(&transfer);
     } else {
         struct progression strided = scalar_form_of(work, &transfer.at, address);
+        if (work->reads_ahead && is_stream(group))
+            ir_runtime(&transfer.at, RUNTIME_VECTOR_AHEAD, &strided.base);
         if (strided.guard)
             move_under_guard(&transfer, strided);
         else

@@ -227,8 +227,8 @@ static const struct access_group *group_to_align(access_group_list groups) {
     return best;
 }
 
-bool vectorise(struct ir_function *body, bool aligns) {
-    struct vectorising work = {.body = body, .shapes = find_shapes(body, NULL)};
+bool vectorise(struct ir_function *body, bool aligns, bool reads_ahead) {
+    struct vectorising work = {.body = body, .shapes = find_shapes(body, NULL), .reads_ahead = reads_ahead};
     if (!has_uniform_branches(&work))
         return false;
     work.progressions = ARENA_NEW(body->arena, struct progression, body->value_count);

@@ -13,6 +13,7 @@ struct progression {
 struct vectorising {
     struct ir_function *body;
     struct shapes shapes;
+    bool reads_ahead;
     struct ir_builder prologue;       // the end of the block before the lanes start
     struct ir_value *lane_count;      // how many may start, as far as the prologue has found
     struct ir_value *lanes_done;      // a phi: how many of them earlier vectors have run
@@ -30,5 +31,6 @@ struct progression scalar_form_of(const struct vectorising *work, const struct i
 void align_vectors(struct vectorising *work, const struct access_group *group);
 void vectorise_group(const struct vectorising *work, const struct access_group *group);
 
-// Returns false if a branch turns out not to be uniform. `aligns` allows align_vectors.
-bool vectorise(struct ir_function *body, bool aligns);
+// Returns false if a branch turns out not to be uniform. `aligns` allows align_vectors, and `reads_ahead`
+// has consecutive loads ask for the memory that later vectors will need.
+bool vectorise(struct ir_function *body, bool aligns, bool reads_ahead);

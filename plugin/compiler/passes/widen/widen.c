@@ -91,7 +91,9 @@ static bool should_align(const struct plan *plan) {
 static bool carry_out(struct module *module, struct plan *plan) {
     const struct candidate *candidate = &plan->candidate;
     linearise(&plan->schedule);
-    if (!vectorise(candidate->body, should_align(plan))) {
+    // Only a loop that does little with each element waits for memory.
+    bool reads_ahead = candidate->is_parallel && !plan->schedule.loops.all.count;
+    if (!vectorise(candidate->body, should_align(plan), reads_ahead)) {
         plan->obstacle = (struct obstacle){"has a branch that could not be masked", candidate->location};
         return false;
     }
