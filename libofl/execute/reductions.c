@@ -32,9 +32,21 @@ static bool is_float(enum offload_type type) {
     return type == OFFLOAD_F32 || type == OFFLOAD_F64;
 }
 
+// A GPU has a partial result for each of thousands of chunks, and a copy of unknown size is slow.
+static void copy_value(enum offload_type type, void *to, const void *from) {
+    if (size_of(type) == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (size_of(type) == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (size_of(type) == sizeof(uint16_t))
+        memcpy(to, from, sizeof(uint16_t));
+    else
+        memcpy(to, from, 1);
+}
+
 static uint64_t read_integer(enum offload_type type, const void *cell) {
     uint64_t value = 0;
-    memcpy(&value, cell, size_of(type));
+    copy_value(type, &value, cell);
     return value;
 }
 
@@ -53,7 +65,7 @@ static double read_float(enum offload_type type, const void *cell) {
 
 static void write_float(enum offload_type type, void *cell, double wide) {
     float narrow = (float)wide;
-    memcpy(cell, type == OFFLOAD_F32 ? (void *)&narrow : (void *)&wide, size_of(type));
+    copy_value(type, cell, type == OFFLOAD_F32 ? (void *)&narrow : (void *)&wide);
 }
 
 static uint64_t integer_identity(enum offload_operator operation, enum offload_type type) {
@@ -129,7 +141,7 @@ void reduction_set_identity(uint32_t word, void *cell) {
         write_float(type, cell, word & OFFLOAD_STARTS_AS_NAN ? NAN : float_identity(operator_of(word)));
     } else {
         uint64_t identity = integer_identity(operator_of(word), type);
-        memcpy(cell, &identity, size_of(type));
+        copy_value(type, cell, &identity);
     }
 }
 
@@ -141,7 +153,7 @@ void reduction_combine(uint32_t word, void *into, const void *from) {
     } else {
         uint64_t result =
             combine_integers(operation, type, read_integer(type, into), read_integer(type, from));
-        memcpy(into, &result, size_of(type));
+        copy_value(type, into, &result);
     }
 }
 
@@ -157,7 +169,7 @@ void reduction_finish(uint32_t word, void *variable, const struct cell *total) {
     }
     uint64_t truth = combine_integers(operator_of(word), type, read_integer(type, variable) != 0,
                                       read_integer(type, total) != 0);
-    memcpy(variable, &truth, size_of(type));
+    copy_value(type, variable, &truth);
 }
 
 bool reduction_minds_nan(uint32_t word) {
