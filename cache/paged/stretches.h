@@ -14,7 +14,7 @@ static inline bool add_to_stretch(struct pager *pager, const struct frame *frame
     struct stretch_list *list = &pager->stretches;
     struct stretch *stretch = list->count ? &list->items[list->count - 1] : NULL;
     uint32_t number = frame->number;
-    if ((!stretch || number - stretch->first >= STRETCH_LINES ||
+    if ((!stretch || number / STRETCH_LINES != stretch->first / STRETCH_LINES ||
          number - stretch->end > LONGEST_SCANNED_GAP) &&
         !(stretch = start_stretch(pager, number)))
         return false;

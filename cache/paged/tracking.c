@@ -2,6 +2,8 @@
 
 #include "cache/paged/tracking.h"
 #include "libofl/abi/layout.h"
+#include "libofl/base/sizes.h"
+#include "libofl/device/buffer.h"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -31,18 +33,47 @@ struct region {
 };
 #define SCAN_PAGES _IOWR('f', 16, struct scan)
 enum { CAN_BE_PROTECTED = 1, IS_WRITTEN = 2, IS_PRESENT = 8 };
+enum { FAILS_UNLESS_PROTECTABLE = 2 };
 enum { PROTECTS_UNPOPULATED = 1 << 13, PROTECTS_ASYNCHRONOUSLY = 1 << 15, MOVES_PAGES = 1 << 16 };
 #ifndef USERFAULTFD_IOC_NEW
 #define USERFAULTFD_IOC_NEW _IO(0xaa, 0)
 #endif
 
 enum { REGIONS_A_SCAN = 128 };
+#define PAGE_TABLE_REACH (2 * MIB)
+
+// Linux has a much quicker loop for just this question. Returns 1 or 0, or -1 for an error.
+static int has_unprotected_page(const struct tracker *tracker, uint64_t begin, uint64_t end) {
+    struct region region;
+    struct scan scan = {sizeof scan,
+                        FAILS_UNLESS_PROTECTABLE,
+                        begin,
+                        end,
+                        .regions = (uintptr_t)&region,
+                        .region_count = 1,
+                        .most_pages = 1,
+                        .required = IS_WRITTEN,
+                        .returned = IS_WRITTEN};
+    return ioctl(tracker->pagemap, SCAN_PAGES, &scan);
+}
+
+// That loop counts a page that has been dropped as written, which the manual does not promise. The two pages
+// stay mapped, since munmap could wait for a holder that has yet to start.
+static bool lists_absent_pages(const struct tracker *tracker) {
+    struct failure ignored = {0};
+    char *pages = reserve_memory(2 * OFL_PAGE_BYTES, &ignored);
+    struct mapping mapping = {(uintptr_t)pages, .end = (uintptr_t)pages + 2 * OFL_PAGE_BYTES};
+    uint64_t second = mapping.begin + OFL_PAGE_BYTES;
+    return pages && tracker_add(tracker, &mapping) && tracker_protect(tracker, mapping.begin, second) &&
+           has_unprotected_page(tracker, second, mapping.end) == 1;
+}
 
 static bool open_with(struct tracker *tracker, int faults, uint64_t features) {
     struct uffdio_api api = {UFFD_API, .features = PROTECTS_UNPOPULATED | PROTECTS_ASYNCHRONOUSLY | features};
     int pagemap = faults < 0 ? -1 : open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
     if (pagemap >= 0 && ioctl(faults, UFFDIO_API, &api) == 0) {
         *tracker = (struct tracker){.is_on = true, .faults = faults, .pagemap = pagemap};
+        tracker->has_quick_scan = lists_absent_pages(tracker);
         return true;
     }
     if (faults >= 0)
@@ -101,21 +132,42 @@ bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end
     return ioctl(tracker->faults, UFFDIO_WRITEPROTECT, &range) == 0;
 }
 
-// Asking for the written pages instead would miss those that were dropped or mapped anew, and would make any
-// error a stale read.
+// It asks for the pages that are there and protected, so a hole or an error counts as a change.
+static int list_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end, struct region *regions,
+                          uint64_t room) {
+    struct scan scan = {sizeof scan,
+                        .begin = begin,
+                        .end = end,
+                        .regions = (uintptr_t)regions,
+                        .region_count = room,
+                        .inverted = IS_WRITTEN,
+                        .required = CAN_BE_PROTECTED | IS_PRESENT | IS_WRITTEN,
+                        .returned = IS_PRESENT};
+    return ioctl(tracker->pagemap, SCAN_PAGES, &scan);
+}
+
+// The quick loop passes over addresses that have no page table. A page that is still protected afterwards
+// shows that its table was there all along, and two at a boundary show it for both tables.
+bool tracker_is_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end) {
+    if (!tracker->has_quick_scan || has_unprotected_page(tracker, begin, end) != 0)
+        return false;
+    for (uint64_t edge = round_up(begin + 1, PAGE_TABLE_REACH); edge - PAGE_TABLE_REACH < end;
+         edge += 2 * PAGE_TABLE_REACH) {
+        uint64_t first = smaller(edge, end) - OFL_PAGE_BYTES;
+        uint64_t last = smaller(edge + OFL_PAGE_BYTES, end);
+        struct region region;
+        if (list_unchanged(tracker, first, last, &region, 1) != 1 ||
+            region.end - region.begin != last - first)
+            return false;
+    }
+    return true;
+}
+
 void tracker_visit_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end,
                              void (*visit)(void *context, uint64_t begin, uint64_t end), void *context) {
     struct region regions[REGIONS_A_SCAN];
     for (int count = REGIONS_A_SCAN; count == REGIONS_A_SCAN && begin < end;) {
-        struct scan scan = {sizeof scan,
-                            .begin = begin,
-                            .end = end,
-                            .regions = (uintptr_t)regions,
-                            .region_count = REGIONS_A_SCAN,
-                            .inverted = IS_WRITTEN,
-                            .required = CAN_BE_PROTECTED | IS_PRESENT | IS_WRITTEN,
-                            .returned = IS_PRESENT};
-        count = ioctl(tracker->pagemap, SCAN_PAGES, &scan);
+        count = list_unchanged(tracker, begin, end, regions, REGIONS_A_SCAN);
         for (int k = 0; k < count; k++) {
             visit(context, regions[k].begin, regions[k].end);
             begin = regions[k].end;

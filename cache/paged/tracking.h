@@ -9,7 +9,8 @@
 struct tracker {
     bool is_on;
     bool serves_system_calls; // which needs privilege; else they fail on a page that is missing
-    int faults;               // the userfaultfd
+    bool has_quick_scan;
+    int faults; // the userfaultfd
     int pagemap;
 };
 
@@ -27,6 +28,9 @@ bool tracker_add(const struct tracker *tracker, const struct mapping *mapping);
 // For whole pages of a mapping that has been added. They must be read after this, not before.
 bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end);
 
+// Whether no page here has changed since it was protected, as far as a quick look can tell. It passes over
+// addresses that are not mapped.
+bool tracker_is_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end);
 // Calls `visit`, in order, for the runs of pages that certainly have not changed since they were protected.
 void tracker_visit_unchanged(const struct tracker *tracker, uint64_t begin, uint64_t end,
                              void (*visit)(void *context, uint64_t begin, uint64_t end), void *context);
