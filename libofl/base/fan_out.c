@@ -4,7 +4,6 @@
 
 #include "libofl/base/futex.h"
 #include "libofl/base/pool.h"
-#include "libofl/base/sizes.h"
 
 #include <string.h>
 
@@ -12,10 +11,6 @@ enum { MOST_SEATINGS = 32 };
 
 // Long enough to span the serial code between a frame's loops.
 #define LINGERING_TIME MILLISECOND
-// Helpers that have slept come late, and to other cores than had their data. So they stay through a pause
-// that is short beside the work, if the last pause was.
-#define LONGEST_LINGERING (16 * MILLISECOND)
-enum { WORK_A_PAUSE = 3 };
 
 // The low half of `seats` counts the open ones, and the high half the helpers at work.
 #define SEATED (UINT32_C(1) << 16)
@@ -33,8 +28,6 @@ static struct {
     _Alignas(64) atomic_uint openings; // counts them
     atomic_uint in_use;                // a bit for each seating
     _Alignas(64) atomic_uint idle;
-    _Alignas(64) _Atomic int64_t last_end; // of a call
-    _Atomic int64_t stay_until;
     struct seating seatings[MOST_SEATINGS];
 } helpers;
 
@@ -79,8 +72,7 @@ static void linger(void *unused) {
         bool has_helped = false;
         for (uint32_t rest = helpers.in_use; rest && !has_helped; rest &= rest - 1)
             has_helped = help_at(&helpers.seatings[__builtin_ctz(rest)]);
-        if (!has_helped && !watch_word(&helpers.openings, openings, LINGERING_TIME) &&
-            clock_now() >= helpers.stay_until && take_idle(1))
+        if (!has_helped && !watch_word(&helpers.openings, openings, LINGERING_TIME) && take_idle(1))
             return;
     }
 }
@@ -113,12 +105,6 @@ static void wait_for_helpers(struct seating *seating) {
     note_order(__tsan_acquire, &seating->argument);
 }
 
-static void plan_pause(int64_t start) {
-    int64_t end = clock_now();
-    int64_t longest = (int64_t)smaller((end - start) / WORK_A_PAUSE, LONGEST_LINGERING);
-    helpers.stay_until = start - atomic_exchange(&helpers.last_end, end) < longest ? end + longest : 0;
-}
-
 void fan_out(uint32_t helper_count, void (*work)(void *argument, bool is_caller), void *argument) {
     struct seating *seating = helper_count > 0 ? take_seating() : NULL;
     if (!seating) {
@@ -128,7 +114,6 @@ void fan_out(uint32_t helper_count, void (*work)(void *argument, bool is_caller)
     seating->work = work;
     seating->argument = argument;
     note_order(__tsan_release, &seating->work);
-    int64_t start = clock_now();
     uint32_t count = take_idle(helper_count);
     seating->seats = count;
     helpers.openings++;
@@ -140,7 +125,6 @@ void fan_out(uint32_t helper_count, void (*work)(void *argument, bool is_caller)
     uint32_t untaken = atomic_fetch_and(&seating->seats, ~OPEN_SEATS) & OPEN_SEATS;
     if (untaken > 0)
         helpers.idle += untaken;
-    plan_pause(start);
     wait_for_helpers(seating);
     helpers.in_use &= ~(UINT32_C(1) << (seating - helpers.seatings));
 }

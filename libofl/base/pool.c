@@ -235,6 +235,10 @@ uint32_t pool_program_jobs(void) {
     return count;
 }
 
+bool pool_owns_thread(void) {
+    return is_in_pool;
+}
+
 bool pool_is_in_job(void) {
     return own_program_jobs;
 }

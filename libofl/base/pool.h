@@ -45,6 +45,8 @@ bool start_own_thread(pthread_t *thread, const pthread_attr_t *attributes, void 
 // How many jobs that are not internal are queued or running, and whether this thread is doing one.
 uint32_t pool_program_jobs(void);
 bool pool_is_in_job(void);
+// Whether the calling thread is one of the pool's.
+bool pool_owns_thread(void);
 
 // Notes that this thread, if it is the pool's, may hold thread-local objects of the program's.
 void pool_mark_thread(void);
