@@ -161,7 +161,8 @@ static void scan_some(void *context, struct channel *channel, size_t index) {
 // A page that is partly resident is only partly compared.
 static page_set worth_tracking(const struct pager *pager, const struct want *want) {
     const struct frame *frame = frame_of(pager, want);
-    return want->unsure & want->plain & frame->quiet[QUIET_CHECKS - 1] & ~frame->bordering;
+    return want->unsure & want->plain & frame->quiet[QUIET_CHECKS - 1] &
+           ~(frame->bordering | frame->restless[0] | frame->restless[1]);
 }
 
 // Before Linux 6.13, pages that mremap moved here may bring the protection that they had elsewhere.
@@ -264,6 +265,17 @@ static page_set unsettled_pages(const struct frame *frame, enum scope scope) {
     return frame->dirty & (scope == SCOPE_ORDINARY ? ~frame->bordering : ALL_PAGES);
 }
 
+// Lines' spells end at different times, so that no one launch protects them all.
+static void count_check(struct frame *frame, page_set pages) {
+    for (uint32_t k = QUIET_CHECKS - 1; k > 0; k--)
+        frame->quiet[k] |= frame->quiet[k - 1] & pages;
+    frame->quiet[0] |= pages;
+    if ((++frame->checks + frame->number) % RESTLESS_CHECKS)
+        return;
+    frame->restless[1] = frame->restless[0];
+    frame->restless[0] = 0;
+}
+
 // Returns the number of pages that it compared.
 static uint64_t refresh(struct pager *pager, enum scope scope) {
     uint64_t compared = 0;
@@ -274,9 +286,7 @@ static uint64_t refresh(struct pager *pager, enum scope scope) {
         struct frame *frame = frame_of(pager, want);
         page_set exact = want->unsure & (unsettled_pages(frame, scope) | open_pages(pager, frame));
         add_spans(pager, (struct span){.frame = want->frame, .is_exact = exact}, want->unsure, scope);
-        for (uint32_t k = QUIET_CHECKS - 1; k > 0; k--)
-            frame->quiet[k] |= frame->quiet[k - 1] & want->unsure;
-        frame->quiet[0] |= want->unsure;
+        count_check(frame, want->unsure);
         compared += count_pages(want->unsure);
     }
     move_spans(pager, MOTION_REFRESH);

@@ -341,6 +341,8 @@ static void note_changes(struct pager *pager, enum motion motion) {
         struct frame *frame = &pager->frames[span->frame];
         frame->shadowed &= ~span->changed;
         frame->written |= motion == MOTION_WRITE_BACK ? span->changed : 0;
+        if (span->blocks && __builtin_popcount(span->blocks) <= MOST_RESTLESS_BLOCKS)
+            frame->restless[0] |= span->changed;
         if (motion != MOTION_REFRESH)
             frame->tracked &= ~span->changed;
         for (uint32_t k = 0; k < QUIET_CHECKS && motion != MOTION_FETCH; k++)

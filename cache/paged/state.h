@@ -43,6 +43,10 @@
 // A page is tracked once it has been compared so often in a row with no change. Protecting it and taking the
 // fault of the next store costs about as much as that.
 enum { QUIET_CHECKS = 3 };
+// A device that changes a few bytes of a page is likely to do so again. Such pages lie apart, so protecting
+// each is a system call that interrupts every core. They wait for between one and two spells of so many
+// checks.
+enum { RESTLESS_CHECKS = 32, MOST_RESTLESS_BLOCKS = BLOCKS_A_PAGE / 2 };
 // A line that the host has rewritten before so many uses in a row is taken to need no twin for the next.
 enum { HABITUAL_REWRITES = 2 };
 
@@ -59,6 +63,8 @@ struct frame {
     page_set resident;            // wholly inside a resident range
     page_set bordering;           // partly so
     page_set written;             // the device has changed them at some time, or they have been held
+    page_set restless[2];         // it has changed a little of them in this spell, and in the last
+    uint8_t checks;               // counts them
     uint8_t rewrites;             // uses in a row before which the host had changed it all over
     uint8_t dense_runs;           // for so many more, it is taken to change all over, and is not compared
     bool is_unread;               // since it was last overwritten
