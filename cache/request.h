@@ -8,6 +8,17 @@
 
 #include <sys/types.h>
 
+// Tells a GPU's transfers that other shares of the loop are running on the cores.
+struct busy_cores {
+    atomic_uint most_threads; // for a transfer; 0 once the cores are free
+    bool lend_threads;        // so those threads come from the other shares, through cache_lend_thread
+    struct copy_threads *_Atomic borrower;
+};
+
+// Whether that call would find work. It is quick enough for a host loop to ask every few microseconds.
+bool cache_wants_thread(const struct busy_cores *cores);
+void cache_lend_thread(const struct busy_cores *cores);
+
 // Some iterations of a kernel.
 struct cache_request {
     struct device *device;
@@ -20,11 +31,10 @@ struct cache_request {
     const uint64_t *counts;      // of x, y and z
     uint64_t begin;              // over all dimensions, x fastest
     uint64_t end;
-    pid_t home_thread;  // if not 0, the launching thread, which only makes host calls meanwhile
-    bool is_blocking;   // so only a failure can cancel it
-    bool watches_words; // for its counters' word_use
-    // Unless this is null or holds 0, the other cores have work of their own. It may change during the run.
-    const atomic_uint *most_copy_threads;
+    pid_t home_thread;             // if not 0, the launching thread, which only makes host calls meanwhile
+    bool is_blocking;              // so only a failure can cancel it
+    bool watches_words;            // for its counters' word_use
+    struct busy_cores *busy_cores; // may be null
 
     struct failure *failure;
     struct run_counters *counters;

@@ -1,4 +1,7 @@
 // One thread copies host memory at a fraction of what the bus can carry.
+//
+// A transfer waits for its slowest thread, and beside the host's share of a loop some would have no core for
+// milliseconds. So that share's own threads do the work, between their iterations.
 
 #include "cache/paged/copy_threads.h"
 #include "libofl/base/pool.h"
@@ -16,9 +19,14 @@ bool copy_threads_open(struct copy_threads *threads, const struct device *device
     return true;
 }
 
+static bool are_lent(const struct busy_cores *cores) {
+    return cores && cores->lend_threads && cores->most_threads;
+}
+
+// Of its own, with the caller.
 static uint32_t allowed_threads(const struct copy_threads *threads) {
-    uint32_t limit = threads->limit ? *threads->limit : 0;
-    return limit ? smaller(limit, threads->size) : threads->size;
+    uint32_t limit = threads->busy_cores ? threads->busy_cores->most_threads : 0;
+    return are_lent(threads->busy_cores) ? 1 : limit ? smaller(limit, threads->size) : threads->size;
 }
 
 // Returns whether there was one.
@@ -32,21 +40,44 @@ static bool take_task(struct copy_threads *threads, struct channel *channel) {
 }
 
 // The caller waits only for threads that came while the work was open.
+static void take_tasks(struct copy_threads *threads, uint32_t seat) {
+    threads->working++;
+    if (threads->is_open && !(atomic_fetch_or(&threads->channels_in_use, 1U << seat) >> seat & 1)) {
+        while (take_task(threads, &threads->channels[seat]))
+            continue;
+        channel_finish(&threads->channels[seat]);
+        threads->channels_in_use &= ~(1U << seat);
+    }
+    if (--threads->working == 0 && !threads->spin)
+        wake_on_word(&threads->working);
+}
+
+// Returns 0 if there is none, or no task to go with it.
+static uint32_t seat_to_lend(const struct busy_cores *cores, const struct copy_threads *threads) {
+    if (!threads || threads->next >= threads->count)
+        return 0;
+    uint32_t seat = __builtin_ctz(~(threads->channels_in_use | 1));
+    return seat < smaller(cores->most_threads, threads->size) ? seat : 0;
+}
+
+bool cache_wants_thread(const struct busy_cores *cores) {
+    return seat_to_lend(cores, cores->borrower);
+}
+
+void cache_lend_thread(const struct busy_cores *cores) {
+    struct copy_threads *threads = cores->borrower;
+    for (uint32_t seat; (seat = seat_to_lend(cores, threads));)
+        take_tasks(threads, seat);
+}
+
 static void serve(void *argument) {
     struct copy_threads *threads = argument;
     uint32_t seat = ++threads->arrived;
-    struct channel *channel = &threads->channels[seat];
     for (;;) {
         uint32_t signals = threads->event.signals;
         bool has_seat = seat < threads->seats;
-        threads->working++;
-        if (threads->is_open && has_seat) {
-            while (take_task(threads, channel))
-                continue;
-            channel_finish(channel);
-        }
-        if (--threads->working == 0 && !threads->spin)
-            wake_on_word(&threads->working);
+        if (has_seat)
+            take_tasks(threads, seat);
         if (has_seat && watch_word(&threads->event.signals, signals, threads->spin))
             continue;
         while (threads->event.signals == signals)
@@ -72,8 +103,12 @@ void copy_threads_run(struct copy_threads *threads, copy_task *task, void *conte
     threads->count = count;
     threads->next = 0;
     threads->is_open = true;
+    struct busy_cores *lender = are_lent(threads->busy_cores) ? threads->busy_cores : NULL;
     uint32_t called = 1;
     do {
+        // Another GPU may have had them until now.
+        if (lender && !lender->borrower)
+            lender->borrower = threads;
         uint32_t allowed = allowed_threads(threads);
         if (allowed <= called)
             continue;
@@ -82,10 +117,13 @@ void copy_threads_run(struct copy_threads *threads, copy_task *task, void *conte
         while (threads->started + 1 < smaller(count, allowed) && start_task(serve, threads))
             threads->started++;
     } while (take_task(threads, channel));
+    if (lender && lender->borrower == threads)
+        lender->borrower = NULL;
     channel_finish(channel);
     threads->is_open = false;
+    // Yielding to a thread that iterates would cost a whole turn of the scheduler.
     for (uint32_t working; (working = threads->working);)
-        if (!watch_word(&threads->working, working, threads->spin))
+        if (!(lender ? spin_on_word : watch_word)(&threads->working, working, threads->spin))
             sleep_on_word(&threads->working, working, 50 * MICROSECOND);
 }
 
@@ -103,7 +141,7 @@ bool copy_threads_would_be_awake(struct copy_threads *threads) {
 
 bool copy_threads_check(struct copy_threads *threads, struct failure *failure) {
     bool is_well = true;
-    for (uint32_t k = 0; k <= threads->started; k++)
+    for (uint32_t k = 0; k < threads->size; k++)
         is_well &= channel_check(&threads->channels[k], failure);
     return is_well;
 }

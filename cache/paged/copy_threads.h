@@ -1,6 +1,7 @@
 // Threads that share a large transfer, each with a channel of its own. They have one caller at a time.
 #pragma once
 
+#include "cache/request.h"
 #include "libofl/base/futex.h"
 #include "libofl/device/staged_transfers.h"
 
@@ -15,8 +16,8 @@ typedef void copy_task(void *context, struct channel *channel, size_t index);
 struct copy_threads {
     struct channel channels[MOST_COPY_THREADS]; // the first is the caller's
     uint32_t size;
-    const atomic_uint *limit; // on how many may work, if it is not null or 0
-    uint32_t started;         // threads, besides the caller
+    struct busy_cores *busy_cores; // of the caller's run, or null
+    uint32_t started;              // threads, besides the caller
     atomic_uint arrived;
     int64_t spin; // how long a thread stays awake for more work
     int64_t last_asked;
@@ -25,9 +26,10 @@ struct copy_threads {
     atomic_bool is_open;
     atomic_uint seats; // only the threads of so many channels take part
     atomic_uint working;
+    atomic_uint channels_in_use; // a bit for each but the first
     copy_task *task;
     void *context;
-    size_t count;
+    atomic_size_t count;
     atomic_size_t next;
 };
 

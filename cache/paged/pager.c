@@ -134,10 +134,10 @@ struct pager *pager_of(struct device *device, const struct run_settings *setting
 }
 
 static void serve_for(struct pager *pager, struct failure *failure, struct run_counters *counters,
-                      const atomic_uint *most_copy_threads) {
+                      struct busy_cores *busy_cores) {
     pager->failure = failure;
     pager->counters = counters;
-    pager->threads.limit = most_copy_threads;
+    pager->threads.busy_cores = busy_cores;
     pager->wants.count = 0;
     pager->stretches.count = 0;
     pager->spans.count = 0;
@@ -152,7 +152,7 @@ void pager_lock(struct pager *pager, struct failure *failure, struct run_counter
 
 void pager_lock_for_run(struct pager *pager, const struct cache_request *request) {
     pthread_mutex_lock(&pager->lock);
-    serve_for(pager, request->failure, request->counters, request->most_copy_threads);
+    serve_for(pager, request->failure, request->counters, request->busy_cores);
 }
 
 void pager_unlock(struct pager *pager) {
@@ -181,7 +181,7 @@ struct pager *pager_enter(struct cache_request *request) {
     pthread_mutex_lock(&pager->lock);
     while (pager->merged_bytes)
         pthread_cond_wait(&pager->merged, &pager->lock);
-    serve_for(pager, request->failure, request->counters, request->most_copy_threads);
+    serve_for(pager, request->failure, request->counters, request->busy_cores);
     if (pager->is_unsound && !pager_has_runs(pager))
         recover(pager);
     mappings_may_have_changed(&pager->mappings);

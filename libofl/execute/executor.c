@@ -270,8 +270,6 @@ static uint64_t run_slice(struct execution *execution, uint64_t begin) {
     struct run *run = execution->run;
     const struct ofl_launch *launch = execution->launch;
     describe_slice(execution, begin);
-    if (run->started && !run->has_started)
-        event_signal(run->started);
     run->has_started = true;
     if (execution->footprint && begin == run->begin && try_to_queue(execution))
         return run->end - begin;
@@ -366,7 +364,7 @@ static struct cache_request request_of(struct run *run) {
         .home_thread = run->home_thread,
         .is_blocking = run->is_blocking,
         .watches_words = run->watches_words,
-        .most_copy_threads = run->most_copy_threads,
+        .busy_cores = run->busy_cores,
         .failure = &run->failure,
         .counters = &run->counters,
     };

@@ -70,9 +70,8 @@ struct run {
     const uint32_t *reductions; // clause words
     uint32_t reduction_count;
     const atomic_bool *cancelled;
-    const atomic_uint *most_copy_threads; // see struct cache_request
-    struct event_count *started;          // signalled when its data has crossed; may be null
-    pid_t home_thread;                    // see struct cache_request
+    struct busy_cores *busy_cores; // these two as in struct cache_request
+    pid_t home_thread;
     enum run_layout layout;
     bool is_timed;             // its counters need times, even with no profile
     bool is_contested;         // and they must be its own

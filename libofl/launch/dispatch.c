@@ -145,7 +145,6 @@ void dispatch(struct launch *launch) {
     do {
         struct outcome outcome;
         launch->declined_by = 0;
-        launch->cores.spared = 0;
         run_plan(launch, processors, &placing, &outcome);
         if (block && launch->settings->profile)
             block->nanoseconds += (uint64_t)outcome.nanoseconds;

@@ -218,7 +218,6 @@ static void plan_way(const struct history *history, const struct situation *situ
                      struct plan *plan) {
     plan->way = way;
     plan->has_new_data = way == WAY_SHARED && history->are_parts_new;
-    plan->usual_time = launch_time(history, situation, cheapest(history, situation->ready | bit(WAY_SHARED)));
     plan->kind = way != WAY_SHARED ? PLAN_ALONE : PLAN_TOGETHER;
     plan->members = way != WAY_SHARED ? bit(way) : sharers(history);
     if (way != WAY_SHARED)

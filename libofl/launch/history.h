@@ -41,7 +41,6 @@ struct plan {
     uint32_t members;
     bool is_trial;
     bool has_new_data;                // for a memory of its own, in this launch or the last
-    double usual_time;                // of a launch, or 0 if that is unknown
     uint64_t counts[MOST_PROCESSORS]; // of its members, who stand in order from the loop's start
 };
 
@@ -50,7 +49,7 @@ struct outcome {
     double nanoseconds;
     double times[MOST_PROCESSORS];
     uint64_t counts[MOST_PROCESSORS];
-    double wait; // of the time of a share on the cores, while a GPU's data crossed
+    double lent_time; // of the host's share, that went to a GPU's transfers
 };
 
 struct way_costs {

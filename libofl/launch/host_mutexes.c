@@ -223,3 +223,7 @@ void leave_host_code(bool is_outermost) {
     name_owner_of_kept(false);
     acting.launch = NULL;
 }
+
+void set_host_code_launch(struct launch *launch) {
+    acting.launch = launch;
+}

@@ -13,3 +13,5 @@ bool watch_host_mutexes(struct launch *launch);
 // The second takes what the first has returned.
 bool enter_host_code(struct launch *launch, struct host_call_state *lane);
 void leave_host_code(bool is_outermost);
+// For the runtime's work between those two: null before it, and the launch again after it.
+void set_host_code_launch(struct launch *launch);

@@ -26,7 +26,8 @@ enum { LARGEST_SET = 8 };
 enum { FIRST_STACK_SAMPLES = 2, STACK_SAMPLE_PERIOD = 64 }; // in launches
 
 #define LONGEST_ROW (UINT64_C(1) << 31)
-// A launch that can be cancelled lengthens its rows only while they take less than this.
+// A launch that can be cancelled, or lends its threads, lengthens its rows only while they take less than
+// this.
 #define SHORT_ROW (10 * MICROSECOND)
 
 // A private variable as it was before this thread's iterations overwrote it.
@@ -62,12 +63,14 @@ struct chunks {
     uint32_t part_count;
     // Lowered to where an exception came from. Iterations before that still run, so it is the loop's first.
     _Atomic uint64_t limit;
+    struct core_claims *claims;
 };
 
 // One thread's work.
 struct worker {
     struct chunks *chunks;
     uint32_t part;
+    bool is_lent;        // to a GPU's transfers, when they ask
     uint64_t row_length; // the most iterations for one call of the entry
     uint64_t iteration;  // the first of that call
     uint64_t finished;
@@ -148,6 +151,8 @@ static void run_iterations(struct worker *worker, uint64_t begin, uint64_t end, 
         z = begin / counts[0] / counts[1];
     }
     for (uint64_t i = begin; i < end && may_start(worker->chunks, i);) {
+        if (worker->is_lent && cache_wants_thread(&worker->chunks->launch->cores.busy))
+            lend_thread(worker->chunks->launch);
         worker->iteration = i;
         uint64_t count = run_row(worker, x, y, z, smaller(end - i, counts[0] - x), cells);
         worker->finished += count;
@@ -228,16 +233,16 @@ static void record_stack(const struct launch *launch, uint64_t bytes) {
 static void work(void *argument, bool is_caller) {
     struct chunks *chunks = argument;
     struct launch *launch = chunks->launch;
-    struct worker worker = {
-        .chunks = chunks,
-        .part = is_caller ? 0 : take_part(chunks),
-        .row_length = launch->shape.flags & OFFLOAD_BLOCKING ? LONGEST_ROW : 1,
-    };
+    if (!is_caller)
+        claim_core(chunks->claims);
+    struct worker worker = {.chunks = chunks, .part = is_caller ? 0 : take_part(chunks)};
     struct stack_marks marks = samples_stack(launch) ? mark_stack() : (struct stack_marks){0};
     struct worker *outer = current_worker;
     current_worker = &worker;
     struct acting_thread own;
     bool is_outermost = enter_host_code(launch, NULL);
+    worker.is_lent = is_outermost && launch->cores.busy.lend_threads;
+    worker.row_length = launch->shape.flags & OFFLOAD_BLOCKING && !worker.is_lent ? LONGEST_ROW : 1;
     void *exception = act_for_launcher(launch, &own) ? call_taking_exception(run_chunks, &worker) : NULL;
     leave_host_code(is_outermost);
     current_worker = outer;
@@ -309,8 +314,11 @@ uint64_t run_on_host_threads(struct launch *launch, struct share share) {
     const struct launch_shape *shape = &launch->shape;
     uint64_t set = shape->reduction_count ? 1 : clamp(length / MOST_CHUNKS, 1, LARGEST_SET);
     uint64_t count = set * copies_worth_making(launch, length, smaller(length, MOST_CHUNKS));
+    _Alignas(64) struct core_claims claims = launch->cores.claims;
+    claim_core(&claims);
     struct chunks chunks = {.launch = launch,
                             .share = share,
+                            .claims = &claims,
                             .length = length / count,
                             .longer_count = length % count,
                             .set = set,

@@ -1,21 +1,16 @@
-// Transfers are shared among threads, and wait for the slowest. Beside the host's share some of those would
-// have no core for milliseconds. So the two take turns:
-//
-//   the GPU's data crosses, on all cores
-//   the host runs its share, and one thread serves the GPU
-//   what the GPU has yet to write back gets all cores again
 #include "libofl/launch/shared_cores.h"
 
+#include "libofl/base/deferred_signals.h"
 #include "libofl/base/pool.h"
 #include "libofl/device/processors.h"
+#include "libofl/launch/host_mutexes.h"
 #include "libofl/launch/placement.h"
 
-// Of the cores, beside the part that the GPU's iterations would have had. Lanes that miss need them at once.
-#define PART_FOR_NEW_DATA 0.25
-// Of the loop. A smaller share saves the host less than a turn costs it.
-#define LEAST_PART_WITH_A_TURN 0.125
-// Of a launch's usual time.
-#define LONGEST_WAIT 0.25
+#include <errno.h>
+
+// Of the cores, beside the part that the GPU's iterations would have had. With all of them, a trial's new
+// data could take the launch far past its allowance.
+#define PART_FOR_TRANSFERS 0.25
 
 bool uses_cores(const struct processors *processors, uint32_t way) {
     return way == WAY_HOST || processors->items[way].facts->device.shares_memory;
@@ -28,32 +23,42 @@ void plan_cores(struct shared_cores *cores, const struct processors *processors,
     const struct plan *plan = &placing->plan;
     bool is_cold = plan->kind == PLAN_DEALT || plan->has_new_data;
     uint64_t length = placing->end - placing->begin;
-    double part = PART_FOR_NEW_DATA;
+    double part = 0;
+    bool are_busy = false;
     *cores = (struct shared_cores){0};
-    for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
-        if (!(plan->members >> way & 1) || uses_cores(processors, way))
-            continue;
+    for (uint32_t rest = plan->members; rest; rest &= rest - 1) {
+        uint32_t way = (uint32_t)__builtin_ctz(rest);
         double own = plan->kind == PLAN_DEALT ? 1 : (double)plan->counts[way] / (double)length;
-        cores->gpu_count++;
-        cores->spared += is_cold || own * core_count() > 2;
-        if (plan->kind != PLAN_DEALT && own > LEAST_PART_WITH_A_TURN)
-            cores->deadline = clock_now() + (int64_t)(LONGEST_WAIT * plan->usual_time);
-        part += own;
+        if (uses_cores(processors, way)) {
+            are_busy = true;
+        } else {
+            cores->spared += is_cold || own * core_count() > 2;
+            part += own;
+        }
     }
-    cores->copy_threads_beside = 1 + (is_cold ? (uint32_t)(part * core_count()) : 0);
-    cores->most_copy_threads = cores->deadline || !cores->gpu_count ? 0 : cores->copy_threads_beside;
+    if (!are_busy || part == 0)
+        return;
+    if (cores->spared)
+        claim_core(&cores->claims);
+    cores->busy.most_threads = 1 + (uint32_t)((part + PART_FOR_TRANSFERS) * core_count() + 0.5);
+    cores->busy.lend_threads = plan->members >> WAY_HOST & 1;
 }
 
-void take_cores(struct shared_cores *cores) {
-    for (uint32_t signals; (signals = cores->started.signals) < cores->gpu_count;) {
-        int64_t left = cores->deadline - clock_now();
-        if (left <= 0)
-            break;
-        event_wait(&cores->started, signals, left);
-    }
-    cores->most_copy_threads = cores->gpu_count ? cores->copy_threads_beside : 0;
+// The thread has the program's signal mask, floating-point mode and mutexes, and the driver must meet none.
+void lend_thread(struct launch *launch) {
+    int64_t start = clock_now();
+    int error_number = errno;
+    set_host_code_launch(NULL);
+    struct float_control control = float_control_reset();
+    bool has_deferred = enter_driver_calls();
+    cache_lend_thread(&launch->cores.busy);
+    leave_driver_calls(has_deferred);
+    float_control_swap(control);
+    set_host_code_launch(launch);
+    errno = error_number;
+    launch->cores.lent_nanoseconds += clock_now() - start;
 }
 
 void return_cores(struct shared_cores *cores) {
-    cores->most_copy_threads = 0;
+    cores->busy.most_threads = 0;
 }

@@ -23,7 +23,6 @@ struct member {
     struct share share; // when it has ended, the iterations that it has declined
     uint64_t count;
     int64_t nanoseconds;
-    int64_t wait; // of those, before it began
 };
 
 struct shared_loop {
@@ -80,17 +79,10 @@ static bool deal(struct member *self) {
 
 static void take_part(struct job *job) {
     struct member *self = (struct member *)job;
-    struct shared_cores *cores = &self->loop->launch->cores;
-    int64_t start = clock_now();
-    if (self->uses_cores)
-        take_cores(cores);
-    self->nanoseconds = self->wait = clock_now() - start;
     while (run_own_share(self) && deal(self))
         continue;
     if (self->uses_cores)
-        return_cores(cores);
-    else
-        event_signal(&cores->started);
+        return_cores(&self->loop->launch->cores);
 }
 
 // What a member has declined is run when the others have ended.
@@ -155,12 +147,13 @@ static void run_together(struct launch *launch, struct processors *processors, c
     int64_t start = trace_start();
     run_members(loop);
     trace_block("share", start, &launch->closure->location);
+    outcome->lent_time = (double)launch->cores.lent_nanoseconds / core_count();
+    launch->cores = (struct shared_cores){0};
     const struct member *member = loop->members;
     for (uint32_t way = 0; way < MOST_PROCESSORS; way++) {
         if (!(plan->members >> way & 1))
             continue;
         outcome->counts[way] = member->count;
-        outcome->wait = member->uses_cores ? (double)member->wait : outcome->wait;
         outcome->times[way] = (double)member++->nanoseconds + 1;
     }
     free(loop);
@@ -187,7 +180,7 @@ static void run_in_turn(struct launch *launch, struct processors *processors, co
 void run_plan(struct launch *launch, struct processors *processors, const struct placing *placing,
               struct outcome *outcome) {
     const struct plan *plan = &placing->plan;
-    outcome->nanoseconds = outcome->wait = 0;
+    outcome->nanoseconds = outcome->lent_time = 0;
     if (plan->kind == PLAN_ALONE || plan->kind == PLAN_IN_TURN) {
         run_in_turn(launch, processors, placing, outcome);
         return;

@@ -83,7 +83,7 @@ static double cost_of_partner(const struct history *history, const struct situat
     uint32_t way = history->trial.way;
     bool was_beside = situation->can_share && situation->own_memory & bit(way);
     double served = was_beside ? fmin(outcome->times[way], outcome->times[partner]) : 0;
-    return (outcome->times[partner] - outcome->wait - situation->serving_part * served) /
+    return (outcome->times[partner] - outcome->lent_time - situation->serving_part * served) /
            (double)outcome->counts[partner];
 }
 

@@ -27,6 +27,12 @@ for my $cache (qw(direct paged)) {
     }
 }
 
+my $mock = build_strict_mock();
+for my $mode (qw(eager lazy)) {
+    my ($is_shared) = run_loop('wide', LD_PRELOAD => $mock, OFL_DEVICE => 'Strict,host', OFL_WRITE_BACK => $mode);
+    ok($is_shared, "the host runs its share beside a GPU's transfers");
+}
+
 my ($is_shared, $profile) = run_loop('atomic', OFL_DEVICE => 'host,cpu', OFL_CACHE => 'direct');
 ok($is_shared, 'atomics are shared within one memory');
 

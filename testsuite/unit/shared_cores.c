@@ -1,52 +1,86 @@
-// A GPU's transfers and the host's share take turns with the cores.
+// Beside the host's share of a loop, that share's threads make a GPU's transfers.
 #include "libofl/launch/shared_cores.h"
+#include "cache/paged/copy_threads.h"
 #include "libofl/device/processors.h"
+#include "libofl/launch/launch.h"
 #include "libofl/launch/placement.h"
 #include "tap.h"
 
+#include <errno.h>
 #include <sched.h>
 
-static struct shared_cores cores;
-static atomic_uint threads_for_sending = UINT32_MAX;
+enum { TASKS = 64, LENDERS = 3, ROUNDS = 50 };
 
-static void plan(uint64_t on_gpu, bool has_new_data, double usual_time) {
+static struct launch launch;
+static struct copy_threads threads = {.size = 4, .busy_cores = &launch.cores.busy};
+static atomic_uint runs[TASKS];
+static atomic_uint users[MOST_COPY_THREADS];
+static atomic_bool has_had_help, has_shared_channel, has_lost_errno, is_over;
+
+static void plan(uint32_t partner, uint64_t on_gpu, bool has_new_data) {
     static struct device_facts gpu;
-    static const struct processors processors = {.items = {{.facts = &gpu}}, .count = 2, .host = 1};
-    struct placing placing = {.end = 1000,
-                              .plan = {.kind = PLAN_TOGETHER,
-                                       .members = 1 | 1U << WAY_HOST,
-                                       .has_new_data = has_new_data,
-                                       .usual_time = usual_time,
-                                       .counts = {[0] = on_gpu, [WAY_HOST] = 1000 - on_gpu}}};
-    plan_cores(&cores, &processors, &placing);
+    static struct device_facts cpu = {.device.shares_memory = true};
+    static const struct processors processors = {
+        .items = {{.facts = &gpu}, {.facts = &cpu}}, .count = 3, .host = 2};
+    struct placing placing = {
+        .end = 1000,
+        .plan = {.kind = PLAN_TOGETHER, .members = 1 | 1U << partner, .has_new_data = has_new_data}};
+    placing.plan.counts[0] = on_gpu;
+    placing.plan.counts[partner] = 1000 - on_gpu;
+    plan_cores(&launch.cores, &processors, &placing);
 }
 
-static void *send_data(void *unused) {
-    while (!cores.started.sleepers)
+// The caller's first task lasts until another thread has made one.
+static void task(void *context, struct channel *channel, size_t index) {
+    (void)context;
+    size_t seat = channel - threads.channels;
+    has_shared_channel |= users[seat]++ > 0;
+    has_had_help |= seat > 0;
+    errno = EIO;
+    do
         sched_yield();
-    threads_for_sending = cores.most_copy_threads;
-    event_signal(&cores.started);
+    while (!has_had_help);
+    runs[index]++;
+    users[seat]--;
+}
+
+static void *iterate(void *unused) {
+    for (errno = 0; !is_over; sched_yield())
+        if (cache_wants_thread(&launch.cores.busy))
+            lend_thread(&launch);
+    has_lost_errno |= errno != 0;
     return unused;
 }
 
-int main(void) {
-    pthread_t server;
-    plan(500, false, 3600.0 * SECOND);
-    pthread_create(&server, NULL, send_data, NULL);
-    take_cores(&cores);
-    tap_ok(threads_for_sending == 0, "the host waits while a large share's data crosses on all cores");
-    tap_ok(cores.most_copy_threads == 1, "then the GPU has one thread");
-    return_cores(&cores);
-    tap_ok(cores.most_copy_threads == 0, "until the host has ended");
-    pthread_join(server, NULL);
+static bool runs_each_task(uint32_t rounds) {
+    bool is_right = true;
+    for (uint32_t round = 0; round < rounds; round++) {
+        has_had_help = false;
+        copy_threads_run(&threads, task, NULL, TASKS);
+        for (size_t k = 0; k < TASKS; k++)
+            is_right &= atomic_exchange(&runs[k], 0) == 1;
+    }
+    return is_right;
+}
 
-    plan(500, false, MILLISECOND);
-    take_cores(&cores);
-    tap_ok(cores.most_copy_threads == 1, "the host does not wait for ever");
-    plan(10, false, 3600.0 * SECOND);
-    tap_ok(cores.most_copy_threads == 1 && !cores.deadline, "nor at all for a small share");
-    plan(900, true, 0);
-    take_cores(&cores);
-    tap_ok(cores.most_copy_threads > 1 && cores.spared == 1, "new data gets more threads, and a core");
+int main(void) {
+    pthread_t lenders[LENDERS];
+    plan(WAY_HOST, 900, true);
+    tap_ok(launch.cores.spared == 1, "a GPU with new data gets a core for the thread that serves it");
+    for (size_t k = 0; k < LENDERS; k++)
+        pthread_create(&lenders[k], NULL, iterate, NULL);
+    tap_ok(runs_each_task(ROUNDS) && !threads.started, "the host's threads help, and no others start");
+    return_cores(&launch.cores);
+    tap_ok(runs_each_task(1) && threads.started, "others do once the host's share has ended");
+    is_over = true;
+    for (size_t k = 0; k < LENDERS; k++)
+        pthread_join(lenders[k], NULL);
+    tap_ok(!has_shared_channel, "no two threads use one channel");
+    tap_ok(!has_lost_errno && launch.cores.lent_nanoseconds > 0,
+           "a lent thread keeps its errno, and is timed");
+
+    plan(1, 10, false);
+    tap_ok(launch.cores.busy.most_threads && !launch.cores.busy.lend_threads,
+           "a CPU device lends no threads, and only limits them");
     return tap_done();
 }

@@ -72,10 +72,28 @@ static void run_uneven_loop(void) {
         EXPECT(bytes[i] == 4);
 }
 
+// Enough data crosses in both directions to be shared among threads.
+static void run_wide_loop(void) {
+    enum { WIDTH = 256 };
+    static unsigned char rows[COUNT][WIDTH];
+    for (int frame = 0; frame < FRAMES; frame++) {
+        for (long i = 0; i < COUNT; i++)
+            rows[i][i % WIDTH] = (unsigned char)(frame + i);
+        __offload_for (long i = 0; i < COUNT; i++)
+            rows[i][(i + frame + 1) % WIDTH] = scramble(rows[i][i % WIDTH]);
+        for (long i = 0; i < COUNT; i += 3)
+            EXPECT(rows[i][(i + frame + 1) % WIDTH] == scramble((unsigned char)(frame + i)));
+    }
+}
+
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
     if (strcmp(argv[1], "uneven") == 0) {
         run_uneven_loop();
+        return 0;
+    }
+    if (strcmp(argv[1], "wide") == 0) {
+        run_wide_loop();
         return 0;
     }
     if (isdigit(argv[1][0])) {
