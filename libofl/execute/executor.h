@@ -1,6 +1,7 @@
 // How the host half fits together.
 //
 //   executor.c        runs a launch in slices
+//   slices.c          starts each, and takes its results
 //   run_resources.c   lends it a queue and buffers from the device's pool
 //   geometry.c        chooses its lanes, chunks and stacks
 //   arguments.c       lays out what the kernel reads
@@ -135,6 +136,11 @@ static inline int64_t profile_clock(const struct run *run) {
 }
 
 uint32_t cell_count(const struct execution *execution);
+
+// slices.c
+
+// Returns the number of iterations that ran.
+uint64_t execute_slice(struct execution *execution, uint64_t begin);
 // How many chunks a slice that starts at this iteration has.
 uint64_t chunks_from(const struct execution *execution, uint64_t begin);
 cl_int enqueue_kernel(const struct program *program, cl_command_queue queue,
