@@ -68,9 +68,15 @@ static page_set canonical_pages(struct pager *pager, const struct mapping *mappi
     return pages;
 }
 
+static struct frame *frame_of(const struct pager *pager, const struct want *want) {
+    return &pager->frames[want->frame];
+}
+
 static void find_permissions(struct pager *pager) {
     struct mapping mapping = {0};
     bool is_aliased = false;
+    uint64_t asked_until = 0;
+    bool has_rival = false;
     for (struct want *want = pager->wants.items; want < pager->wants.items + pager->wants.count; want++) {
         want->readable = want->writable = want->plain = want->shared = want->unsure = 0;
         for (page_set left = want->pages; left;) {
@@ -81,6 +87,11 @@ static void find_permissions(struct pager *pager) {
             }
             page_set pages = left & pages_between(want->number, mapping.begin, mapping.end);
             left &= ~pages_between(want->number, 0, mapping.end);
+            if (pages & frame_of(pager, want)->tracked && mapping.end > asked_until) {
+                asked_until = mapping.end;
+                has_rival = tracker_has_rival(&pager->tracker, larger(address, mapping.begin));
+            }
+            frame_of(pager, want)->tracked &= has_rival ? ~pages : ALL_PAGES;
             if (is_aliased)
                 pages = canonical_pages(pager, &mapping, want->number, pages);
             want->readable |= mapping.can_read ? pages : 0;
@@ -90,10 +101,6 @@ static void find_permissions(struct pager *pager) {
         }
         want->is_touched &= !pager->mappings.is_presumed;
     }
-}
-
-static struct frame *frame_of(const struct pager *pager, const struct want *want) {
-    return &pager->frames[want->frame];
 }
 
 // Returns the number of pages that are unsure but tracked.

@@ -64,7 +64,7 @@ struct frame {
     page_set bordering;           // partly so
     page_set written;             // the device has changed them at some time, or they have been held
     page_set restless[2];         // it has changed a little of them in this spell, and in the last
-    uint8_t checks;               // counts them
+    uint8_t checks;               // how often the line has been compared
     uint8_t rewrites;             // uses in a row before which the host had changed it all over
     uint8_t dense_runs;           // for so many more, it is taken to change all over, and is not compared
     bool is_unread;               // since it was last overwritten

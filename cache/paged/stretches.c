@@ -27,8 +27,11 @@ static uint64_t lines_inside(const struct stretch *stretch, uint32_t word, uint6
 
 static void find_allowed(struct pager *pager, struct stretch *stretch, struct mapping *mapping) {
     for (uint64_t at = address_of(stretch->first); at < address_of(stretch->end); at = mapping->end) {
-        if (at >= mapping->end || at < mapping->begin)
+        if (at >= mapping->end || at < mapping->begin) {
             *mapping = mapping_from(&pager->mappings, at);
+            mapping->can_read =
+                mapping->can_read && !tracker_has_rival(&pager->tracker, larger(at, mapping->begin));
+        }
         for (uint32_t k = 0; k < STRETCH_WORDS && mapping->can_read && is_plain(mapping); k++)
             stretch->allowed[k] |= lines_inside(stretch, k, mapping->begin, mapping->end) &
                                    (mapping->can_write ? UINT64_MAX : ~stretch->written[k]);

@@ -127,6 +127,12 @@ bool tracker_add(const struct tracker *tracker, const struct mapping *mapping) {
     return ioctl(tracker->faults, UFFDIO_REGISTER, &range) == 0;
 }
 
+// Adding a page again changes nothing, and fails only for another owner.
+bool tracker_has_rival(const struct tracker *tracker, uint64_t address) {
+    return tracker_has(tracker, address) &&
+           !tracker_add(tracker, &(struct mapping){address, .end = address + OFL_PAGE_BYTES});
+}
+
 bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end) {
     struct uffdio_writeprotect range = {{begin, end - begin}, UFFDIO_WRITEPROTECT_MODE_WP};
     return ioctl(tracker->faults, UFFDIO_WRITEPROTECT, &range) == 0;

@@ -25,6 +25,9 @@ bool tracker_open_for_holding(struct tracker *tracker);
 bool tracker_has(const struct tracker *tracker, uint64_t address);
 // It takes a whole mapping, since one that was split could no longer be given to mremap.
 bool tracker_add(const struct tracker *tracker, const struct mapping *mapping);
+// Whether another userfaultfd has the mapping at this address: the program's, or another device's. The scans
+// cannot tell its protection from this tracker's, and the mapping may have been replaced since it was added.
+bool tracker_has_rival(const struct tracker *tracker, uint64_t address);
 // For whole pages of a mapping that has been added. They must be read after this, not before.
 bool tracker_protect(const struct tracker *tracker, uint64_t begin, uint64_t end);
 
