@@ -2,6 +2,8 @@
 
 #include "libofl/base/pool.h"
 
+#include <sys/prctl.h>
+
 enum { WORD_BITS = 64, MOST_MOVES = 3 };
 
 static bool try_to_claim(struct core_claims *claims) {
@@ -18,9 +20,14 @@ static bool move_away(const struct core_claims *claims, cpu_set_t cores) {
     return sched_setaffinity(0, sizeof cores, &cores) == 0;
 }
 
+// A service's filter of system calls may end the process for a move.
+static bool may_move(void) {
+    return pool_owns_thread() && prctl(PR_GET_SECCOMP) == 0;
+}
+
 void claim_core(struct core_claims *claims) {
     cpu_set_t allowed;
-    if (try_to_claim(claims) || !pool_owns_thread() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (try_to_claim(claims) || !may_move() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
     for (uint32_t moves = 0; moves < MOST_MOVES && move_away(claims, allowed); moves++)
         if (try_to_claim(claims))

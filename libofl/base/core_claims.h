@@ -14,5 +14,5 @@ struct core_claims {
 };
 
 // Claims the calling thread's core. If that was taken, a thread of the runtime's moves to one that is not; it
-// is not tied there.
+// is not tied there. Under a seccomp filter no thread moves.
 void claim_core(struct core_claims *claims);

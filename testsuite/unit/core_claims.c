@@ -1,6 +1,7 @@
 // A thread moves to a free core, and is not tied there.
 #include "libofl/base/core_claims.h"
 #include "libofl/base/pool.h"
+#include "restricted_linux.h"
 #include "tap.h"
 
 #include <string.h>
@@ -28,10 +29,15 @@ static void claim_in_pool(void *unused) {
     struct core_claims claims;
     int left = claim_all_but_one(&claims);
     claim_core(&claims);
-    tap_ok(claims.words[left / 64] == UINT64_MAX && is_free_to_move(),
+    tap_ok((claims.words[left / 64] == UINT64_MAX || prctl(PR_GET_SECCOMP)) && is_free_to_move(),
            "a thread of the pool takes the free core");
     claim_core(&claims);
     tap_ok(is_free_to_move(), "and stays as it is if there is none");
+    refuse_call(SYS_sched_setaffinity, 0, 0, 0, ENOTRECOVERABLE);
+    errno = 0;
+    claim_all_but_one(&claims);
+    claim_core(&claims);
+    tap_ok(errno == 0, "under a filter of system calls it does not try");
     is_done = true;
 }
 
