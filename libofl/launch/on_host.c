@@ -215,9 +215,10 @@ static uint32_t take_part(struct chunks *chunks) {
     return 1 + usual % helpers;
 }
 
-// A device that it moves to has to give a recursion as much stack as it had here.
+// A device that it moves to has to give a recursion as much stack as it had here. A lent thread's has the
+// driver's frames too.
 static bool samples_stack(const struct launch *launch) {
-    if (current_worker || !launch->placement || launch->waits_for_builds)
+    if (current_worker || !launch->placement || launch->waits_for_builds || launch->cores.busy.lend_threads)
         return false;
     uint64_t launches = launch->closure->block->launches;
     return launches <= FIRST_STACK_SAMPLES || launches % STACK_SAMPLE_PERIOD == 0;

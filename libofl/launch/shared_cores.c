@@ -50,9 +50,9 @@ void lend_thread(struct launch *launch) {
     int error_number = errno;
     set_host_code_launch(NULL);
     struct float_control control = float_control_reset();
-    bool has_deferred = enter_driver_calls();
+    defer_signals();
     cache_lend_thread(&launch->cores.busy);
-    leave_driver_calls(has_deferred);
+    resume_signals();
     float_control_swap(control);
     set_host_code_launch(launch);
     errno = error_number;
