@@ -154,6 +154,11 @@ static struct outcome without_noise(struct history *history, const struct plan *
     return outcome;
 }
 
+static bool is_host_hindered(const struct situation *situation, const struct outcome *outcome) {
+    double part = (double)outcome->counts[WAY_HOST] / (double)situation->iteration_count;
+    return outcome->lent_time > outcome->times[WAY_HOST] * (1 - part);
+}
+
 bool record_shared(struct history *history, const struct situation *situation, const struct plan *plan,
                    const struct outcome *outcome) {
     uint32_t holders = plan->members & situation->own_memory;
@@ -170,6 +175,8 @@ bool record_shared(struct history *history, const struct situation *situation, c
         start_from_deals(history, situation, plan, outcome);
     if (plan->kind == PLAN_DEALT || has_moved_data)
         return may_go_on;
+    // A GPU's first part may be too small to pay for what every iteration reads.
+    history->is_host_hindered = history->balancings > 0 && is_host_hindered(situation, outcome);
     struct outcome best = without_noise(history, plan, *outcome);
     note_unevenness(history, situation, plan, &best);
     bool is_even = history->uneven_launches == 0;
@@ -177,6 +184,8 @@ bool record_shared(struct history *history, const struct situation *situation, c
     double best_alone = launch_time(history, situation, cheapest(history, situation->ready));
     if (plan->is_trial && is_settled && situation->is_automatic &&
         outcome->nanoseconds > HOPELESS_SHARE * best_alone)
+        return false;
+    if (plan->is_trial && is_settled && !situation->is_automatic && history->is_host_hindered)
         return false;
     if (is_settled && !is_even && (may_go_on || !plan->is_trial))
         balance(history, situation, plan, &best);

@@ -137,7 +137,9 @@ static bool is_worth_listed_trial(const struct history *history, const struct si
     double move = fabs(part_in_own_memory(history, situation, way) - history->held) * history->cold_cost;
     // A GPU may take hardly longer for the whole loop than for its part.
     double least_part = situation->own_memory & bit(way) ? 1 / (2 * CONTENDER) : DOMINANT_PART;
-    bool is_promising = !is_known && (way == WAY_SHARED || history->parts[way] >= least_part);
+    bool is_promising =
+        !is_known && (way == WAY_SHARED ||
+                      (history->is_host_hindered ? way == WAY_HOST : history->parts[way] >= least_part));
     if (!is_promising && move > fmax(CHEAP_MOVE * best_time, history->credit / 2))
         return false;
     if (way == WAY_SHARED)

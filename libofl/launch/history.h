@@ -83,6 +83,7 @@ struct history {
     double parts[MOST_PROCESSORS]; // when shared
     bool are_parts_new;
     struct way_costs shares[MOST_PROCESSORS]; // each member's, since its part last changed
+    bool is_host_hindered;                    // a GPU's transfers took it longer than those iterations would
     uint32_t balancings;                      // in this trial
     uint32_t uneven_launches;                 // in a row
     double uneven_time;                       // that they have lost

@@ -22,6 +22,7 @@ struct model {
     double crowding; // the part of an upload's time that the host's threads lose
     double rivalry;  // by which sharing slows everybody, as a part
     double serving;  // the part of the cores that a running GPU takes
+    double lent;     // of `results`, what the host's share spends on them
     double skew;     // the first iteration costs 1 - skew of the mean, and the last 1 + skew
     double noise;    // the most that is added to a time, as a part
     bool has_atomics;
@@ -97,6 +98,10 @@ static void launch(struct simulation *simulation, const struct model *model, str
                               (double)(begin + outcome.counts[way]) / ITERATIONS);
         time *= (1 + is_together * model->rivalry) * (1 + model->noise * random_below(&seed, 1000) / 1000);
         time += is_together && way != GPU ? model->serving * fmin(outcome.times[GPU] / MILLISECOND, time) : 0;
+        if (is_together && way == WAY_HOST) {
+            outcome.lent_time = model->lent * MILLISECOND * (double)outcome.counts[GPU] / ITERATIONS;
+            time += outcome.lent_time / MILLISECOND;
+        }
         outcome.times[way] = fmax(time * MILLISECOND, 1);
         outcome.nanoseconds = is_together ? fmax(outcome.nanoseconds, outcome.times[way])
                                           : outcome.nanoseconds + outcome.times[way];
@@ -335,6 +340,8 @@ static void test_listed(void) {
     struct model flat = {
         .host = 11, .gpu = 8.4, .latency = 8.4, .upload = 450, .refetch = 200, .rivalry = 0.2};
     test_listed_engine(flat, 8.5, "a GPU that takes as long for any part gets the whole");
+    struct model searches = {.host = 30, .gpu = 15, .latency = 10, .upload = 1500, .results = 70, .lent = 60};
+    test_listed_engine(searches, 30.5, "the host gets the whole if transfers cost it more than they save");
     struct model lopsided = {.host = 1000, .gpu = 10, .latency = 10, .is_listed = true};
     tap_ok(run_afresh(lopsided, LAUNCHES).launches[WAY_HOST] == 0,
            "a far slower processor never has it alone");
