@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cache/request.h"
-#include "libofl/base/futex.h"
 #include "libofl/kernel/prelude.h"
 
 #include <CL/cl.h>

@@ -1,5 +1,6 @@
 #include "libofl/launch/shared_cores.h"
 
+#include "libofl/base/clock.h"
 #include "libofl/base/deferred_signals.h"
 #include "libofl/base/pool.h"
 #include "libofl/device/processors.h"
